@@ -1,0 +1,50 @@
+from typing import TYPE_CHECKING
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed, MethodNotAllowed
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+
+from lineage_core import accounts, roles
+from lineage_core.errors import Forbidden
+from lineage_core.models import Token, User
+
+if TYPE_CHECKING:  # DRF's views import this module, through the settings.
+    from rest_framework.views import APIView
+
+
+class BearerAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[Token, None] | None:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return None
+        token = accounts.token_for_secret(secret.strip())
+        if token is None:
+            raise AuthenticationFailed("This token is unknown or has been revoked.")
+        return token, None
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = BearerAuthentication
+    name = "token"
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class RolePermission(BasePermission):
+    """A view names each method's roles in `roles`. A method that it leaves out is closed."""
+
+    def has_permission(self, request: Request, view: "APIView") -> bool:
+        if not isinstance(request.user, User | Token):
+            return False
+        needed = getattr(view, "roles", {}).get(request.method)
+        if needed is None:
+            raise MethodNotAllowed(request.method or "")
+        if request.user.role not in needed:
+            raise Forbidden(roles.refusal(request.user.role, needed))
+        return True

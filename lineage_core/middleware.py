@@ -1,0 +1,34 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from lineage_core.errors import BacktrailError
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+
+
+def content_security_policy(get_response: Handler) -> Handler:
+    """Pages load nothing from elsewhere, and run no inline script."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response["Content-Security-Policy"] = POLICY
+        return response
+
+    return middleware
+
+
+class ErrorPages(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return error_response(request, error) if isinstance(error, BacktrailError) else None
+
+
+def error_response(request: HttpRequest, error: BacktrailError) -> HttpResponse:
+    """JSON for programs and for a page's script; a page for people."""
+    if request.path.startswith("/api/") or "X-CSRFToken" in request.headers:
+        return JsonResponse(error.as_dict(), status=error.status)
+    return render(request, "error.html", {"error": error}, status=error.status)

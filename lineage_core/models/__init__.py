@@ -1,0 +1,5 @@
+from lineage_core.models.accounts import Token, User
+from lineage_core.models.audit import AuditEntry
+from lineage_core.models.work import Work
+
+__all__ = ["AuditEntry", "Token", "User", "Work"]

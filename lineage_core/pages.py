@@ -1,0 +1,55 @@
+"""What every page view shares."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponseBase
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+from rest_framework.serializers import Serializer
+
+from lineage_core import roles
+from lineage_core.errors import BacktrailError, Forbidden, field_errors
+from lineage_core.models import User
+
+View = Callable[..., HttpResponseBase]
+S = TypeVar("S", bound=Serializer[Any])
+
+
+def page(**methods: roles.Roles) -> Callable[[View], View]:
+    """Put a view behind sign-in, naming each method's roles: `@page(GET=READERS)`."""
+
+    def decorate(view: View) -> View:
+        @never_cache
+        @require_http_methods(list(methods))
+        @wraps(view)
+        def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+            if not isinstance(request.user, User):
+                return redirect_to_login(request.get_full_path())
+            needed = methods[request.method or ""]
+            if request.user.role not in needed:
+                raise Forbidden(roles.refusal(request.user.role, needed))
+            return view(request, **kwargs)
+
+        return guarded
+
+    return decorate
+
+
+def absolute_url(path: str, request: HttpRequest | None = None) -> str:
+    if request is None or settings.PUBLIC_URL:
+        return f"{settings.PUBLIC_URL or 'http://127.0.0.1:8000'}{path}"
+    return request.build_absolute_uri(path)
+
+
+def validated(serializer: type[S], data: object) -> dict[str, Any]:
+    """Check a body or a query string, for a page or for the API."""
+    checked = serializer(data=data)
+    if not checked.is_valid():
+        fields = dict(field_errors(checked.errors))
+        message = " ".join(f"{path}: {text}" if path else text for path, text in fields.items())
+        raise BacktrailError(message, fields=fields)
+    return dict(checked.validated_data)
