@@ -1,0 +1,1 @@
+"""What happened: datasets, versions, runs, rows, links and owners."""

@@ -1,0 +1,87 @@
+"""Rows for people to read: ranked, searched, and set beside the baseline's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from graphs.analysis import frames
+from graphs.analysis.diff import ID, Status
+from graphs.analysis.ids import Ids, among, union
+from graphs.analysis.pairs import Pair
+
+Cells = dict[str, str | None]
+
+
+@dataclass(frozen=True)
+class Row:
+    id: int
+    key: list[str]
+    status: Status
+    value: float | None
+    baseline_value: float | None
+    now: list[Cells]
+    """One entry for each copy of the key."""
+    baseline: list[Cells]
+    changed: list[str]
+
+
+def furthest_off_first(pair: Pair, search: str = "") -> Ids:
+    """Every id, or those whose key holds each word of `search`. Unchanged rows keep key order."""
+    value, baseline = pl.col("value"), pl.col("baseline_value")
+    whole_row = pl.col("status").is_in([Status.MISSING.value, Status.EXTRA.value])
+    off = ((value - baseline) / baseline).abs().fill_nan(0)
+    off = pl.when(whole_row | (value.is_null() != baseline.is_null())).then(np.inf).otherwise(off)
+    differing = pair.diff.frame.sort(off.fill_null(0), ID, descending=[True, False])[ID].to_numpy()
+    every = _matching(pair, search) if search.strip() else np.arange(pair.id_count)
+    return np.concatenate([differing[among(differing, every)], every[~among(every, pair.diff.ids)]])
+
+
+def _matching(pair: Pair, search: str) -> Ids:
+    key = pl.col(frames.KEY).str.to_lowercase()
+    matches = [key.str.contains(word, literal=True) for word in search.lower().split()]
+    present = pair.now.stack.table.everything().filter(matches)[frames.POSITION].to_numpy()
+    missing = pair.baseline.read(pair.now.absent).filter(matches)[ID].to_numpy()
+    return union(pair.now.ids(present), missing)
+
+
+def rows_of(pair: Pair, ids: Ids) -> list[Row]:
+    """In the order given."""
+    wanted = union(ids)
+    keys: dict[int, str] = {}
+    now, baseline = (_copies(side.read(wanted), keys) for side in (pair.now, pair.baseline))
+    rows = {
+        fact[ID]: Row(
+            id=fact[ID],
+            key=frames.split_key(keys[fact[ID]]),
+            status=Status(fact["status"]),
+            value=fact["value"],
+            baseline_value=fact["baseline_value"] if pair.compared else None,
+            now=now.get(fact[ID], []),
+            baseline=baseline.get(fact[ID], []),
+            changed=frames.split_key(fact["columns"]) if fact["columns"] else [],
+        )
+        for fact in pair.facts(wanted).iter_rows(named=True)
+    }
+    return [rows[id_] for id_ in ids.tolist()]
+
+
+def _copies(rows: pl.DataFrame, keys: dict[int, str]) -> dict[int, list[Cells]]:
+    columns = frames.columns_of(rows)
+    copies: dict[int, list[Cells]] = {}
+    for id_, key, *cells in rows.select(ID, frames.KEY, *map(frames.field, columns)).iter_rows():
+        keys[id_] = key
+        copies.setdefault(id_, []).append(dict(zip(columns, cells, strict=True)))
+    return copies
+
+
+def columns_of(pair: Pair) -> list[str]:
+    """Those of either run, the key first."""
+    stages = pair.now_stages + pair.baseline_stages
+    return list(dict.fromkeys([*pair.layout.key, *(c for stage in stages for c in stage.columns)]))
+
+
+def changed_columns(facts: pl.DataFrame) -> list[str]:
+    return sorted(
+        {c for cs in facts["columns"].drop_nulls().unique() for c in frames.split_key(cs)}
+    )

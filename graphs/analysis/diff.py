@@ -1,0 +1,156 @@
+"""Which keys differ between a version and its baseline, and how.
+
+The keys of both, merged in order, are numbered from zero: these are the *ids* that a trace works
+in. A diff lists only the keys that differ. That is enough to turn an id into a position on either
+side, so a walk can follow links in both runs without reading a row.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Final
+
+import numpy as np
+import polars as pl
+
+from graphs.analysis import frames
+from graphs.analysis.frames import KEY, POSITION, cell, number
+from graphs.analysis.ids import Ids, among, as_ids, ranges
+from graphs.analysis.record import Layout, Table
+
+ID: Final = "id"
+FLOAT_NOISE: Final = 1e-9
+
+SCHEMA: Final = pl.Schema(
+    {
+        ID: pl.Int64,
+        "status": pl.Int64,
+        "value": pl.Float64,
+        "baseline_value": pl.Float64,
+        "period": pl.String,
+        "columns": pl.String,  # Those that differ, joined as a key is.
+    }
+)
+
+
+class Status(IntEnum):
+    SAME = 0
+    MISSING = 1
+    EXTRA = 2
+    DUPLICATED = 3
+    CHANGED = 4
+
+    @property
+    def word(self) -> str:
+        return self.name.lower()
+
+
+@dataclass(frozen=True)
+class Diff:
+    frame: pl.DataFrame
+
+    @cached_property
+    def ids(self) -> Ids:
+        return self.frame[ID].to_numpy()
+
+    @cached_property
+    def _statuses(self) -> Ids:
+        return self.frame["status"].to_numpy()
+
+    def having(self, status: Status) -> Ids:
+        found: Ids = self.ids[self._statuses == status]
+        return found
+
+    def status(self, ids: Ids) -> Ids:
+        statuses = np.zeros(len(ids), dtype=np.int64)
+        differs = among(ids, self.ids)
+        statuses[differs] = self._statuses[np.searchsorted(self.ids, ids[differs])]
+        return statuses
+
+    def of(self, ids: Ids) -> pl.DataFrame:
+        """The entries of these ids, all of which differ, in the order given."""
+        return self.frame[np.searchsorted(self.ids, ids)]
+
+
+def compare(now: Table, baseline: Table, layout: Layout) -> pl.DataFrame:
+    """Make a diff's frame. Blocks that both tables share are never read."""
+    shared = {block.digest for block in now.blocks} & {block.digest for block in baseline.blocks}
+    new = now.read([block for block in now.blocks if block.digest not in shared])
+    old = baseline.read([block for block in baseline.blocks if block.digest not in shared])
+    columns = compared_columns(new, old, layout)
+    new, old = _copies_in_order(new, columns), _copies_in_order(old, columns)
+
+    keys = _keys(new, layout).join(_keys(old, layout), KEY, "full", suffix="_old", coalesce=True)
+    alike = keys.filter(pl.col("copies") == pl.col("copies_old"))
+    status = (
+        pl.when(pl.col("copies").is_null()).then(Status.MISSING.value)
+        .when(pl.col("copies_old").is_null()).then(Status.EXTRA.value)
+        .when(pl.col("copies") > pl.col("copies_old")).then(Status.DUPLICATED.value)
+        .when(pl.col("copies") < pl.col("copies_old")).then(Status.CHANGED.value)
+        .when(pl.col("columns").is_not_null()).then(Status.CHANGED.value)
+    )  # fmt: skip
+    missing, extra = (pl.col("status") == s.value for s in (Status.MISSING, Status.EXTRA))
+    return (
+        keys.join(_changed_columns(new, old, alike, columns), POSITION, "left")
+        .with_columns(status=status)
+        .drop_nulls("status")
+        .sort(KEY)
+        .with_columns(
+            pl.coalesce(
+                pl.col(POSITION) + missing.cum_sum(), pl.col(f"{POSITION}_old") + extra.cum_sum()
+            ).alias(ID),
+            baseline_value="value_old",
+            period=pl.coalesce("period", "period_old"),
+        )
+        .select(SCHEMA.names())
+        .cast(SCHEMA)
+    )
+
+
+def compared_columns(new: pl.DataFrame, old: pl.DataFrame, layout: Layout) -> list[str]:
+    every = {*frames.columns_of(new), *frames.columns_of(old)}
+    return sorted(every - {*layout.key, *layout.ignore})
+
+
+def _copies_in_order(rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """Order the copies of a key by what is compared, so that both sides pair them alike."""
+    if rows[POSITION].n_unique() == rows.height:
+        return rows
+    return rows.sort(POSITION, *(cell(rows, column) for column in columns))
+
+
+def _keys(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    picked = rows.select(
+        KEY, POSITION, value=number(cell(rows, layout.value)), period=cell(rows, layout.period)
+    ).with_row_index("row")
+    if rows[POSITION].n_unique() == rows.height:
+        return picked.with_columns(copies=1)
+    return picked.group_by(POSITION).agg(
+        pl.first(KEY, "row", "period"), value=frames.total(pl.col("value")), copies=pl.len()
+    )
+
+
+def _changed_columns(
+    new: pl.DataFrame, old: pl.DataFrame, alike: pl.DataFrame, columns: Sequence[str]
+) -> pl.DataFrame:
+    """For keys with as many copies on each side: the position and columns of those that differ."""
+    copies, here, there = (
+        alike[name].cast(pl.Int64).to_numpy() for name in ("copies", "row", "row_old")
+    )
+    new, old = new[ranges(here, copies)], old[ranges(there, copies)]
+    changes = [pl.DataFrame({POSITION: as_ids(), "columns": pl.Series([], dtype=pl.String)})]
+    for column in columns:
+        cells = new.select(POSITION, a=cell(new, column)).hstack(old.select(b=cell(old, column)))
+        unequal = cells.filter(pl.col("a").ne_missing(pl.col("b")))
+        changed = unequal.filter(~_is_noise(pl.col("a"), pl.col("b"))).select(POSITION).unique()
+        changes.append(changed.with_columns(columns=pl.lit(column)))
+    return pl.concat(changes).group_by(POSITION).agg(pl.col("columns").str.join(frames.SEPARATOR))
+
+
+def _is_noise(a: pl.Expr, b: pl.Expr) -> pl.Expr:
+    numeric = a.str.contains(frames.NUMBER) & b.str.contains(frames.NUMBER)
+    fractional = a.str.contains(".", literal=True) | b.str.contains(".", literal=True)
+    x, y = number(a), number(b)
+    close = (x - y).abs() <= FLOAT_NOISE * pl.max_horizontal(x.abs(), y.abs())
+    return (numeric & fractional & close).fill_null(False)

@@ -1,0 +1,57 @@
+"""How rows look in memory: a polars frame of canonical text, sorted by key."""
+
+from collections.abc import Iterable, Sequence
+from typing import Final
+
+import polars as pl
+
+KEY: Final = "key"
+POSITION: Final = "position"
+"""The rank of a row's key among the distinct keys of its version. Copies of a key share it."""
+
+SEPARATOR: Final = "\0"
+"""Never occurs in canonical text and sorts first, so joined keys sort as their parts do."""
+
+NUMBER: Final = r"^-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?$"
+
+# Users' columns carry a prefix, so that none can pass for one of ours or for a polars pattern.
+_PREFIX: Final = ":"
+
+
+def field(column: str) -> str:
+    return _PREFIX + column
+
+
+def columns_of(frame: pl.DataFrame) -> list[str]:
+    return [name.removeprefix(_PREFIX) for name in frame.columns if name.startswith(_PREFIX)]
+
+
+def cell(frame: pl.DataFrame, column: str | None) -> pl.Expr:
+    """A user's column. One that the frame lacks is null."""
+    if column is not None and field(column) in frame.columns:
+        return pl.col(field(column))
+    return pl.repeat(None, pl.len(), dtype=pl.String)
+
+
+def joined(columns: Iterable[str]) -> pl.Expr:
+    return pl.concat_str([pl.col(field(c)).fill_null("") for c in columns], separator=SEPARATOR)
+
+
+def number(text: pl.Expr) -> pl.Expr:
+    """The finite number in a cell, else null."""
+    parsed = text.cast(pl.Float64, strict=False)
+    return pl.when(parsed.is_finite()).then(parsed)
+
+
+def total(numbers: pl.Expr) -> pl.Expr:
+    """The value of a key: the sum over its copies, or null if none holds a number."""
+    summed = numbers.sum()
+    return pl.when((numbers.count() > 0) & summed.is_finite()).then(summed)
+
+
+def join_key(parts: Sequence[str]) -> str:
+    return SEPARATOR.join(parts)
+
+
+def split_key(key: str) -> list[str]:
+    return key.split(SEPARATOR)

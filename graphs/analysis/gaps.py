@@ -1,0 +1,81 @@
+"""Where the record is too incomplete to judge a row."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from graphs.analysis.ids import Mask
+from graphs.analysis.pairs import Pair
+from graphs.analysis.record import Edge, Record
+from graphs.analysis.walk import Visit
+
+
+class Reason(StrEnum):
+    ORPHAN_ROOT = "orphan_root"
+    LINKS_MISSING = "links_missing"
+    BASELINE_LINKS_MISSING = "baseline_links_missing"
+    ROWS_UNLINKED = "rows_unlinked"
+    INPUT_ADDED = "input_added"
+    INPUT_REMOVED = "input_removed"
+    KEY_CHANGED = "key_changed"
+    TOO_DEEP = "too_deep"
+
+
+@dataclass(frozen=True)
+class Gap:
+    pair: Pair
+    reason: Reason
+    rows: Mask
+    """Which of the visit's opened rows it concerns."""
+    input: Pair | None = None
+
+
+def gaps_in(visit: Visit) -> list[Gap]:
+    gaps = [gap for gap in _stage_gaps(visit) if gap.rows.any()]
+    if visit.parents:
+        unlinked = _unlinked(visit) & ~covered(visit, gaps)
+        if unlinked.any():
+            gaps.append(Gap(visit.pair, Reason.ROWS_UNLINKED, unlinked))
+    return gaps
+
+
+def covered(visit: Visit, gaps: Sequence[Gap]) -> Mask:
+    rows = np.zeros(len(visit.opened), dtype=bool)
+    for gap in gaps:
+        rows |= gap.rows
+    return rows
+
+
+def _stage_gaps(visit: Visit) -> Iterator[Gap]:
+    pair = visit.pair
+    every = np.ones(len(visit.opened), dtype=bool)
+    present = pair.now.holds(visit.opened)
+    if visit.cut_short:
+        yield Gap(pair, Reason.TOO_DEEP, every)
+    if pair.stage.is_orphan_root:
+        yield Gap(pair, Reason.ORPHAN_ROOT, every)
+    for via in visit.rekeyed:
+        yield Gap(pair, Reason.KEY_CHANGED, every, via.pair)
+    for via in (parents.input for parents in visit.parents):
+        if pair.baseline_stages and not via.baseline:
+            yield Gap(pair, Reason.INPUT_ADDED, every, via.pair)
+        if pair.now_stages and not via.now:
+            yield Gap(pair, Reason.INPUT_REMOVED, every, via.pair)
+        if unrecorded(pair.record, via.now):
+            yield Gap(pair, Reason.LINKS_MISSING, present, via.pair)
+        if unrecorded(pair.record, via.baseline):
+            yield Gap(pair, Reason.BASELINE_LINKS_MISSING, every, via.pair)
+
+
+def unrecorded(record: Record, edges: Sequence[Edge]) -> bool:
+    """Whether an input has rows and yet no links, or a version of it was given none."""
+    counts = [edge.link_count for edge in edges if record.stage(edge.source).row_count]
+    return bool(counts) and (None in counts or not any(counts))
+
+
+def _unlinked(visit: Visit) -> Mask:
+    """Rows with no links in the run that has them: this one, or for a missing row the baseline."""
+    present = visit.pair.now.holds(visit.opened)
+    return ~visit.has_link(lambda p: np.where(present[p.row], p.in_now, p.in_baseline))

@@ -1,0 +1,165 @@
+"""A stage beside the same stage of the baseline, and the inputs that follow from that."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import polars as pl
+
+from graphs.analysis import diff, frames
+from graphs.analysis.diff import ID, Diff, Status
+from graphs.analysis.ids import Ids, among
+from graphs.analysis.record import Edge, Layout, Record, Stage
+from graphs.analysis.sides import Side, Stack
+
+Stages = tuple[Stage, ...]
+Slot = tuple[str, ...]
+
+
+class Pair:
+    """Either side may be empty, where only one run has the stage. Make these through `Pairs`."""
+
+    def __init__(self, record: Record, now: Stages, baseline: Stages, *, compared: bool) -> None:
+        self.record = record
+        self.now_stages, self.baseline_stages = now, baseline
+        self.compared = compared
+        self.stage = (now or baseline)[-1]
+        self._stacks = Stack(record, now), Stack(record, baseline)
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """Higher than that of each input that both runs read."""
+        sides = self.now_stages, self.baseline_stages
+        return tuple(stages[-1].rank if stages else -1 for stages in sides)
+
+    @property
+    def keys_agree(self) -> bool:
+        return len({stage.layout.key for stage in self.now_stages + self.baseline_stages}) == 1
+
+    @cached_property
+    def layout(self) -> Layout:
+        """This run's, ignoring whatever either run ignores."""
+        ignore = {
+            c for stage in self.now_stages + self.baseline_stages for c in stage.layout.ignore
+        }
+        return replace(self.stage.layout, ignore=tuple(sorted(ignore)))
+
+    @cached_property
+    def diff(self) -> Diff:
+        if not self.compared or self.now_stages == self.baseline_stages:
+            return Diff(diff.SCHEMA.to_frame())
+        now, baseline = self._stacks
+
+        def compute() -> pl.DataFrame:
+            return diff.compare(now.table, baseline.table, self.layout)
+
+        return Diff(self.record.diff(self.now_stages, self.baseline_stages, compute))
+
+    @cached_property
+    def now(self) -> Side:
+        return Side(self._stacks[0], self.diff.having(Status.MISSING))
+
+    @cached_property
+    def baseline(self) -> Side:
+        return Side(self._stacks[1], self.diff.having(Status.EXTRA))
+
+    @property
+    def id_count(self) -> int:
+        return self.now.stack.table.key_count + len(self.now.absent)
+
+    def find(self, key: str) -> Ids:
+        found = self.now.find(key)
+        return found if len(found) else self.baseline.find(key)
+
+    def keys(self, ids: Ids) -> list[list[str]]:
+        sides = self.now.read(ids), self.baseline.read(ids[~self.now.holds(ids)])
+        keys = sorted({key for rows in sides for key in rows[frames.KEY]})
+        return [frames.split_key(key) for key in keys]
+
+    def facts(self, ids: Ids) -> pl.DataFrame:
+        """These ids as a diff describes them. Rows are read only for those that do not differ."""
+        differs = among(ids, self.diff.ids)
+        rows = self.now.read(ids[~differs])
+        value = frames.number(frames.cell(rows, self.layout.value))
+        same = (
+            rows.select(ID, value=value, period=frames.cell(rows, self.layout.period))
+            .group_by(ID)
+            .agg(pl.first("period"), value=frames.total(pl.col("value")))
+            .with_columns(status=Status.SAME.value, baseline_value="value")
+        )
+        return pl.concat([self.diff.of(ids[differs]), same], how="diagonal_relaxed").sort(ID)
+
+
+@dataclass(frozen=True)
+class Input:
+    """One input of a pair, with the edges through which each run read it."""
+
+    pair: Pair
+    now: tuple[Edge, ...]
+    baseline: tuple[Edge, ...]
+
+
+class Pairs:
+    """Makes each pair once, so that the two arms of a diamond meet again."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self._made: dict[tuple[object, ...], Pair] = {}
+        self._other_runs: dict[Pair, set[str]] = defaultdict(set)
+
+    def of(self, now: Iterable[Stage], baseline: Iterable[Stage] | None) -> Pair:
+        """With no baseline, nothing is compared and every row counts as the same."""
+        new, old = _in_order(now), _in_order(baseline or ())
+        identity = tuple(s.id for s in new), tuple(s.id for s in old), baseline is not None
+        if identity not in self._made:
+            self._made[identity] = Pair(self.record, new, old, compared=baseline is not None)
+        return self._made[identity]
+
+    def inputs(self, pair: Pair) -> list[Input]:
+        now, baseline = self._slots(pair.now_stages), self._slots(pair.baseline_stages)
+        return [
+            self._input(pair, slot, tuple(now.get(slot, ())), tuple(baseline.get(slot, ())))
+            for slot in now | baseline
+        ]
+
+    def _slots(self, stages: Stages) -> dict[Slot, list[Edge]]:
+        """Runs match inputs by stage name within a pipeline, and by dataset between pipelines."""
+        slots: dict[Slot, list[Edge]] = defaultdict(list)
+        for stage in stages:
+            for edge in stage.edges:
+                source = self.record.stage(edge.source)
+                within = source.run_id == stage.run_id
+                slots[(source.name,) if within else (source.namespace, source.dataset)].append(edge)
+        return slots
+
+    def _input(
+        self, pair: Pair, slot: Slot, now: tuple[Edge, ...], baseline: tuple[Edge, ...]
+    ) -> Input:
+        new, old = ([self.record.stage(edge.source) for edge in side] for side in (now, baseline))
+        if not pair.compared:
+            return Input(self.of(new, None), now, ())
+        if new and old:
+            return Input(self.of(new, old), now, baseline)
+        if len(slot) > 1:
+            # That only one run read another pipeline's dataset is no fault of that pipeline.
+            return Input(self.of(new or old, new or old), now, baseline)
+        unread_by = pair.baseline_stages if new else pair.now_stages
+        runs = {stage.run_id for stage in unread_by} or self._other_runs[pair]
+        namesakes = [s for run in runs for s in self.record.stages_of(run) if (s.name,) == slot]
+        found = self.of(new or namesakes, old or namesakes)
+        self._other_runs[found] |= runs
+        return Input(found, now, baseline)
+
+
+def between_runs(record: Record, run_id: str, baseline_id: str) -> list[Pair]:
+    """Every stage of either run: this run's upstream first, then those that it lacks."""
+    pairs = Pairs(record)
+    now, baseline = (
+        {stage.name: [stage] for stage in record.stages_of(run)} for run in (run_id, baseline_id)
+    )
+    return [pairs.of(now.get(name, []), baseline.get(name, [])) for name in now | baseline]
+
+
+def _in_order(stages: Iterable[Stage]) -> Stages:
+    return tuple(sorted({s.id: s for s in stages}.values(), key=lambda stage: stage.rank))

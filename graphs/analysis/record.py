@@ -1,0 +1,122 @@
+"""The record, as analysis sees it. `graphs.rows.store` provides it from the database."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+
+from graphs.analysis.frames import KEY, POSITION
+from graphs.analysis.ids import Ids, as_ids, union
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a stage's columns mean."""
+
+    key: tuple[str, ...]
+    value: str | None = None
+    tolerance: float | None = None
+    period: str | None = None
+    ignore: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Edge:
+    id: int
+    source: int
+    target: int
+    link_count: int | None
+    """None where the edge is known and its rows are not."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A stage of one pipeline run, with the dataset version that it wrote."""
+
+    id: int
+    rank: int
+    """Higher than that of everything that it read."""
+    name: str
+    pipeline: str
+    pipeline_namespace: str
+    run: str
+    run_id: str
+    namespace: str
+    dataset: str
+    version: str
+    fingerprint: str
+    owner: str | None
+    code_version: str
+    type: str
+    served: bool
+    layout: Layout
+    columns: tuple[str, ...]
+    row_count: int
+    typical_value: float | None
+    edges: tuple[Edge, ...]
+
+    @property
+    def is_orphan_root(self) -> bool:
+        return not self.edges and self.type != "source"
+
+    @property
+    def link_count(self) -> int:
+        return sum(edge.link_count or 0 for edge in self.edges)
+
+
+@dataclass(frozen=True)
+class BlockRef:
+    digest: str
+    first_key: str
+    first_position: int
+    key_count: int
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows sorted by key, of which only the blocks that are asked for are read."""
+
+    blocks: tuple[BlockRef, ...]
+    read: Callable[[Sequence[BlockRef]], pl.DataFrame]
+
+    @property
+    def key_count(self) -> int:
+        return sum(block.key_count for block in self.blocks)
+
+    def everything(self) -> pl.DataFrame:
+        return self.read(self.blocks)
+
+    def at(self, positions: Ids) -> pl.DataFrame:
+        starts = as_ids(block.first_position for block in self.blocks)
+        needed = union(np.searchsorted(starts, positions, side="right") - 1)
+        rows = self.read([self.blocks[index] for index in needed])
+        return rows.filter(pl.col(POSITION).is_in(pl.Series(positions).implode()))
+
+    def find(self, key: str) -> Ids:
+        """The key's position, or nothing."""
+        after = bisect_right(self.blocks, key, key=lambda block: block.first_key)
+        rows = self.read(self.blocks[max(after - 1, 0) : after])
+        return union(rows.filter(pl.col(KEY) == key)[POSITION].to_numpy())
+
+
+class Record(Protocol):
+    def stage(self, stage_id: int) -> Stage: ...
+
+    def stages_of(self, run_id: str) -> Sequence[Stage]:
+        """The stages of a pipeline run, upstream first."""
+
+    def table(self, stage: Stage) -> Table: ...
+
+    def links_from(self, edge: Edge, children: Ids) -> tuple[Ids, Ids]:
+        """The links of these rows of the edge's target, as (child, parent) positions."""
+
+    def feeding(self, edge: Edge, parents: Ids) -> Ids:
+        """Those of these rows of the edge's source that feed some row of its target."""
+
+    def diff(
+        self, now: Sequence[Stage], baseline: Sequence[Stage], compute: Callable[[], pl.DataFrame]
+    ) -> pl.DataFrame:
+        """The stored diff of these versions; `compute` makes it if there is none yet."""

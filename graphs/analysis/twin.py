@@ -1,0 +1,93 @@
+"""The trace of one row against a twin: a healthy run over the same data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import polars as pl
+
+from graphs.analysis import frames
+from graphs.analysis.diff import ID, Status
+from graphs.analysis.findings import Finding, findings_of
+from graphs.analysis.gaps import Gap, gaps_in
+from graphs.analysis.ids import Ids, among
+from graphs.analysis.pairs import Pair, Pairs
+from graphs.analysis.rules import judge
+from graphs.analysis.walk import Choose, Visit, every_row, walk
+
+
+class Verdict(StrEnum):
+    EXPLAINED = "explained"
+    SAME = "same"
+    INCOMPLETE = "incomplete"
+    NO_BASELINE = "no_baseline"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    visits: list[Visit]
+    """The narrowed ancestors; or, with nothing to narrow them by, all of them."""
+    gaps: list[Gap]
+    findings: list[Finding] = field(default_factory=list)
+
+
+def trace(
+    pairs: Pairs, target: Pair, row: Ids, *, bands: bool, watch: Callable[[Pair], None]
+) -> Outcome:
+    """`watch` is told of each stage as the walk reaches it."""
+
+    def walk_from(start: Pair, ids: Ids, choose: Choose) -> list[Visit]:
+        def watched(pair: Pair, looked_at: Ids) -> Ids:
+            watch(pair)
+            return choose(pair, looked_at)
+
+        return walk(pairs, start, ids, watched)
+
+    def narrowed(choose: Choose) -> Outcome:
+        judgements = [judge(visit) for visit in walk_from(target, row, choose)]
+        gaps = [gap for judgement in judgements for gap in judgement.gaps]
+        verdict = Verdict.INCOMPLETE if gaps else Verdict.EXPLAINED
+        return Outcome(verdict, [j.visit for j in judgements], gaps, findings_of(judgements))
+
+    if not len(_differing(target, row)):
+        plain = pairs.of(target.now_stages, None)
+        visits = walk_from(plain, target.now.positions(row), every_row)
+        verdict = Verdict.SAME if target.compared else Verdict.NO_BASELINE
+        return Outcome(verdict, visits, [gap for visit in visits for gap in gaps_in(visit)])
+    if bands:
+        # A large fault can move a served value very little, so the target has no band.
+        outcome = narrowed(lambda pair, ids: ids if pair is target else _out_of_band(pair, ids))
+        if outcome.findings or not any(within_band(visit) for visit in outcome.visits):
+            return outcome
+    return narrowed(_differing)
+
+
+def within_band(visit: Visit) -> int:
+    """How many rows differ and yet stayed closed."""
+    return len(_differing(visit.pair, visit.looked_at)) - len(_differing(visit.pair, visit.opened))
+
+
+def baseline_covers(target: Pair, row: Ids) -> bool:
+    """False for a row of a period that the baseline never had: that is new data, not a fault."""
+    if target.layout.period is None or target.baseline.holds(row).all():
+        return True
+    period = target.facts(row)["period"][0]
+    rows = target.baseline.stack.table.everything()
+    return bool(
+        rows.select(frames.cell(rows, target.layout.period).eq_missing(period).any()).item()
+    )
+
+
+def _differing(pair: Pair, ids: Ids) -> Ids:
+    return ids[among(ids, pair.diff.ids)]
+
+
+def _out_of_band(pair: Pair, ids: Ids) -> Ids:
+    differing = _differing(pair, ids)
+    if pair.layout.tolerance is None:
+        return differing
+    value, baseline = pl.col("value"), pl.col("baseline_value")
+    close = (value - baseline).abs() <= pair.layout.tolerance * baseline.abs()
+    closed = (pl.col("status") == Status.CHANGED.value) & close.fill_null(False)
+    return pair.diff.of(differing).filter(~closed)[ID].to_numpy()

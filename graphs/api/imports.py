@@ -1,0 +1,69 @@
+import shutil
+import tempfile
+import zipfile
+from typing import IO
+
+from django.core.files.uploadedfile import UploadedFile
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import UnsupportedMediaType
+from rest_framework.generics import RetrieveAPIView
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from graphs.intake.folders import Zip
+from graphs.intake.manifest import read_manifest
+from graphs.models import Import
+from graphs.serializers import ImportSerializer
+from graphs.services.uploads import upload_accept
+from lineage_core import limits
+from lineage_core.errors import TooLarge
+from lineage_core.roles import EVERYONE, SENDERS
+
+_ZIP_TYPES = {"application/zip", "application/x-zip-compressed", "application/octet-stream"}
+
+
+class ImportCreate(APIView):
+    """Takes a zipped run folder; or a form with its files, each under its path in the folder."""
+
+    roles = {"POST": SENDERS}
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(
+        request={"application/zip": OpenApiTypes.BINARY}, responses={202: ImportSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        length = request.headers.get("Content-Length", "")
+        if length.isdecimal() and int(length) > limits.UPLOAD_BYTES:
+            raise TooLarge(f"An upload may hold {limits.UPLOAD_BYTES // limits.MB:,} MB.")
+        with tempfile.TemporaryFile() as archive:
+            _receive(request, archive)
+            read_manifest(Zip(archive))  # What can be refused at once, is.
+            archive.seek(0)
+            upload = upload_accept(archive=archive, actor=str(request.user))
+        return Response(ImportSerializer(upload, context={"request": request}).data, status=202)
+
+
+class ImportDetail(RetrieveAPIView[Import]):
+    """An import's progress, then its run or the reason why it was refused."""
+
+    roles = {"GET": EVERYONE}
+    serializer_class = ImportSerializer
+    queryset = Import.objects.select_related("work", "run__job")
+
+
+def _receive(request: Request, archive: IO[bytes]) -> None:
+    media_type = request.content_type.partition(";")[0].strip().lower()
+    if media_type in _ZIP_TYPES:
+        if request.stream:
+            shutil.copyfileobj(request.stream, archive)
+    elif media_type == MultiPartParser.media_type:
+        with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
+            for path, file in request.FILES.items():
+                assert isinstance(file, UploadedFile)
+                with zipped.open(path[:1_024], "w", force_zip64=True) as entry:
+                    shutil.copyfileobj(file, entry)
+    else:
+        raise UnsupportedMediaType(media_type, "Send a zip, with Content-Type: application/zip.")

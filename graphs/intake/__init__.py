@@ -1,0 +1,1 @@
+"""One module or package for each outside format, each ending in the same few services."""

@@ -1,0 +1,148 @@
+"""Reads `run.json`, fills in its defaults, and puts its stages in running order."""
+
+import json
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from graphs.analysis.record import Layout
+from graphs.intake.errors import BadFile
+from graphs.intake.folders import MANIFEST, Folder
+from graphs.intake.manifest_fields import RunFields
+from graphs.intake.tables.spelling import Spelling
+from graphs.intake.text import decode
+from graphs.models import Dataset
+from graphs.services.drafts import RunFacts, StageFacts, VersionName
+from lineage_core import limits
+from lineage_core.errors import field_errors
+
+_PROBLEMS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class InputEntry:
+    source: str | VersionName
+    links: str | None
+    watermark: str
+
+
+@dataclass(frozen=True)
+class StageEntry:
+    facts: StageFacts
+    rows: str
+    spelling: Spelling
+    inputs: list[InputEntry]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    facts: RunFacts
+    healthy: bool
+    stages: list[StageEntry]
+    """Upstream first."""
+    warnings: list[str]
+
+
+def read_manifest(folder: Folder) -> Manifest:
+    document = _parse(decode(MANIFEST, folder.read(MANIFEST, limits.MANIFEST_BYTES)))
+    fields = RunFields(data=document)
+    if not fields.is_valid():
+        problems = [f"{path}: {text}".lstrip(": ") for path, text in field_errors(fields.errors)]
+        raise BadFile(MANIFEST, " ".join(problems[:_PROBLEMS_SHOWN]))
+    run = fields.validated_data
+    facts = RunFacts(
+        namespace=run["namespace"],
+        pipeline=run["pipeline"],
+        run=run["run"],
+        started_at=run.get("started_at"),
+        finished_at=run["finished_at"],
+        interval_start=run.get("interval", {}).get("start"),
+        interval_end=run.get("interval", {}).get("end"),
+        code_version=run["code_version"],
+    )
+    stages = [_stage(run, stage) for stage in run["stages"]]
+    _refuse_repeats(stages)
+    return Manifest(facts, run["healthy"], _in_order(stages), list(fields.unknown(document))[:20])
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        problem = f"this is not JSON ({error.msg})."
+        raise BadFile(MANIFEST, problem, line=error.lineno, column=error.colno) from None
+    except (RecursionError, ValueError):
+        raise BadFile(MANIFEST, "a value is too large or too deeply nested.") from None
+    if not isinstance(document, dict):
+        raise BadFile(MANIFEST, "it must hold one JSON object.")
+    return document
+
+
+def _stage(run: dict[str, Any], stage: dict[str, Any]) -> StageEntry:
+    inputs = [
+        InputEntry(
+            via.get("stage")
+            or VersionName(via.get("namespace", run["namespace"]), via["dataset"], via["version"]),
+            via.get("links"),
+            via["watermark"],
+        )
+        for via in stage.get("inputs", [])
+    ]
+    kind = stage.get("type", Dataset.Type.TRANSFORMATION if inputs else Dataset.Type.SOURCE)
+    facts = StageFacts(
+        name=stage["name"],
+        writes=VersionName(
+            stage.get("namespace", run["namespace"]),
+            stage.get("dataset", f"{run['pipeline']}.{stage['name']}"),
+            stage.get("version", run["run"]),
+        ),
+        layout=Layout(
+            key=tuple(stage["key"]),
+            value=stage.get("value"),
+            tolerance=stage.get("tolerance"),
+            period=stage.get("period"),
+            ignore=tuple(sorted(stage["ignore"])),
+        ),
+        type=str(kind),
+        is_copy=not inputs and kind == Dataset.Type.SOURCE and "dataset" in stage,
+        mode=stage["mode"],
+        partition=stage["partition"],
+        criticality=stage["criticality"],
+        served=stage["served"],
+        owner=stage["owner"],
+        code_version=stage["code_version"] or run["code_version"],
+        openlineage_id=stage["run_id"],
+    )
+    spelling = Spelling(*(stage.get(name, run.get(name)) for name in ("dates", "decimal")))
+    return StageEntry(facts, stage["rows"], spelling, inputs)
+
+
+def _refuse_repeats(stages: list[StageEntry]) -> None:
+    if name := _repeated(stage.facts.name for stage in stages):
+        raise BadFile(MANIFEST, f"two stages are named {name!r}.")
+    if writes := _repeated(stage.facts.writes for stage in stages if not stage.facts.is_copy):
+        raise BadFile(MANIFEST, f"two stages write {writes}.")
+    for stage in stages:
+        if source := _repeated(via.source for via in stage.inputs):
+            problem = f"stage {stage.facts.name!r} lists the input {source} twice."
+            raise BadFile(MANIFEST, f"{problem} Put all of its links in one file.")
+
+
+def _repeated(items: Iterable[Hashable]) -> Hashable | None:
+    return next((item for item, count in Counter(items).items() if count > 1), None)
+
+
+def _in_order(stages: list[StageEntry]) -> list[StageEntry]:
+    by_name = {stage.facts.name: stage for stage in stages}
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(by_name, ()))
+    for name, stage in by_name.items():
+        for source in (via.source for via in stage.inputs if isinstance(via.source, str)):
+            if source not in by_name:
+                raise BadFile(MANIFEST, f"stage {name!r} reads {source!r}, which is not a stage.")
+            sorter.add(name, source)
+    try:
+        return [by_name[name] for name in sorter.static_order()]
+    except CycleError as error:
+        raise BadFile(MANIFEST, f"the stages form a cycle: {' -> '.join(error.args[1])}.") from None

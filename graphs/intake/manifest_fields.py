@@ -1,0 +1,161 @@
+"""The shape of `run.json`."""
+
+import math
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from typing import Any
+
+from rest_framework import serializers
+
+from graphs.intake.text import column_name
+from graphs.models import Criticality, Dataset, Version
+from lineage_core import limits
+from lineage_core.api.serializers import NameField
+
+FORMAT = 1
+
+
+class Fields(serializers.Serializer[Any]):
+    def to_internal_value(self, data: Any) -> Any:
+        """A null is as good as a field left out."""
+        if isinstance(data, dict):
+            data = {name: value for name, value in data.items() if value is not None}
+        return super().to_internal_value(data)
+
+    def unknown(self, data: dict[str, Any], path: str = "") -> Iterator[str]:
+        """A warning for each field of valid `data` that this release does not read."""
+        for name, value in data.items():
+            field = self.fields.get(name)
+            if field is None:
+                close = get_close_matches(name.lower(), list(self.fields), n=1)
+                hint = f" Did you mean {close[0]!r}?" if close else ""
+                yield f"run.json: the unknown field {path + name[:80]!r} was not read.{hint}"
+            elif isinstance(field, serializers.ListSerializer) and isinstance(field.child, Fields):
+                for index, item in enumerate(value or []):
+                    yield from field.child.unknown(item, f"{path}{name}[{index}].")
+
+
+class ColumnField(NameField):
+    def to_internal_value(self, data: Any) -> str:
+        return column_name(super().to_internal_value(data))
+
+
+class ColumnsField(serializers.ListField):
+    child = ColumnField()
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        columns = super().to_internal_value([data] if isinstance(data, str) else data)
+        return list(dict.fromkeys(columns))
+
+
+class WordField(serializers.ChoiceField):
+    def to_internal_value(self, data: Any) -> Any:
+        word = str(data).strip().lower()
+        if word not in self.choices:
+            raise serializers.ValidationError(
+                f"{str(data)[:80]!r} is not one of: {', '.join(self.choices)}."
+            )
+        return word
+
+
+class InstantField(serializers.CharField):
+    def to_internal_value(self, data: Any) -> Any:
+        text = super().to_internal_value(data)
+        try:
+            moment = datetime.fromisoformat(text.upper())
+            if moment.tzinfo is None:
+                raise serializers.ValidationError(f"{text!r} needs an offset, such as Z or +01:00.")
+            return moment.astimezone(UTC)
+        except (ValueError, OverflowError):
+            problem = f"{text[:80]!r} is not a time like 2026-03-08T02:00:00Z."
+            raise serializers.ValidationError(problem) from None
+
+
+class FileField(serializers.CharField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(max_length=1_024, **kwargs)
+
+
+class IntervalFields(Fields):
+    start = InstantField()
+    end = InstantField()
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["start"] > attrs["end"]:
+            raise serializers.ValidationError("It ends before it starts.")
+        return attrs
+
+
+class InputFields(Fields):
+    stage = NameField(required=False)
+    namespace = NameField(required=False)
+    dataset = serializers.CharField(required=False, max_length=2 * limits.NAME_LENGTH + 1)
+    version = NameField(required=False)
+    links = FileField(required=False)
+    watermark = NameField(default="", allow_blank=True)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        named = {"stage", "namespace", "dataset", "version"} & set(attrs)
+        if named not in ({"stage"}, {"dataset", "version"}, {"namespace", "dataset", "version"}):
+            raise serializers.ValidationError('Give either "stage", or "dataset" and "version".')
+        return attrs
+
+
+class SpellingFields(Fields):
+    dates = WordField(["dmy", "mdy", "text"], required=False)
+    decimal = WordField([".", ",", "text"], required=False)
+
+
+class StageFields(SpellingFields):
+    name = NameField()
+    key = ColumnsField(allow_empty=False, max_length=limits.KEY_COLUMNS)
+    rows = FileField()
+    inputs = InputFields(many=True, required=False, max_length=limits.FILES_PER_FOLDER)  # type: ignore[call-arg]
+    namespace = NameField(required=False)
+    dataset = NameField(required=False)
+    version = NameField(required=False)
+    mode = WordField(Version.Mode.values, default=Version.Mode.REPLACE.value)
+    partition = NameField(default="", allow_blank=True)
+    run_id = NameField(default="", allow_blank=True)
+    criticality = WordField(Criticality.values, default=Criticality.MEDIUM.value)
+    type = WordField(Dataset.Type.values, required=False)
+    served = serializers.BooleanField(default=False)
+    value = ColumnField(required=False)
+    tolerance = serializers.FloatField(required=False, min_value=0)
+    period = ColumnField(required=False)
+    ignore = ColumnsField(default=list, max_length=limits.COLUMNS_PER_STAGE)
+    owner = NameField(default="", allow_blank=True)
+    code_version = NameField(default="", allow_blank=True)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if not math.isfinite(attrs.get("tolerance", 0)):
+            raise serializers.ValidationError({"tolerance": "It must be a finite number."})
+        if "tolerance" in attrs and "value" not in attrs:
+            raise serializers.ValidationError({"tolerance": 'It needs a "value" column.'})
+        if attrs.get("value") in attrs["ignore"]:
+            raise serializers.ValidationError({"ignore": 'The "value" column must be compared.'})
+        return attrs
+
+
+class RunFields(SpellingFields):
+    format = serializers.IntegerField()
+    namespace = NameField()
+    pipeline = NameField()
+    run = NameField()
+    started_at = InstantField(required=False)
+    finished_at = InstantField()
+    healthy = serializers.BooleanField(default=False)
+    interval = IntervalFields(required=False)
+    code_version = NameField(default="", allow_blank=True)
+    stages = StageFields(many=True, allow_empty=False, max_length=limits.STAGES_PER_RUN)  # type: ignore[call-arg]
+
+    def validate_format(self, number: int) -> int:
+        if number != FORMAT:
+            raise serializers.ValidationError(f"This release reads format {FORMAT}, not {number}.")
+        return number
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.get("started_at", attrs["finished_at"]) > attrs["finished_at"]:
+            raise serializers.ValidationError({"started_at": "It is later than finished_at."})
+        return attrs

@@ -1,0 +1,147 @@
+"""Imports a run folder. All of it is read and checked before anything is written."""
+
+import hashlib
+from dataclasses import asdict, dataclass
+
+import polars as pl
+
+from graphs.analysis import frames
+from graphs.analysis.frames import KEY, POSITION
+from graphs.analysis.ids import Ids, pack, union
+from graphs.intake.folders import Folder
+from graphs.intake.manifest import InputEntry, Manifest, StageEntry, read_manifest
+from graphs.intake.tables import read_table
+from graphs.intake.tables.raw import PLACE, RawTable
+from graphs.models import Run
+from graphs.rows import codec
+from graphs.rows.store import StoredRecord
+from graphs.selectors.versions import version_named
+from graphs.services.drafts import InputDraft, RunDraft, StageDraft, VersionName
+from graphs.services.runs import run_record
+from lineage_core import limits
+from lineage_core.progress import Progress, unwatched
+
+_READING = 0.9  # Of the whole import's time, roughly.
+
+
+def import_folder(
+    folder: Folder, *, actor: str, progress: Progress = unwatched
+) -> tuple[Run, bool]:
+    """Returns the run, and whether it is new."""
+    draft = _Reader(folder, read_manifest(folder), progress).draft()
+    return run_record(
+        draft=draft,
+        actor=actor,
+        progress=lambda step, done: progress(step, _READING + done * (1 - _READING)),
+    )
+
+
+@dataclass(frozen=True)
+class _Keys:
+    """The distinct keys that links may point at, in order: a key's index is its position."""
+
+    of: str
+    columns: tuple[str, ...]
+    keys: pl.Series
+
+    @classmethod
+    def from_rows(cls, of: object, columns: tuple[str, ...], rows: pl.DataFrame) -> "_Keys":
+        return cls(str(of), columns, rows.filter(pl.col(POSITION).is_first_distinct())[KEY])
+
+    def link_columns(self, prefix: str) -> list[str]:
+        return [prefix + column for column in self.columns]
+
+    def positions(self, links: RawTable, prefix: str) -> Ids:
+        wanted = links.frame.select(PLACE, frames.joined(self.link_columns(prefix)).alias(KEY))
+        known = self.keys.to_frame().with_row_index(POSITION)
+        found = wanted.join(known, KEY, "left", maintain_order="left")
+        if found[POSITION].has_nulls():
+            dangling = found.filter(pl.col(POSITION).is_null())
+            key = ", ".join(repr(part[:200]) for part in frames.split_key(dangling[KEY][0]))
+            more = f" Links like this: {dangling.height:,}." if dangling.height > 1 else ""
+            raise links.error(dangling[PLACE][0], f"{self.of} has no row with the key {key}.{more}")
+        return found[POSITION].cast(pl.Int64).to_numpy()
+
+
+class _Reader:
+    """Holds one stage's rows at a time, and of the others only the keys still to be linked to."""
+
+    def __init__(self, folder: Folder, manifest: Manifest, progress: Progress) -> None:
+        self._folder, self._manifest, self._progress = folder, manifest, progress
+        self._keys: dict[str | VersionName, _Keys] = {}
+        self._warnings = list(manifest.warnings)
+        self._files_read = 0
+        self._files = sum(1 + len(stage.inputs) for stage in manifest.stages)
+
+    def draft(self) -> RunDraft:
+        entries = self._manifest.stages
+        last_reader = {via.source: entry for entry in entries for via in entry.inputs}
+        for source in last_reader:  # Refuse an unknown version before the long work, not after.
+            if isinstance(source, VersionName):
+                version_named(**asdict(source))
+        stages = []
+        for entry in entries:
+            stages.append(self._stage(entry))
+            self._keys = {
+                s: k for s, k in self._keys.items() if last_reader.get(s, entry) is not entry
+            }
+        return RunDraft(self._manifest.facts, stages, self._manifest.healthy, self._warnings)
+
+    def _stage(self, entry: StageEntry) -> StageDraft:
+        layout = entry.facts.layout
+        table = self._read(entry.rows, list(layout.key), entry)
+        rows = table.frame.with_columns(frames.joined(layout.key).alias(KEY))
+        too_long = rows.filter(pl.col(KEY).str.len_bytes() > limits.KEY_BYTES)
+        if too_long.height:
+            raise table.error(too_long[PLACE][0], f"a key may hold {limits.KEY_BYTES:,} bytes.")
+        self._warn_of_columns(entry, table)
+        rows = codec.in_key_order(rows.drop(PLACE))
+        del table
+        self._keys[entry.facts.name] = _Keys.from_rows(entry.facts.name, layout.key, rows)
+        magnitudes = frames.number(frames.cell(rows, layout.value)).abs()
+        return StageDraft(
+            facts=entry.facts,
+            columns=frames.columns_of(rows),
+            row_count=rows.height,
+            typical_value=rows.select(frames.number(magnitudes.mean())).item(),
+            fingerprint=codec.fingerprint(rows),
+            blocks=codec.pack_rows(rows),
+            inputs=[self._input(entry, via) for via in entry.inputs],
+        )
+
+    def _input(self, entry: StageEntry, via: InputEntry) -> InputDraft:
+        if via.links is None:
+            return InputDraft(via.source, via.watermark)
+        children, parents = self._keys[entry.facts.name], self._keys_of(via.source)
+        needs = children.link_columns("out_") + parents.link_columns("in_")
+        table = self._read(via.links, needs, entry)
+        links = union(pack(children.positions(table, "out_"), parents.positions(table, "in_")))
+        digest = hashlib.sha256(links.astype("<i8").data).hexdigest()
+        blocks = tuple(codec.pack_links(links))
+        return InputDraft(via.source, via.watermark, len(links), digest, blocks)
+
+    def _keys_of(self, source: str | VersionName) -> _Keys:
+        if isinstance(source, VersionName) and source not in self._keys:
+            record = StoredRecord()
+            stage = record.stage(version_named(**asdict(source)).pk)
+            rows = record.table(stage).everything()
+            self._keys[source] = _Keys.from_rows(source, stage.layout.key, rows)
+        return self._keys[source]
+
+    def _read(self, file: str, needs: list[str], entry: StageEntry) -> RawTable:
+        self._progress(f"Reading {file}", _READING * self._files_read / self._files)
+        self._files_read += 1
+        return read_table(file, self._folder.read(file), needs=needs, spelling=entry.spelling)
+
+    def _warn_of_columns(self, entry: StageEntry, table: RawTable) -> None:
+        """No refusal: a column gone or garbled may be the very fault that is to be traced."""
+        layout, rows = entry.facts.layout, table.frame
+        for role, column in (("value", layout.value), ("period", layout.period)):
+            if column and rows.height and column not in frames.columns_of(rows):
+                self._warnings.append(f"{table.file} lacks the {role} column {column!r}.")
+        value = frames.cell(rows, layout.value)
+        odd = rows.select(PLACE, cell=value).filter(frames.number(pl.col("cell")).is_null())
+        if (odd := odd.drop_nulls()).height:
+            place, cell = odd.row(0)
+            problem = f"{cell[:80]!r} is not a number. Such cells in this column: {odd.height:,}."
+            self._warnings.append(table.error(place, problem, column=layout.value).message)

@@ -1,0 +1,89 @@
+import io
+import json
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import polars as pl
+
+from graphs.analysis import frames
+from graphs.intake.errors import BadFile
+from graphs.intake.tables.cells import nested_text
+from graphs.intake.tables.raw import PLACE, RawTable, field_names
+
+_BATCH = 65_536
+
+
+class Number(str):
+    """A JSON number as it was written, so that no digit is lost."""
+
+    __slots__ = ()
+
+
+_decoder = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=str)
+
+
+def parse(file: str, text: str, needs: Sequence[str]) -> RawTable:
+    fields: dict[str, type[pl.String]] = {}
+    records = _records(file, text, fields)
+    batches = []
+    while batch := list(islice(records, _BATCH)):
+        batches.append(pl.DataFrame(batch, schema={PLACE: pl.UInt32, **fields}))
+    if not batches:
+        schema = {PLACE: pl.UInt32} | {frames.field(column): pl.String for column in needs}
+        batches.append(pl.DataFrame(schema=schema))
+    return RawTable(file, pl.concat(batches, how="diagonal"))
+
+
+def _records(
+    file: str, text: str, fields: dict[str, type[pl.String]]
+) -> Iterator[dict[str, object]]:
+    """Adds each column to `fields` as it first appears."""
+    spellings: tuple[str, ...] = ()
+    names: list[str] = []
+    for line, source in enumerate(io.StringIO(text), 1):
+        if not source.strip():
+            continue
+        try:
+            record = _decoder.decode(source)
+            if not isinstance(record, dict):
+                raise BadFile(file, "each line must be one JSON object.", line=line)
+            cells = [_text(value) for value in record.values()]
+            if "\\u" in source:
+                "".join([*record, *filter(None, cells)]).encode()
+        except json.JSONDecodeError as error:
+            problem = f"this is not a line of JSON ({error.msg}, at character {error.colno})."
+            raise BadFile(file, problem, line=line) from None
+        except UnicodeEncodeError:
+            raise BadFile(file, "a \\u escape is only half a character.", line=line) from None
+        except (RecursionError, ValueError):
+            raise BadFile(file, "a value is too large or too deeply nested.", line=line) from None
+        if tuple(record) != spellings:
+            spellings, names = tuple(record), field_names(file, record)
+            if not fields.keys() >= set(names):
+                fields |= dict.fromkeys(names, pl.String)
+                field_names(file, fields)
+        yield {PLACE: line, **dict(zip(names, cells, strict=True))}
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, Number):
+        return _marked(value)
+    if value is None or isinstance(value, str):
+        return value
+    return nested_text(_plain(value))
+
+
+def _marked(number: str) -> str:
+    """In text `1e5` may be an id, so an exponent counts only where it has a sign."""
+    mantissa, e, exponent = number.lower().partition("e")
+    return f"{mantissa}e+{exponent}" if e and exponent[0] not in "+-" else str(number)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Number):
+        return json.loads(value)
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    return value

@@ -1,0 +1,41 @@
+"""What the reader of each format returns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Final, Literal
+
+import polars as pl
+
+from graphs.analysis import frames
+from graphs.intake.errors import BadFile, over_limit
+from graphs.intake.text import column_name
+from lineage_core import limits
+
+PLACE: Final = "place"
+"""The column that holds each row's line, or in Parquet its number."""
+
+
+@dataclass(frozen=True)
+class RawTable:
+    file: str
+    frame: pl.DataFrame
+    unit: Literal["line", "row"] = "line"
+
+    def error(self, place: int, problem: str, **more: object) -> BadFile:
+        return BadFile(self.file, problem, **{self.unit: place}, **more)
+
+
+def field_names(file: str, spellings: Iterable[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for name in map(column_name, spellings):
+        if name in names:
+            raise BadFile(file, "two columns have this name.", column=name)
+        names[name] = None
+    if len(names) > limits.COLUMNS_PER_STAGE:
+        raise over_limit(file, limits.COLUMNS_PER_STAGE, "columns")
+    return [frames.field(name) for name in names]
+
+
+def missing_column(file: str, column: str, found: Sequence[str]) -> BadFile:
+    listed = ", ".join(name[:40] for name in found[:12]) + (", …" if len(found) > 12 else "")
+    return BadFile(file, f"this key column is missing. Found: {listed or 'none'}.", column=column)

@@ -1,0 +1,72 @@
+"""Rows and links: optional detail on a version and an edge. docs/storage.md has the formats."""
+
+from django.db import models
+
+from graphs.models.runs import Edge, Version
+
+
+class Block(models.Model):
+    """Parquet bytes under their SHA-256, so that runs share what has not changed."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class RowSet(models.Model):
+    """The rows of a version. It is recorded after those that it links to, and its id says so."""
+
+    version = models.OneToOneField(Version, models.PROTECT, related_name="rows")
+    columns = models.JSONField()
+    key = models.JSONField()
+    ignore = models.JSONField(default=list)
+    value = models.TextField(default="")
+    period = models.TextField(default="")
+    tolerance = models.FloatField(null=True)
+    row_count = models.PositiveBigIntegerField()
+    typical_value = models.FloatField(null=True, help_text="The mean magnitude of `value`.")
+
+    def __str__(self) -> str:
+        return f"rows of {self.version}"
+
+
+class RowBlock(models.Model):
+    rows = models.ForeignKey(RowSet, models.CASCADE, related_name="blocks", db_index=False)
+    block = models.ForeignKey(Block, models.PROTECT, related_name="+")
+    first_key = models.BinaryField()
+    first_position = models.PositiveBigIntegerField()
+    key_count = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["rows", "first_position"], name="row_block_order")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.key_count} keys from position {self.first_position}"
+
+
+class LinkBlock(models.Model):
+    """Links between row positions. The ranges serve walks in both directions."""
+
+    edge = models.ForeignKey(Edge, models.CASCADE, related_name="blocks")
+    block = models.ForeignKey(Block, models.PROTECT, related_name="+")
+    first_child = models.PositiveBigIntegerField()
+    last_child = models.PositiveBigIntegerField()
+    first_parent = models.PositiveBigIntegerField()
+    last_parent = models.PositiveBigIntegerField()
+
+    def __str__(self) -> str:
+        return f"links of rows {self.first_child} to {self.last_child}"
+
+
+class StoredDiff(models.Model):
+    """A cache: versions never change, so neither does their diff. Any row may be deleted."""
+
+    versions = models.CharField(max_length=64, primary_key=True, help_text="Digest of their ids.")
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.versions

@@ -1,0 +1,1 @@
+"""The block store for rows and links."""

@@ -1,0 +1,87 @@
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+
+from graphs.analysis.pairs import Pair, Pairs
+from graphs.analysis.record import Record, Stage
+from graphs.models import Job, Run
+from lineage_core.errors import BacktrailError, NotFound
+
+
+def pipelines() -> QuerySet[Job]:
+    """The most recently run first, each with `run_count`, `newest_run` and `newest_at`."""
+    newest = Run.objects.of_pipelines().filter(job=OuterRef("pk")).newest_first()
+    return (
+        Job.objects.filter(runs__isnull=False, runs__parent=None)
+        .annotate(
+            run_count=Count("runs"),
+            newest_run=Subquery(newest.values("uid")[:1]),
+            newest_name=Subquery(newest.values("name")[:1]),
+            newest_at=Subquery(newest.values("finished_at")[:1]),
+        )
+        .order_by("-newest_at", "pk")
+    )
+
+
+def runs_of(pipeline: Job) -> QuerySet[Run]:
+    return Run.objects.of_pipelines().filter(job=pipeline).newest_first()
+
+
+def run_by_id(uid: str) -> Run:
+    run = None if "\0" in uid else Run.objects.of_pipelines().filter(uid=uid).first()
+    if run is None:
+        raise NotFound("There is no such run.")
+    return run
+
+
+def run_by_name(*, pipeline: str, run: str, namespace: str | None = None) -> Run:
+    jobs = pipelines().filter(namespace=namespace) if namespace else pipelines()
+    named = list(jobs.filter(name=pipeline))
+    if not named:
+        where = f" in the namespace {namespace!r}" if namespace else ""
+        raise _unknown(f"There is no pipeline {pipeline!r}{where}.", pipeline, map(str, jobs[:500]))
+    if len(named) > 1:
+        spaces = ", ".join(sorted(job.namespace for job in named))
+        raise BacktrailError(f"{pipeline!r} runs in several namespaces ({spaces}): name one.")
+    return _run_of(named[0], run)
+
+
+def baseline_for(run: Run, chosen: str | None = None) -> Run | None:
+    """The run named, else the newest healthy one that came earlier and covers no other data."""
+    if chosen == run.name:
+        raise BacktrailError("A run cannot be its own baseline.")
+    if chosen:
+        return _run_of(run.job, chosen)
+    earlier = runs_of(run.job).filter(healthy=True, finished_at__lt=run.finished_at)
+    if run.interval_start:
+        within = Q(interval_start__gte=run.interval_start, interval_end__lte=run.interval_end)
+        earlier = earlier.filter(within | Q(interval_start=None))
+    return earlier.first()
+
+
+def pair_for(pairs: Pairs, run: Run, baseline: Run | None, stage: str) -> Pair:
+    """A run's stage beside the baseline's; alone, where the baseline has none that compares."""
+    now = _stage_of(pairs.record, run, stage)
+    if now is None:
+        names = (other.name for other in pairs.record.stages_of(run.uid))
+        raise _unknown(f"{run} has no stage {stage!r}.", stage, names)
+    before = _stage_of(pairs.record, baseline, stage) if baseline else None
+    return pairs.of([now], [before] if before and before.layout.key == now.layout.key else None)
+
+
+def _stage_of(record: Record, run: Run, name: str) -> Stage | None:
+    return next((stage for stage in record.stages_of(run.uid) if stage.name == name), None)
+
+
+def _run_of(pipeline: Job, name: str) -> Run:
+    run = runs_of(pipeline).filter(name=name).first()
+    if run is None:
+        recent = runs_of(pipeline).values_list("name", flat=True)[:500]
+        raise _unknown(f"{pipeline} has no run {name!r}.", name, recent)
+    return run
+
+
+def _unknown(message: str, name: str, known: Iterable[str]) -> NotFound:
+    close = get_close_matches(name, list(known), n=1)
+    return NotFound(f"{message} Did you mean {close[0]!r}?" if close else message)
