@@ -1,0 +1,56 @@
+import sys
+import time
+from typing import Any
+
+from django.core.management import BaseCommand
+from django.db import OperationalError
+
+from lineage_core.errors import BacktrailError
+from lineage_core.progress import Progress
+from lineage_site.database import ensure_migrated
+
+ACTOR = "command line"
+_QUIET_SECONDS = 2
+
+
+class Command(BaseCommand):
+    """Makes sure of the database first, and reports a failure as one plain line."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+
+    def execute(self, *args: Any, **options: Any) -> None:
+        try:
+            ensure_migrated()
+            super().execute(*args, **options)
+        except BacktrailError as error:
+            sys.exit(f"Error: {error.message}")
+        except OperationalError as error:
+            sys.exit(f"Error: the database cannot be used: {str(error).splitlines()[0]}")
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+    def say(self, text: str) -> None:
+        """Names and keys are users' text, which must not steer a terminal."""
+        self.stdout.write("".join(c if c.isprintable() else repr(c)[1:-1] for c in text))
+        self.stdout.flush()
+
+    def progress(self) -> Progress:
+        """On standard error, and only for work that takes a while."""
+        last = time.monotonic()
+
+        def show(step: str, fraction: float) -> None:
+            nonlocal last
+            if time.monotonic() - last > _QUIET_SECONDS:
+                last = time.monotonic()
+                self.stderr.write(f"{fraction:4.0%} {step}", style_func=str)
+
+        return show

@@ -1,0 +1,29 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from lineage_core.accounts import sign_in_path, user_grant
+from lineage_core.roles import Role
+from lineage_core.work import working_here
+from lineage_site.demo import load_demo
+from lineage_site.management import base
+from lineage_site.server import serve
+
+
+class Command(base.Command):
+    help = "Load the demo into a home of its own, serve it, and print a link that signs in."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=8000)
+
+    def handle(self, *, port: int, **options: Any) -> None:
+        with working_here():
+            load_demo(settings.HOME / "runs")
+        path = sign_in_path(user_grant(username="demo", role=Role.ADMIN, actor=base.ACTOR))
+
+        def announce(address: str) -> None:
+            self.say(f"The demo's data is in {settings.HOME}. Open this link; Ctrl-C stops it.")
+            self.say(address + path)
+
+        serve(host="127.0.0.1", port=port, announce=announce)

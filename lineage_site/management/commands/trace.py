@@ -1,0 +1,68 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from graphs.selectors.runs import run_by_name
+from lineage_core.errors import BacktrailError
+from lineage_core.work import working_here
+from lineage_site.management import base
+from triage import selectors, wording
+from triage.models import Trace
+from triage.results import TraceResult
+from triage.serializers import TraceSerializer
+from triage.services.traces import trace_request
+
+_KEYS_SHOWN = 5
+
+
+class Command(base.Command):
+    help = "Ask why a row is off. The trace is stored, and can be opened in the browser."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        for name in ("pipeline", "run", "stage"):
+            parser.add_argument(name)
+        parser.add_argument("key", nargs="+", help="one part for each key column")
+        parser.add_argument("--namespace", help="needed only if several hold the pipeline")
+        parser.add_argument("--baseline", metavar="RUN", help="default: the newest healthy one")
+        parser.add_argument("--against", choices=Trace.Against.values)
+        parser.add_argument(
+            "--no-bands", dest="bands", action="store_false", help="ignore tolerances"
+        )
+        parser.add_argument("--json", action="store_true", help="print what the API would answer")
+
+    def handle(self, **options: Any) -> None:
+        run = run_by_name(**{name: options[name] for name in ("pipeline", "run", "namespace")})
+        asked = {name: options[name] for name in ("stage", "key", "baseline", "against", "bands")}
+        with working_here():
+            trace = trace_request(run=run, **asked, actor=base.ACTOR)
+        trace = selectors.traces().get(pk=trace.pk)
+        if trace.work.error:
+            raise BacktrailError(trace.work.error["message"])
+        answer = TraceSerializer(trace).data
+        if options["json"]:
+            self.stdout.write(json.dumps(answer, indent=2))
+        else:
+            self.say(answer["summary"])
+            self._details(trace.result)
+            self.say(f"Link: {answer['url']}")
+
+    def _details(self, result: TraceResult) -> None:
+        if wording.is_for_the_supplier(result):
+            self.say(wording.SUPPLIER)
+        self.say("")
+        for finding in result["findings"]:
+            keys = ", ".join(map(wording.key_text, finding["keys"][:_KEYS_SHOWN]))
+            self.say(f"- {wording.finding_text(finding)}. {wording.owner_text(finding)}")
+            self.say(f"  {keys}{', …' if finding['count'] > _KEYS_SHOWN else ''}")
+        for gap in result["gaps"]:
+            self.say(f"- Incomplete: {wording.gap_text(gap)}.")
+        for change in result["code_changes"]:
+            self.say(f"- {wording.code_change_text(change)}")
+        width = max(len(stage["stage"]) for stage in result["stages"])
+        for stage in result["stages"]:
+            notes = [f"{stage['differ']:,} differ"] if stage["differ"] else []
+            notes += [f"{stage['within_band']:,} within tolerance"] if stage["within_band"] else []
+            notes += ["loss stage"] if stage["stage"] == result["loss_stage"] else []
+            seen = f"{stage['looked_at']:,} of {stage['rows']:,}"
+            self.say(f"{stage['stage']:<{width}}  {seen:>20}  {', '.join(notes)}".rstrip())
+        self.say(wording.extent_text(result))

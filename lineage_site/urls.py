@@ -1,0 +1,12 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularJSONAPIView
+
+urlpatterns = [
+    path("", include("triage.urls")),
+    path("", include("graphs.urls")),
+    path("", include("lineage_core.urls")),
+    path("api/v1/schema", SpectacularJSONAPIView.as_view()),
+]
+
+handler404 = "lineage_core.views.not_found"
+handler500 = "lineage_core.views.crashed"

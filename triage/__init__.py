@@ -1,0 +1,1 @@
+"""What people do about it: traces and comparisons."""

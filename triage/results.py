@@ -1,0 +1,89 @@
+"""The answers that are stored and served. docs/traces.md explains the fields."""
+
+from typing import TypedDict
+
+from graphs.analysis.owners import NearestOwner
+
+
+class Group(TypedDict):
+    id: str
+    status: str
+    count: int
+
+
+class Place(TypedDict):
+    stage: str
+    pipeline: str
+    run: str
+    namespace: str
+    dataset: str
+    owner: str | None
+    nearest_owner: NearestOwner | None
+
+
+class Finding(Place):
+    kind: str
+    count: int
+    keys: list[list[str]]
+    keys_of: str
+    periods: list[str]
+    columns: list[str]
+    group: str
+
+
+class Gap(Place):
+    reason: str
+    input: str | None
+    count: int
+
+
+class CodeChange(TypedDict):
+    stage: str
+    now: str
+    baseline: str
+
+
+class TracedStage(Place):
+    rows: int
+    looked_at: int
+    differ: int
+    within_band: int
+    inputs: list[str]
+    groups: list[Group]
+
+
+class TraceResult(TypedDict):
+    against: str
+    verdict: str
+    no_baseline_because: str | None
+    status_of_row: str
+    value: float | None
+    baseline_value: float | None
+    findings: list[Finding]
+    loss_stage: str | None
+    looked_at: dict[str, int]
+    ancestors: dict[str, int] | None
+    rows_in_run: int
+    gaps: list[Gap]
+    code_changes: list[CodeChange]
+    stages: list[TracedStage]
+
+
+class ComparedStage(TypedDict):
+    stage: str
+    owner: str | None
+    rows: int | None
+    baseline_rows: int | None
+    links: int | None
+    baseline_links: int | None
+    key_changed: bool
+    groups: list[Group]
+    columns_changed: list[str]
+    columns_added: list[str]
+    columns_removed: list[str]
+    links_unknown: list[str]
+    code_change: CodeChange | None
+
+
+class ComparisonResult(TypedDict):
+    stages: list[ComparedStage]

@@ -1,0 +1,122 @@
+"""Turns the outcome of a walk into the answer that is stored."""
+
+from itertools import chain, count
+
+from graphs.analysis import browse
+from graphs.analysis.diff import Status
+from graphs.analysis.findings import Finding, loss_of
+from graphs.analysis.gaps import Gap
+from graphs.analysis.ids import Ids
+from graphs.analysis.owners import Owners
+from graphs.analysis.pairs import Pair
+from graphs.analysis.rules import Kind
+from graphs.analysis.twin import Outcome, Verdict, within_band
+from graphs.analysis.walk import Visit
+from graphs.models import Run
+from graphs.rows.store import StoredRecord
+from triage import results
+from triage.services.groups import Groups
+
+KEYS_SHOWN = 100
+_PERIODS_SHOWN = 12
+
+
+class Report:
+    def __init__(self, record: StoredRecord, run: Run, outcome: Outcome, groups: Groups) -> None:
+        self._run, self._outcome, self._groups = run, outcome, groups
+        self._owners = Owners(record.loaded)
+        self._own_names = {stage.name for stage in record.stages_of(run.uid)}
+        self._labels: dict[Pair, str] = {}
+
+    def result(
+        self, target: Pair, row: Ids, no_baseline_because: str | None
+    ) -> results.TraceResult:
+        outcome = self._outcome
+        counts = {self._label(visit.pair): len(visit.looked_at) for visit in outcome.visits}
+        plain = outcome.verdict in (Verdict.SAME, Verdict.NO_BASELINE)
+        [found] = browse.rows_of(target, row)
+        loss = loss_of(outcome.findings)
+        opened = (visit.pair for visit in outcome.visits if len(visit.opened))
+        changes = (code_change(pair, self._label(pair)) for pair in opened)
+        return {
+            "against": "twin",
+            "verdict": outcome.verdict,
+            "no_baseline_because": no_baseline_because,
+            "status_of_row": found.status.word,
+            "value": found.value,
+            "baseline_value": found.baseline_value,
+            "findings": [self._finding(finding) for finding in outcome.findings],
+            "loss_stage": self._label(loss.pair) if loss else None,
+            "looked_at": {target.stage.name: 1} if outcome.verdict == Verdict.SAME else counts,
+            "ancestors": counts if plain else None,
+            "rows_in_run": self._run.row_count,
+            "gaps": [self._gap(gap) for gap in outcome.gaps],
+            "code_changes": [change for change in changes if change],
+            "stages": [self._stage(visit) for visit in reversed(outcome.visits)],
+        }
+
+    def _label(self, pair: Pair) -> str:
+        """A stage's name, qualified where a stage of another run would share it."""
+        if pair not in self._labels:
+            stage, taken = pair.stage, set(self._labels.values())
+            if stage.run_id != self._run.uid:
+                taken |= self._own_names
+            full = f"{stage.pipeline}.{stage.name}"
+            names = [stage.name, full, f"{full}@{stage.run}"]
+            numbered = (f"{names[-1]} ({number})" for number in count(2))
+            self._labels[pair] = next(name for name in chain(names, numbered) if name not in taken)
+        return self._labels[pair]
+
+    def _place(self, pair: Pair) -> results.Place:
+        stage = pair.stage
+        return {
+            "stage": self._label(pair),
+            "pipeline": stage.pipeline,
+            "run": stage.run,
+            "namespace": stage.namespace,
+            "dataset": stage.dataset,
+            "owner": stage.owner,
+            "nearest_owner": None if stage.owner else self._owners.nearest(stage),
+        }
+
+    def _finding(self, finding: Finding) -> results.Finding:
+        facts = finding.keys_of.facts(finding.ids)
+        periods = facts["period"].unique().sort()
+        few_periods = len(periods) <= _PERIODS_SHOWN and not periods.has_nulls()
+        return {
+            **self._place(finding.pair),
+            "kind": finding.kind,
+            "count": len(finding.ids),
+            "keys": finding.keys_of.keys(finding.ids[:KEYS_SHOWN]),
+            "keys_of": self._label(finding.keys_of),
+            "periods": periods.to_list() if few_periods else [],
+            "columns": browse.changed_columns(facts) if finding.kind == Kind.CHANGED else [],
+            "group": self._groups.add(finding.keys_of, finding.ids, finding.kind)["id"],
+        }
+
+    def _gap(self, gap: Gap) -> results.Gap:
+        return {
+            **self._place(gap.pair),
+            "reason": gap.reason,
+            "input": self._label(gap.input) if gap.input else None,
+            "count": int(gap.rows.sum()),
+        }
+
+    def _stage(self, visit: Visit) -> results.TracedStage:
+        pair = visit.pair
+        return {
+            **self._place(pair),
+            "rows": sum(stage.row_count for stage in pair.now_stages),
+            "looked_at": len(visit.looked_at),
+            "differ": int((pair.diff.status(visit.looked_at) != Status.SAME).sum()),
+            "within_band": within_band(visit),
+            "inputs": [self._label(p.input.pair) for p in visit.parents if len(p.parent)],
+            "groups": self._groups.by_status(pair, visit.looked_at),
+        }
+
+
+def code_change(pair: Pair, label: str) -> results.CodeChange | None:
+    if not (pair.now_stages and pair.baseline_stages):
+        return None
+    now, baseline = pair.now_stages[-1].code_version, pair.baseline_stages[-1].code_version
+    return None if now == baseline else {"stage": label, "now": now, "baseline": baseline}
