@@ -1,0 +1,48 @@
+/** What every page does. */
+
+import { askTrace } from "./api.js";
+import { byId, failure, localiseTimes, on } from "./dom.js";
+import { load, loadVisible, reveal } from "./fragments.js";
+
+const COPIED_MS = 1500;
+
+localiseTimes(document);
+loadVisible(document);
+
+on("toggle", "details", loadVisible);
+
+on("change", "form[data-submit-on-change]", (form) => {
+  if (form instanceof HTMLFormElement) form.submit();
+});
+
+on("click", "a[data-reveal]", (link, event) => {
+  event.preventDefault();
+  reveal(byId(String(link.getAttribute("href")).slice(1)));
+});
+
+on("click", "[data-fragment] a[data-turn]", (link, event) => {
+  event.preventDefault();
+  const fragment = /** @type {HTMLElement} */ (link.closest("[data-fragment]"));
+  load(fragment, String(link.getAttribute("href")));
+});
+
+// The run page traces in place. Any other page leads there.
+on("click", "main:not(.workspace) [data-trace]", async (button) => {
+  try {
+    location.assign((await askTrace(JSON.parse(String(button.dataset.trace)))).url);
+  } catch (error) {
+    button.closest(".scroll")?.before(failure(error));
+  }
+});
+
+on("click", "[data-copy]", async (button) => {
+  const text = String(button.dataset.copy);
+  const label = (button.dataset.label ??= String(button.textContent));
+  try {
+    await navigator.clipboard.writeText(text);
+    button.textContent = "Copied";
+    setTimeout(() => (button.textContent = label), COPIED_MS);
+  } catch {
+    prompt("Copy this:", text); // A page served over plain HTTP has no clipboard.
+  }
+});
