@@ -104,6 +104,11 @@ def work_enqueue(task: str, **arguments: Any) -> Work:
     return work
 
 
+def run_here(work: Work) -> None:
+    """Run the task on this thread, unless someone else holds it or has finished it."""
+    current_app.tasks[work.task](work.pk)
+
+
 @contextmanager
 def working_here() -> Iterator[None]:
     """Run the work enqueued in this block, and its follow-ons, before leaving it.
@@ -115,7 +120,7 @@ def working_here() -> Iterator[None]:
     try:
         yield
         while work := Work.objects.pending().filter(pk__in=ids).order_by("pk").first():
-            current_app.tasks[work.task](work.pk)
+            run_here(work)
             if Work.objects.pending().filter(pk=work.pk).exists():
                 time.sleep(0.1)  # Someone else holds it.
     finally:

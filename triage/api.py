@@ -45,17 +45,19 @@ class ComparisonCreate(APIView):
     roles = {"POST": READERS}
 
     @extend_schema(
-        request=serializers.ComparisonRequest, responses={202: serializers.InquirySerializer}
+        request=serializers.ComparisonRequest, responses={202: serializers.ComparisonSerializer}
     )
     def post(self, request: Request) -> Response:
         asked = validated(serializers.ComparisonRequest, request.data)
         made = comparison_request(run=_take_run(asked), **asked)
-        return Response(serializers.InquirySerializer(made, context={"request": request}).data, 202)
+        return Response(
+            serializers.ComparisonSerializer(made, context={"request": request}).data, 202
+        )
 
 
 class ComparisonDetail(RetrieveAPIView[Comparison]):
     roles = {"GET": READERS}
-    serializer_class = serializers.InquirySerializer
+    serializer_class = serializers.ComparisonSerializer
     queryset = Comparison.objects.select_related("work", "run__job", "baseline")
 
 

@@ -8,3 +8,4 @@ class TriageConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("triage.receivers")
+        import_module("triage.schema")

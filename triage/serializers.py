@@ -8,6 +8,7 @@ from lineage_core.api.serializers import BackgroundSerializer, LinkField, NameFi
 from lineage_core.models import Work
 from triage import wording
 from triage.models import Comparison, Trace
+from triage.results import ComparisonResult, TraceResult
 from triage.selectors import ListedRow, TraceQuestion
 
 
@@ -55,7 +56,13 @@ class InquirySerializer(BackgroundSerializer):
         return super().to_representation(inquiry) | (inquiry.result if done else {})
 
 
+class ComparisonSerializer(InquirySerializer):
+    result_type = ComparisonResult
+
+
 class TraceSerializer(InquirySerializer):
+    result_type = TraceResult
+
     stage = serializers.CharField()
     key = serializers.ListField(child=serializers.CharField())
     bands = serializers.BooleanField()

@@ -57,7 +57,7 @@ def summary(key: Sequence[str], result: TraceResult) -> str:
     causes = ", and ".join(map(finding_text, findings[:2]))
     more = f" ({count(len(findings) - 2, 'more finding')})" if findings[2:] else ""
     at = f" at {findings[0]['stage']}" if findings[1:] or gaps else ""
-    return f"{what}: {causes}{more}.{incomplete} {owner_text(findings[0], at)}"
+    return f"{what}: {causes}{more}.{incomplete} {owner_text(findings[0], at)}{_unopened(result)}"
 
 
 def is_for_the_supplier(result: TraceResult) -> bool:
@@ -157,6 +157,13 @@ def change_text(value: float | None, baseline: float | None) -> str:
         return f"{sign}{number_text(abs(value))}"
     percent = abs((value - baseline) / baseline) * 100
     return f"{sign}{percent:,.1f}%" if percent >= 0.05 else f"{sign}<0.1%"
+
+
+def _unopened(result: TraceResult) -> str:
+    """A band may hide a second fault, so the sentence that gets passed on must admit to it."""
+    rows = sum(stage["within_band"] for stage in result["stages"])
+    were = "was" if rows == 1 else "were"
+    return f" {count(rows, 'row')} within tolerance {were} not opened." if rows else ""
 
 
 def _state(result: TraceResult) -> str:

@@ -79,7 +79,9 @@ def _first_date(day: pl.Expr, *formats: str) -> pl.Expr:
 def _numbers(table: RawTable, column: str, spelling: Spelling) -> pl.Series | None:
     cells = table.frame[frames.field(column)]
     suspect = r"[.,]" if spelling.decimal == "," else r","
-    if not cells.str.contains(rf"^\s*-?[0-9]+(?:{suspect}|[{_SPACES}]|\.[0-9]{{3}}\.)[0-9]").any():
+    if not cells.str.contains(
+        rf"^\s*-?[0-9]+(?:{suspect}|[{_SPACES}]|\.[0-9]{{3}}[.,])[0-9]"
+    ).any():
         return None
     filled = cells.filter(cells.str.contains("[0-9]"))
     marks = [spelling.decimal] if spelling.decimal else [".", ","]

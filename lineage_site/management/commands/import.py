@@ -9,6 +9,7 @@ from graphs.selectors.versions import UnknownVersion
 from lineage_core.errors import BacktrailError
 from lineage_core.work import working_here
 from lineage_site.management import base
+from triage.wording import count
 
 
 class Command(base.Command):
@@ -37,6 +38,6 @@ class Command(base.Command):
         with open_folder(path) as folder:
             run, new = import_folder(folder, actor=base.ACTOR, progress=self.progress())
         outcome = "Recorded" if new else "Already recorded"
-        self.say(f"{outcome} {run}: {run.row_count:,} rows, {run.link_count:,} links")
+        self.say(f"{outcome} {run}: {count(run.row_count, 'row')}, {count(run.link_count, 'link')}")
         for warning in run.warnings:
             self.stderr.write(f"Warning: {warning}")

@@ -1,0 +1,52 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: demo test test-sqlite test-postgres lint install-check bench screenshot lock
+
+demo: .venv/base.ok
+	$(BIN)/backtrail demo --port $(PORT)
+
+test: test-sqlite test-postgres
+
+test-sqlite test-postgres: test-%: .venv/dev.ok
+	BACKTRAIL_TEST_DATABASE=$* $(BIN)/pytest
+
+lint: .venv/dev.ok node_modules/.package-lock.json
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	BACKTRAIL_HOME=.venv/home $(BIN)/mypy
+	$(BIN)/lint-imports
+	npm run --silent check
+
+install-check: .venv/dev.ok
+	$(BIN)/pytest -m install
+
+bench: .venv/dev.ok
+	$(BIN)/python -m benchmarks.first
+
+screenshot: .venv/dev.ok
+	$(BIN)/python -m tests.support.screenshot docs/trace.png
+
+UV_COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command "make lock" pyproject.toml
+
+lock:
+	$(UV_COMPILE) -o requirements/base.txt
+	$(UV_COMPILE) --group dev -c requirements/base.txt -o requirements/dev.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Backtrail needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/base.ok: requirements/base.txt pyproject.toml package-lock.json | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -r requirements/base.txt
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/dev.ok: requirements/dev.txt .venv/base.ok
+	$(BIN)/python -m pip install --quiet -r requirements/dev.txt
+	touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci

@@ -1,0 +1,78 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from django.conf import settings
+from django.test import Client
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from lineage_core.accounts import token_create, user_grant
+from tests.support import servers
+from tests.support.lab import Lab
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    return "database: " + ("PostgreSQL, with Redis" if settings.ON_POSTGRES else "SQLite")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """A missing program skips the tests that need it. In CI, any skip is a failure."""
+    report = yield
+    if call.excinfo and call.excinfo.errisinstance(servers.Unavailable):
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), 0, str(call.excinfo.value))
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def new_database():
+    """On PostgreSQL, a function that makes an empty database; on SQLite, None."""
+    with ExitStack() as stack:
+        server = servers.postgres(settings.POSTGRES_PORT)
+        yield stack.enter_context(server) if settings.ON_POSTGRES else None
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(new_database):
+    """pytest-django waits for this fixture, and so for the server, before it makes its database."""
+
+
+@pytest.fixture
+def lab(transactional_db, tmp_path):
+    return Lab(tmp_path)
+
+
+@pytest.fixture
+def api(transactional_db):
+    """A client with a token of the role given."""
+
+    def client(role="admin"):
+        secret = token_create(name=role, role=role, actor="tests")
+        return Client(headers={"Authorization": f"Bearer {secret}"})
+
+    return client
+
+
+@pytest.fixture
+def signed_in(transactional_db):
+    """A client with a session of the role given."""
+
+    def client(role="admin", **options):
+        browser = Client(**options)
+        browser.force_login(user_grant(username=role, role=role, actor="tests"))
+        return browser
+
+    return client

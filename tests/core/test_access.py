@@ -1,0 +1,119 @@
+import re
+import uuid
+
+import pytest
+from django.test import Client
+from django.urls import get_resolver
+
+from lineage_core import accounts
+from lineage_core.models import Token, User
+
+READ, SEND, RESPOND = "viewer responder admin", "pipeline admin", "responder admin"
+ALL = "viewer pipeline responder admin"
+OPEN = {"healthz", "sign-in", "sign-in/<signed>", "sign-out", "api/v1/schema"}
+MAY = {
+    "GET ": READ,
+    "GET pipelines/<int:pk>": READ,
+    "GET runs/<uid>": READ,
+    "GET runs/<uid>/compare": READ,
+    "POST runs/<uid>/healthy": RESPOND,
+    "GET traces/<uuid:pk>": READ,
+    "GET imports": ALL,
+    "GET account": ALL,
+    "POST account": ALL,
+    "GET tokens": "admin",
+    "POST tokens": "admin",
+    "POST tokens/<int:pk>/revoke": "admin",
+    "GET fragments/imports": ALL,
+    "GET fragments/runs/<uid>": READ,
+    "GET fragments/traces/<uuid:pk>": READ,
+    "GET fragments/groups/<uuid:pk>": READ,
+    "GET fragments/comparisons/<uuid:pk>": READ,
+    "GET api/v1/status": ALL,
+    "POST api/v1/imports": SEND,
+    "GET api/v1/imports/<uuid:pk>": ALL,
+    "GET api/v1/pipelines": READ,
+    "GET api/v1/pipelines/<int:pk>/runs": READ,
+    "GET api/v1/runs/<uid>": READ,
+    "PATCH api/v1/runs/<uid>": RESPOND,
+    "GET api/v1/runs/<uid>/rows": READ,
+    "POST api/v1/traces": READ,
+    "GET api/v1/traces/<uuid:pk>": READ,
+    "POST api/v1/comparisons": READ,
+    "GET api/v1/comparisons/<uuid:pk>": READ,
+    "GET api/v1/groups/<uuid:pk>/rows": READ,
+    "GET api/v1/groups/<uuid:pk>/rows.csv": READ,
+}
+
+
+def call(client, entry):
+    method, route = entry.split(" ")
+    path = re.sub(r"<.*?>", str(uuid.uuid4()), route.replace("<int:pk>", "0"))
+    return client.generic(method, f"/{path}")
+
+
+def test_every_route_is_listed_here():
+    tops = get_resolver().url_patterns
+    routes = {str(route.pattern) for top in tops for route in getattr(top, "url_patterns", [top])}
+    assert routes == OPEN | {entry.split(" ")[1] for entry in MAY}
+
+
+def test_a_stranger_gets_nothing(transactional_db):
+    for entry in MAY:
+        response = call(Client(), entry)
+        if " api/" in entry:
+            assert (response.status_code, response.json()["code"]) == (401, "not_authenticated")
+        else:
+            assert response.url.startswith("/sign-in?next="), entry
+
+
+@pytest.mark.parametrize("role", ALL.split())
+def test_a_role_gets_what_it_may_and_no_more(api, signed_in, role):
+    session, token = signed_in(role), api(role)
+    for entry, allowed in MAY.items():
+        for client in (session, token) if " api/" in entry else (session,):
+            status = call(client, entry).status_code
+            assert (status == 403) == (role not in allowed.split()), entry
+            assert status not in (401, 405), entry
+
+
+def test_a_token_is_shown_once_stored_hashed_and_can_be_revoked(signed_in):
+    admin = signed_in()
+    page = admin.post("/tokens", {"name": "airflow", "role": "pipeline"}).content.decode()
+    [secret] = re.findall(r'id="secret">(.+?)<', page)
+    program = Client(headers={"Authorization": f"Bearer {secret}"})
+    assert secret not in admin.get("/tokens").content.decode() + str(list(Token.objects.values()))
+    assert program.get("/api/v1/status").status_code == 200
+
+    admin.post(f"/tokens/{Token.objects.get().pk}/revoke")
+    assert program.get("/api/v1/status").status_code == 401
+
+
+def test_a_session_cannot_write_without_its_csrf_token(signed_in):
+    client = signed_in(enforce_csrf_checks=True)
+    assert call(client, "POST api/v1/traces").status_code == 403
+    assert call(client, "POST runs/<uid>/healthy").status_code == 403
+
+
+def test_a_link_signs_in_until_a_password_is_set(transactional_db):
+    link = accounts.sign_in_path(accounts.user_grant(username="ops", role="viewer", actor="tests"))
+    client, password = Client(), "a long enough phrase"
+    assert client.get(link).url == "/"
+    client.post("/account", {"new_password1": password, "new_password2": password})
+
+    assert Client().get(link).url == "/sign-in"
+    assert Client().post("/sign-in", {"username": "ops", "password": password}).url == "/"
+    client.post("/account", {"new_password1": password + "!", "new_password2": password + "!"})
+    assert User.objects.get().check_password(password)
+
+
+def test_a_link_expires_and_cannot_be_altered(transactional_db, monkeypatch):
+    link = accounts.sign_in_path(accounts.user_grant(username="ops", role="viewer", actor="tests"))
+    assert Client().get(link + "x").url == "/sign-in"
+    monkeypatch.setattr(accounts, "LINK_LIFETIME", -accounts.LINK_LIFETIME)
+    assert Client().get(link).url == "/sign-in"
+
+
+def test_an_unknown_api_route_answers_in_json_and_never_redirects(api):
+    response = api().get("/api/v1/status/")
+    assert (response.status_code, response.json()["code"]) == (404, "not_found")
