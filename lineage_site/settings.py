@@ -58,6 +58,7 @@ TEMPLATES = [
         "DIRS": [_pages / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": ["lineage_core.templatetags.text"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

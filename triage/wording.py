@@ -7,6 +7,7 @@ from graphs.analysis.gaps import Reason
 from graphs.analysis.owners import NearestOwner
 from graphs.analysis.rules import Kind
 from graphs.analysis.twin import Verdict
+from lineage_core.wording import count
 from triage.results import (
     CodeChange,
     ComparedStage,
@@ -137,10 +138,6 @@ def code_change_text(change: CodeChange) -> str:
 
 def key_text(key: Sequence[str]) -> str:
     return " / ".join(part or "(empty)" for part in key)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def number_text(number: float) -> str:

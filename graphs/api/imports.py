@@ -19,6 +19,7 @@ from graphs.models import Import
 from graphs.serializers import ImportSerializer
 from graphs.services.uploads import upload_accept
 from lineage_core import limits
+from lineage_core.api.parsers import LeaveUnread
 from lineage_core.errors import TooLarge
 from lineage_core.roles import EVERYONE, SENDERS
 
@@ -29,7 +30,7 @@ class ImportCreate(APIView):
     """Takes a zipped run folder; or a form with its files, each under its path in the folder."""
 
     roles = {"POST": SENDERS}
-    parser_classes = [MultiPartParser]
+    parser_classes = [MultiPartParser, LeaveUnread]
 
     @extend_schema(
         request={"application/zip": OpenApiTypes.BINARY}, responses={202: ImportSerializer}

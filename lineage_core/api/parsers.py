@@ -2,10 +2,19 @@ import json
 from collections.abc import Mapping
 from typing import IO, Any
 
-from rest_framework.parsers import JSONParser
+from rest_framework.parsers import BaseParser, JSONParser
 
 from lineage_core import limits
 from lineage_core.errors import BacktrailError, TooLarge
+
+
+class LeaveUnread(BaseParser):
+    """For views that read `request.stream`. A session's CSRF check parses the body before them."""
+
+    media_type = "*/*"
+
+    def parse(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        return {}
 
 
 class BoundedJSONParser(JSONParser):

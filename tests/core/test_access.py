@@ -14,9 +14,9 @@ OPEN = {"healthz", "sign-in", "sign-in/<signed>", "sign-out", "api/v1/schema"}
 MAY = {
     "GET ": READ,
     "GET pipelines/<int:pk>": READ,
-    "GET runs/<uid>": READ,
-    "GET runs/<uid>/compare": READ,
-    "POST runs/<uid>/healthy": RESPOND,
+    "GET runs/<str:uid>": READ,
+    "GET runs/<str:uid>/compare": READ,
+    "POST runs/<str:uid>/healthy": RESPOND,
     "GET traces/<uuid:pk>": READ,
     "GET imports": ALL,
     "GET account": ALL,
@@ -25,7 +25,7 @@ MAY = {
     "POST tokens": "admin",
     "POST tokens/<int:pk>/revoke": "admin",
     "GET fragments/imports": ALL,
-    "GET fragments/runs/<uid>": READ,
+    "GET fragments/runs/<str:uid>": READ,
     "GET fragments/traces/<uuid:pk>": READ,
     "GET fragments/groups/<uuid:pk>": READ,
     "GET fragments/comparisons/<uuid:pk>": READ,
@@ -34,9 +34,9 @@ MAY = {
     "GET api/v1/imports/<uuid:pk>": ALL,
     "GET api/v1/pipelines": READ,
     "GET api/v1/pipelines/<int:pk>/runs": READ,
-    "GET api/v1/runs/<uid>": READ,
-    "PATCH api/v1/runs/<uid>": RESPOND,
-    "GET api/v1/runs/<uid>/rows": READ,
+    "GET api/v1/runs/<str:uid>": READ,
+    "PATCH api/v1/runs/<str:uid>": RESPOND,
+    "GET api/v1/runs/<str:uid>/rows": READ,
     "POST api/v1/traces": READ,
     "GET api/v1/traces/<uuid:pk>": READ,
     "POST api/v1/comparisons": READ,
@@ -92,7 +92,7 @@ def test_a_token_is_shown_once_stored_hashed_and_can_be_revoked(signed_in):
 def test_a_session_cannot_write_without_its_csrf_token(signed_in):
     client = signed_in(enforce_csrf_checks=True)
     assert call(client, "POST api/v1/traces").status_code == 403
-    assert call(client, "POST runs/<uid>/healthy").status_code == 403
+    assert call(client, "POST runs/<str:uid>/healthy").status_code == 403
 
 
 def test_a_link_signs_in_until_a_password_is_set(transactional_db):

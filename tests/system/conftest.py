@@ -2,7 +2,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from lineage_site.demo import write_demo
+from lineage_site.demo.load import write_demo
 from tests.support import servers
 from tests.support.browser import chromium
 

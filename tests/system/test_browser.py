@@ -90,12 +90,11 @@ def test_a_group_opens_into_ghosts_which_can_be_traced_and_every_view_has_its_li
 
 
 def test_a_click_shows_progress_until_the_trace_is_done(page):
-    held = []
-    page.route("**/api/v1/traces/*", lambda route: held.append(route))
+    page.route("**/api/v1/traces/*", lambda route: None)  # Held until the route is removed.
     with page.expect_request("**/api/v1/traces/*"):
         open_run(page, "meters", "late_arrival").click("west")
     expect(page.locator("#panel").get_by_role("progressbar")).to_be_visible()
-    page.unroute_all(behavior="wait")
+    page.unroute_all(behavior="ignoreErrors")
     expect(page.locator("#summary")).to_contain_text("west is 811.18")
 
 

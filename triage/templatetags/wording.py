@@ -1,4 +1,3 @@
-import json
 import re
 
 from django import template
@@ -7,7 +6,6 @@ from triage import wording
 
 register = template.Library()
 
-register.filter(wording.count)
 register.filter(wording.finding_text)
 register.filter(wording.gap_text)
 register.filter(wording.key_text)
@@ -31,9 +29,3 @@ def cell_text(cell: str | None) -> str:
 @register.filter
 def percent(fraction: float) -> str:
     return f"{wording.number_text(fraction * 100)}%"
-
-
-@register.filter
-def as_json(value: object) -> str:
-    """For a data attribute. The template escapes it like any other text."""
-    return json.dumps(value)

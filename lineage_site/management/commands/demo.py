@@ -6,7 +6,7 @@ from django.conf import settings
 from lineage_core.accounts import sign_in_path, user_grant
 from lineage_core.roles import Role
 from lineage_core.work import working_here
-from lineage_site.demo import load_demo
+from lineage_site.demo.load import load_demo
 from lineage_site.management import base
 from lineage_site.server import serve
 

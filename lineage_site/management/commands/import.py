@@ -7,9 +7,9 @@ from graphs.intake.folders import open_folder
 from graphs.intake.run_folder import import_folder
 from graphs.selectors.versions import UnknownVersion
 from lineage_core.errors import BacktrailError
+from lineage_core.wording import count
 from lineage_core.work import working_here
 from lineage_site.management import base
-from triage.wording import count
 
 
 class Command(base.Command):
