@@ -1,5 +1,6 @@
 """`backtrail` and `manage.py`: Django's command line, with our commands in front."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -25,6 +26,8 @@ Django's own commands work too: `backtrail help` lists them."""
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     command = sys.argv[1] if sys.argv[1:] else "--help"
     if command in ("--help", "-h"):
         print(USAGE)

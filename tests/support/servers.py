@@ -17,6 +17,7 @@ import httpx
 import psycopg
 
 ROOT = Path(__file__).parents[2]
+SHARED = Path(os.environ.get("BACKTRAIL_TEST_SHARED", ROOT.parent / "shared"))
 
 
 class Unavailable(Exception):

@@ -1,15 +1,13 @@
 """The reference cases, through the API of a running server."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 
 from tests.support.folders import zipped
-from tests.support.servers import ROOT
+from tests.support.servers import SHARED
 
-CASES = Path(os.environ.get("BACKTRAIL_TEST_CASES", ROOT.parent / "shared" / "cases"))
+CASES = SHARED / "cases"
 PIPELINES = ["meters", "shop"] if CASES.is_dir() else []
 EXPECTED = [
     pytest.param(pipeline, case, id=f"{pipeline}-{case['run']}-{case['key'][0]}")
@@ -19,7 +17,7 @@ EXPECTED = [
 
 pytestmark = [
     pytest.mark.cases,
-    pytest.mark.skipif(not PIPELINES, reason="No reference cases: set BACKTRAIL_TEST_CASES"),
+    pytest.mark.skipif(not PIPELINES, reason="No reference cases: set BACKTRAIL_TEST_SHARED"),
 ]
 
 

@@ -13,6 +13,7 @@ from graphs.intake.errors import BadFile, over_limit
 from graphs.intake.tables.raw import PLACE, RawTable, field_names, missing_column
 from graphs.intake.text import column_name
 from lineage_core import limits
+from lineage_core.wording import count
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 200
@@ -143,7 +144,7 @@ def _records(file: str, body: str, header: Header) -> Iterator[list[int | str]]:
             if len(cells) == width or (len(cells) > width and not "".join(cells[width:]).strip()):
                 yield [line, *cells[:width]]
             elif "".join(cells).strip():
-                problem = f"it has {len(cells)} cells, and the header has {width}."
+                problem = f"it has {count(len(cells), 'cell')}, and the header has {width}."
                 raise BadFile(file, problem, line=line)
             line = header.line + reader.line_num + 1
     except csv.Error as error:
