@@ -1,13 +1,19 @@
 import tempfile
 
 from graphs.intake.folders import Zip
+from graphs.intake.openlineage.fold import fold_waiting
 from graphs.intake.run_folder import import_folder
 from graphs.models import Import
 from graphs.selectors.versions import UnknownVersion
 from graphs.services.uploads import upload_close, upload_copy
 from lineage_core.errors import BacktrailError
 from lineage_core.models import Work
-from lineage_core.work import Lease, NotYet, durable_task
+from lineage_core.work import Lease, NotYet, draining_task, durable_task
+
+
+@draining_task
+def fold_events(lease: Lease) -> None:
+    fold_waiting(lease.progress)
 
 
 @durable_task

@@ -1,17 +1,25 @@
 from django.urls import path
 
-from graphs import views
-from graphs.api import imports, runs
+from graphs.views import datasets, explorer, home, intake, jobs, teams
 
 urlpatterns = [
-    path("", views.pipelines, name="pipelines"),
-    path("pipelines/<int:pk>", views.pipeline, name="pipeline"),
-    path("runs/<str:uid>/healthy", views.run_healthy, name="run-healthy"),
-    path("imports", views.imports, name="imports"),
-    path("fragments/imports", views.import_list, name="import-list"),
-    path("api/v1/imports", imports.ImportCreate.as_view(), name="api-imports"),
-    path("api/v1/imports/<uuid:pk>", imports.ImportDetail.as_view()),
-    path("api/v1/pipelines", runs.PipelineList.as_view()),
-    path("api/v1/pipelines/<int:pk>/runs", runs.RunList.as_view()),
-    path("api/v1/runs/<str:uid>", runs.RunDetail.as_view(), name="api-run"),
+    path("", home.home, name="home"),
+    path("search", home.search, name="search"),
+    path("datasets", datasets.datasets, name="datasets"),
+    path("datasets/<uuid:pk>", datasets.dataset, name="dataset"),
+    path("datasets/<uuid:pk>/graph", explorer.explorer, name="explorer"),
+    path("versions/<uuid:uid>", datasets.version, name="version"),
+    path("sources", datasets.sources, name="sources"),
+    path("aliases", datasets.aliases, name="aliases"),
+    path("jobs", jobs.jobs, name="jobs"),
+    path("jobs/<uuid:pk>", jobs.job, name="job"),
+    path("runs", jobs.runs, name="runs"),
+    path("runs/<path:uid>/details", jobs.run, name="run-details"),
+    path("runs/<str:uid>/healthy", home.run_healthy, name="run-healthy"),
+    path("teams", teams.teams, name="teams"),
+    path("teams/<int:pk>", teams.team, name="team"),
+    path("events", intake.events, name="events"),
+    path("imports", intake.imports, name="imports"),
+    path("fragments/imports", intake.import_list, name="import-list"),
+    path("fragments/datasets/<uuid:pk>/graph", explorer.explorer_view, name="explorer-view"),
 ]

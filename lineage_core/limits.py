@@ -1,4 +1,4 @@
-"""Every stated limit. docs/run-folders.md lists those that a pipeline can meet."""
+"""Every stated limit. The manual gives each on the page of what it limits."""
 
 MB = 1024**2
 GB = 1024**3
@@ -16,4 +16,15 @@ KEY_BYTES = 4_096
 CELL_BYTES = 16 * MB
 NAME_LENGTH = 200  # Two names, in any script, still fit one PostgreSQL index entry.
 STAGES_PER_WALK = 2_000  # A table that feeds itself has an ancestor for every past run.
+EVENT_BYTES = 32 * MB  # Once inflated. Spark sends whole query plans.
+EVENTS_PER_BATCH = 10_000
+EVENT_FILE_BYTES = 2 * GB
+DATASETS_PER_EVENT = 10_000
+COUNT = 2**63 - 1
+JSON_DEPTH = 200
+LONG_NAME_LENGTH = 2_048  # Of a dataset or job in an event: an S3 key alone may take 1,024.
+RUN_ID_LENGTH = 500  # In any script, it fits one PostgreSQL index entry.
+REJECTIONS_KEPT = 1_000
+STEPS_PER_WALK = 2_000
+LINKS_PER_WALK = 500_000
 PAGE_SIZE = 1_000

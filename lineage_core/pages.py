@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -53,3 +54,7 @@ def validated(serializer: type[S], data: object) -> dict[str, Any]:
         message = " ".join(f"{path}: {text}" if path else text for path, text in fields.items())
         raise BacktrailError(message, fields=fields)
     return dict(checked.validated_data)
+
+
+def paged(request: HttpRequest, items: Any, size: int = 50, name: str = "page") -> Page[Any]:
+    return Paginator(items, size).get_page(request.GET.get(name))

@@ -15,6 +15,7 @@ Roles = frozenset[Role]
 ADMINS: Roles = frozenset({Role.ADMIN})
 SENDERS: Roles = ADMINS | {Role.PIPELINE}
 RESPONDERS: Roles = ADMINS | {Role.RESPONDER}
+RECORDERS: Roles = SENDERS | RESPONDERS
 READERS: Roles = RESPONDERS | {Role.VIEWER}
 EVERYONE: Roles = frozenset(Role)
 

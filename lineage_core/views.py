@@ -36,7 +36,7 @@ def sign_in_link(request: HttpRequest, signed: str) -> HttpResponse:
         return redirect("sign-in")
     login(request, user)
     request.session[_CAME_BY_LINK] = True
-    return redirect("pipelines")
+    return redirect("home")
 
 
 @page(GET=EVERYONE, POST=EVERYONE)

@@ -94,14 +94,42 @@ def durable_task(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
+def draining_task(function: Callable[[Lease], None]) -> Callable[[Lease], None]:
+    """Register a task that does all there is of something. See `work_ensure`.
+
+    A second would only wait for the first and tie up a thread, so it is left in the queue.
+    """
+    name = f"{function.__module__}.{function.__name__}"
+
+    @shared_task(name=name)
+    def run(work_id: int) -> None:
+        rows = Work.objects.filter(task=name)
+        busy = rows.filter(status=Work.Status.RUNNING, leased_until__gt=timezone.now())
+        if not busy.exists() and (lease := _claim(work_id)):
+            _perform(function, lease)
+            rows.filter(status=Work.Status.DONE).delete()
+            for work in rows.filter(status=Work.Status.QUEUED):
+                _announce(work)
+
+    return function
+
+
 def work_enqueue(task: str, **arguments: Any) -> Work:
-    held_back = _held_back.get()
     work = Work.objects.create(task=task, arguments=arguments)
-    if held_back is None:
-        transaction.on_commit(lambda: _ring(work))
-    else:
-        transaction.on_commit(lambda: held_back.append(work.pk))
+    _announce(work)
     return work
+
+
+def work_ensure(task: str) -> None:
+    """Have a draining task start after this transaction, with one row for any number of callers.
+
+    The row's lock holds off a worker's claim until the caller's writes can be seen.
+    """
+    waiting = Work.objects.select_for_update().filter(task=task, status=Work.Status.QUEUED).first()
+    if waiting is None:
+        work_enqueue(task)
+    elif _held_back.get() is not None:
+        _announce(waiting)
 
 
 def run_here(work: Work) -> None:
@@ -144,6 +172,14 @@ def start_sweeper() -> None:
             time.sleep(1)
 
     threading.Thread(target=sweep_for_ever, name="sweeper", daemon=True).start()
+
+
+def _announce(work: Work) -> None:
+    held_back = _held_back.get()
+    if held_back is None:
+        transaction.on_commit(lambda: _ring(work))
+    else:
+        transaction.on_commit(lambda: held_back.append(work.pk))
 
 
 def _ring(work: Work) -> bool:

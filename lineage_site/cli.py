@@ -19,7 +19,8 @@ usage: backtrail COMMAND [--help]
   worker   Run a Celery worker on Redis
   user     Add a person or change their role, and print a link that signs them in
   token    Print a new API token
-  import   Record run folders, or their zips
+  import   Record run folders, their zips, or files of OpenLineage events
+  rebuild  Fold all stored events into the record again
   trace    Ask why a row is off
 
 Django's own commands work too: `backtrail help` lists them."""

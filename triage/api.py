@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from graphs.models import Run
-from graphs.selectors.runs import run_by_id, run_by_name
+from graphs.selectors.pipelines import pipeline_run, run_by_name
 from lineage_core.pages import validated
 from lineage_core.roles import READERS
 from triage import selectors, serializers, tables
@@ -73,7 +73,7 @@ class StageRows(Rows):
 
     def get_queryset(self) -> Any:
         asked = validated(serializers.StageQuery, self.request.query_params)
-        return selectors.rows_of_stage(run=run_by_id(self.kwargs["uid"]), **asked)
+        return selectors.rows_of_stage(run=pipeline_run(self.kwargs["uid"]), **asked)
 
 
 class GroupRows(Rows):

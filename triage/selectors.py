@@ -11,7 +11,7 @@ from graphs.analysis.record import Record, Stage
 from graphs.models import Run
 from graphs.rows.codec import unpack_ids
 from graphs.rows.store import StoredRecord
-from graphs.selectors.runs import baseline_for, pair_for
+from graphs.selectors.pipelines import baseline_for, pair_for
 from triage.models import RowGroup, Trace
 
 _ROWS_READ_AT_ONCE = 20_000

@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from graphs.serializers import BaselineChoice
+from graphs.serializers.pipelines import BaselineChoice
 from lineage_core import limits
 from lineage_core.api.serializers import BackgroundSerializer, LinkField, NameField
 from lineage_core.models import Work

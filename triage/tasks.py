@@ -1,4 +1,4 @@
-from graphs.selectors.runs import run_by_id
+from graphs.selectors.pipelines import pipeline_run
 from lineage_core.work import Lease, durable_task
 from triage.models import Comparison, Trace
 from triage.services.comparisons import comparison_answer, diffs_prepare
@@ -19,4 +19,4 @@ def compare(lease: Lease, comparison_id: str) -> None:
 
 @durable_task
 def diff_with_baseline(lease: Lease, run_id: str) -> None:
-    diffs_prepare(run=run_by_id(run_id), progress=lease.progress)
+    diffs_prepare(run=pipeline_run(run_id), progress=lease.progress)

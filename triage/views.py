@@ -6,10 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import urlencode
 
+from graphs.analysis.names import Name
 from graphs.analysis.owners import Owners
 from graphs.rows.store import StoredRecord
-from graphs.selectors.runs import baseline_for, run_by_id, runs_of
-from graphs.serializers import BaselineChoice
+from graphs.selectors.jobs import run_by_id
+from graphs.selectors.pipelines import baseline_for, pipeline_run, runs_of
+from graphs.serializers.pipelines import BaselineChoice
 from lineage_core.pages import absolute_url, page, validated
 from lineage_core.roles import READERS
 from triage import selectors, tables, wording
@@ -23,6 +25,8 @@ _BASELINES_OFFERED = 200
 
 @page(GET=READERS)
 def run(request: HttpRequest, uid: str) -> HttpResponse:
+    if not (found := run_by_id(uid)).is_pipeline:
+        return redirect(found)
     context = _run_context(request, uid)
     served = selectors.served_stages(StoredRecord(), context["run"])
     context |= {"served": [stage.name for stage in served], "any_id": UUID(int=0)}
@@ -76,12 +80,13 @@ def trace_panel(request: HttpRequest, pk: str) -> HttpResponse:
 @page(GET=READERS)
 def stage_panel(request: HttpRequest, uid: str) -> HttpResponse:
     asked = validated(StageQuery, request.GET)
-    rows = selectors.rows_of_stage(run=run_by_id(uid), **asked)
+    rows = selectors.rows_of_stage(run=pipeline_run(uid), **asked)
     pair, stages = rows.pair, rows.pair.record.stages_of(uid)
     context = {
         **asked,
         **_table_context(request, rows),
         "stage": pair.stage,
+        "dataset_id": Name(pair.stage.namespace, pair.stage.dataset).id,
         "stages": stages,
         "owner": pair.stage.owner or wording.nobody_text(Owners(stages).nearest(pair.stage)),
         "differ": len(pair.diff.ids),
@@ -105,7 +110,7 @@ def comparison_table(request: HttpRequest, pk: str) -> HttpResponse:
 
 
 def _run_context(request: HttpRequest, uid: str) -> dict[str, Any]:
-    found = run_by_id(uid)
+    found = pipeline_run(uid)
     chosen = validated(BaselineChoice, request.GET).get("baseline")
     baseline = baseline_for(found, chosen)
     others = list(runs_of(found.job).exclude(pk=found.pk)[:_BASELINES_OFFERED])

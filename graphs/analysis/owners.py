@@ -1,9 +1,9 @@
 """Whom to ask about a stage that has no owner."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from typing import Literal, TypedDict
 
+from graphs.analysis.reach import Link, along, reach
 from graphs.analysis.record import Stage
 
 Direction = Literal["down", "up", "away"]
@@ -19,15 +19,10 @@ class NearestOwner(TypedDict):
 class Owners:
     def __init__(self, stages: Iterable[Stage]) -> None:
         self._stages = {stage.id: stage for stage in stages}
-        self._neighbours: dict[Direction, dict[int, set[int]]] = defaultdict(
-            lambda: defaultdict(set)
-        )
-        for edge in (edge for stage in self._stages.values() for edge in stage.edges):
-            if edge.source in self._stages:
-                self._neighbours["down"][edge.source].add(edge.target)
-                self._neighbours["up"][edge.target].add(edge.source)
-                self._neighbours["away"][edge.source].add(edge.target)
-                self._neighbours["away"][edge.target].add(edge.source)
+        edges = [edge for stage in self._stages.values() for edge in stage.edges]
+        down = [Link(edge.source, edge.target) for edge in edges if edge.source in self._stages]
+        up = [Link(link.far, link.near) for link in down]
+        self._steps = {"down": along(down), "up": along(up), "away": along(down + up)}
 
     def nearest(self, stage: Stage) -> NearestOwner | None:
         """On a tie, whoever reads the stage: they are the ones who depend on it."""
@@ -36,19 +31,10 @@ class Owners:
         return min(filter(None, found), key=lambda owner: owner["steps"], default=None)
 
     def _nearest(self, stage: Stage, direction: Direction) -> NearestOwner | None:
-        for steps, stage_id in breadth_first(stage.id, self._neighbours[direction]):
+        for stage_id, steps in reach([stage.id], self._steps[direction]).depth.items():
             other = self._stages[stage_id]
-            if other.owner:
+            if steps and other.owner:
                 return NearestOwner(
                     team=other.owner, stage=other.name, steps=steps, direction=direction
                 )
         return None
-
-
-def breadth_first(start: int, neighbours: Mapping[int, set[int]]) -> Iterator[tuple[int, int]]:
-    """Each node that can be reached, with its distance: nearest first, then by id."""
-    seen, frontier, steps = {start}, {start}, 0
-    while frontier := {n for node in frontier for n in neighbours.get(node, ())} - seen:
-        seen |= frontier
-        steps += 1
-        yield from ((steps, node) for node in sorted(frontier))

@@ -16,7 +16,7 @@ from rest_framework.views import APIView
 from graphs.intake.folders import Zip
 from graphs.intake.manifest import read_manifest
 from graphs.models import Import
-from graphs.serializers import ImportSerializer
+from graphs.serializers.runs import ImportSerializer
 from graphs.services.uploads import upload_accept
 from lineage_core import limits
 from lineage_core.api.parsers import LeaveUnread

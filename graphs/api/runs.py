@@ -1,54 +1,69 @@
-from django.db.models import QuerySet
+from uuid import UUID
+
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from graphs.models import Job, Run
-from graphs.selectors.runs import pipelines, run_by_id, runs_of
-from graphs.serializers import (
-    HealthyMark,
-    PipelineSerializer,
-    RunDetailSerializer,
-    RunSerializer,
-)
+from graphs.models import Job
+from graphs.selectors import jobs
+from graphs.selectors.pipelines import pipeline_run, pipelines
+from graphs.serializers import runs as shapes
+from graphs.serializers.common import Listing
+from graphs.serializers.pipelines import HealthyMark, PipelineSerializer
 from graphs.services.runs import run_mark_healthy
+from lineage_core.api.views import Lists, answer
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RESPONDERS
 
 
-class PipelineList(ListAPIView[Job]):
-    """Pipelines, the most recently run first."""
+class PipelineList(Lists):
+    """The jobs that send run folders, the most recently run first."""
+
+    @extend_schema(responses=PipelineSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.listed(pipelines(), PipelineSerializer)
+
+
+class JobList(Lists):
+    @extend_schema(parameters=[Listing], responses=shapes.JobSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        found = jobs.jobs(**validated(Listing, request.query_params))
+        return self.listed(found, shapes.JobSerializer, jobs.job_profiles)
+
+
+class JobDetail(APIView):
+    """A job, and its edges in today's graph."""
 
     roles = {"GET": READERS}
-    serializer_class = PipelineSerializer
-    queryset = pipelines()
+
+    @extend_schema(responses=shapes.JobDetailSerializer)
+    def get(self, request: Request, pk: UUID) -> Response:
+        [profile] = jobs.job_profiles([get_object_or_404(Job, pk=pk)])
+        return answer(request, shapes.JobDetailSerializer, profile)
 
 
-class RunList(ListAPIView[Run]):
-    """A pipeline's runs, the newest first."""
+class RunList(Lists):
+    """Runs, the newest first."""
 
-    roles = {"GET": READERS}
-    serializer_class = RunSerializer
-    queryset = Run.objects.none()
-
-    def get_queryset(self) -> QuerySet[Run]:
-        return runs_of(get_object_or_404(pipelines(), pk=self.kwargs["pk"]))
+    @extend_schema(parameters=[shapes.RunQuery], responses=shapes.RunSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        found = jobs.runs(**validated(shapes.RunQuery, request.query_params))
+        return self.listed(found, shapes.RunSerializer)
 
 
 class RunDetail(APIView):
     roles = {"GET": READERS, "PATCH": RESPONDERS}
 
-    @extend_schema(responses=RunDetailSerializer)
+    @extend_schema(responses=shapes.RunDetailSerializer)
     def get(self, request: Request, uid: str) -> Response:
-        """A run and its stages, upstream first."""
-        return Response(RunDetailSerializer(run_by_id(uid), context={"request": request}).data)
+        """A run, with what it read and wrote; a run folder's also with its stages."""
+        return answer(request, shapes.RunDetailSerializer, jobs.run_by_id(uid))
 
-    @extend_schema(request=HealthyMark, responses=RunSerializer)
+    @extend_schema(request=HealthyMark, responses=shapes.RunSerializer)
     def patch(self, request: Request, uid: str) -> Response:
-        """Mark a run healthy, or withdraw that."""
-        run = run_by_id(uid)
+        """Mark a run folder's run healthy, or withdraw that."""
+        run = pipeline_run(uid)
         run_mark_healthy(run=run, **validated(HealthyMark, request.data), actor=str(request.user))
-        return Response(RunSerializer(run, context={"request": request}).data)
+        return answer(request, shapes.RunSerializer, run)

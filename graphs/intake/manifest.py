@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from graphs.analysis.names import run_id
 from graphs.analysis.record import Layout
 from graphs.intake.errors import BadFile
 from graphs.intake.folders import MANIFEST, Folder
@@ -61,6 +62,9 @@ def read_manifest(folder: Folder) -> Manifest:
         interval_start=run.get("interval", {}).get("start"),
         interval_end=run.get("interval", {}).get("end"),
         code_version=run["code_version"],
+        parameters=run["parameters"],
+        ran_by=run["ran_by"],
+        log_url=run["log_url"],
     )
     stages = [_stage(run, stage) for stage in run["stages"]]
     _refuse_repeats(stages)
@@ -91,6 +95,7 @@ def _stage(run: dict[str, Any], stage: dict[str, Any]) -> StageEntry:
         for via in stage.get("inputs", [])
     ]
     kind = stage.get("type", Dataset.Type.TRANSFORMATION if inputs else Dataset.Type.SOURCE)
+    is_source = not inputs and kind == Dataset.Type.SOURCE
     facts = StageFacts(
         name=stage["name"],
         writes=VersionName(
@@ -106,14 +111,17 @@ def _stage(run: dict[str, Any], stage: dict[str, Any]) -> StageEntry:
             ignore=tuple(sorted(stage["ignore"])),
         ),
         type=str(kind),
-        is_copy=not inputs and kind == Dataset.Type.SOURCE and "dataset" in stage,
+        is_copy=is_source and "dataset" in stage and not stage["run_id"],
         mode=stage["mode"],
         partition=stage["partition"],
         criticality=stage["criticality"],
         served=stage["served"],
         owner=stage["owner"],
         code_version=stage["code_version"] or run["code_version"],
-        openlineage_id=stage["run_id"],
+        openlineage_id=run_id(stage["run_id"]),
+        rows_failed=stage.get("rows_failed"),
+        contract_version=stage["contract_version"],
+        corrects=stage["corrects"],
     )
     spelling = Spelling(*(stage.get(name, run.get(name)) for name in ("dates", "decimal")))
     return StageEntry(facts, stage["rows"], spelling, inputs)

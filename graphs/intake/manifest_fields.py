@@ -1,17 +1,20 @@
 """The shape of `run.json`."""
 
+import json
 import math
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from difflib import get_close_matches
 from typing import Any
 
 from rest_framework import serializers
 
+from graphs.analysis.timeline import Mode
+from graphs.intake.loose import Loose
+from graphs.intake.scrub import scrubbed
 from graphs.intake.text import column_name
-from graphs.models import Criticality, Dataset, Version
+from graphs.models import Criticality, Dataset
 from lineage_core import limits
-from lineage_core.api.serializers import NameField
+from lineage_core.api.serializers import CountField, InstantField, NameField, WebAddressField
 
 FORMAT = 1
 
@@ -59,17 +62,10 @@ class WordField(serializers.ChoiceField):
         return word
 
 
-class InstantField(serializers.CharField):
-    def to_internal_value(self, data: Any) -> Any:
-        text = super().to_internal_value(data)
-        try:
-            moment = datetime.fromisoformat(text.upper())
-            if moment.tzinfo is None:
-                raise serializers.ValidationError(f"{text!r} needs an offset, such as Z or +01:00.")
-            return moment.astimezone(UTC)
-        except (ValueError, OverflowError):
-            problem = f"{text[:80]!r} is not a time like 2026-03-08T02:00:00Z."
-            raise serializers.ValidationError(problem) from None
+class ParametersField(serializers.DictField):
+    def to_internal_value(self, data: Any) -> dict[str, str]:
+        given = json.loads(scrubbed(super().to_internal_value(data)))
+        return {name: Loose(value).as_shown for name, value in given.items()}
 
 
 class FileField(serializers.CharField):
@@ -115,7 +111,7 @@ class StageFields(SpellingFields):
     namespace = NameField(required=False)
     dataset = NameField(required=False)
     version = NameField(required=False)
-    mode = WordField(Version.Mode.values, default=Version.Mode.REPLACE.value)
+    mode = WordField([Mode.REPLACE.value, Mode.APPEND.value], default=Mode.REPLACE.value)
     partition = NameField(default="", allow_blank=True)
     run_id = NameField(default="", allow_blank=True)
     criticality = WordField(Criticality.values, default=Criticality.MEDIUM.value)
@@ -126,6 +122,9 @@ class StageFields(SpellingFields):
     period = ColumnField(required=False)
     ignore = ColumnsField(default=list, max_length=limits.COLUMNS_PER_STAGE)
     owner = NameField(default="", allow_blank=True)
+    rows_failed = CountField(required=False)
+    contract_version = NameField(default="", allow_blank=True)
+    corrects = NameField(default="", allow_blank=True)
     code_version = NameField(default="", allow_blank=True)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -148,6 +147,9 @@ class RunFields(SpellingFields):
     healthy = serializers.BooleanField(default=False)
     interval = IntervalFields(required=False)
     code_version = NameField(default="", allow_blank=True)
+    parameters = ParametersField(default=dict)
+    ran_by = NameField(default="", allow_blank=True)
+    log_url = WebAddressField(default="")
     stages = StageFields(many=True, allow_empty=False, max_length=limits.STAGES_PER_RUN)  # type: ignore[call-arg]
 
     def validate_format(self, number: int) -> int:

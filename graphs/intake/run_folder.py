@@ -15,7 +15,7 @@ from graphs.intake.tables.raw import PLACE, RawTable
 from graphs.models import Run
 from graphs.rows import codec
 from graphs.rows.store import StoredRecord
-from graphs.selectors.versions import version_named
+from graphs.selectors.versions import version_with_rows
 from graphs.services.drafts import InputDraft, RunDraft, StageDraft, VersionName
 from graphs.services.runs import run_record
 from lineage_core import limits
@@ -76,9 +76,9 @@ class _Reader:
     def draft(self) -> RunDraft:
         entries = self._manifest.stages
         last_reader = {via.source: entry for entry in entries for via in entry.inputs}
-        for source in last_reader:  # Refuse an unknown version before the long work, not after.
-            if isinstance(source, VersionName):
-                version_named(**asdict(source))
+        for via in (via for entry in entries for via in entry.inputs if via.links):
+            if isinstance(via.source, VersionName):  # Refused before the long work, not after.
+                version_with_rows(**asdict(via.source))
         stages = []
         for entry in entries:
             stages.append(self._stage(entry))
@@ -123,7 +123,7 @@ class _Reader:
     def _keys_of(self, source: str | VersionName) -> _Keys:
         if isinstance(source, VersionName) and source not in self._keys:
             record = StoredRecord()
-            stage = record.stage(version_named(**asdict(source)).pk)
+            stage = record.stage(version_with_rows(**asdict(source)).pk)
             rows = record.table(stage).everything()
             self._keys[source] = _Keys.from_rows(source, stage.layout.key, rows)
         return self._keys[source]

@@ -1,20 +1,32 @@
-from graphs.models.catalog import Criticality, Dataset, Job, Team
+from graphs.models.catalog import Alias, Criticality, Dataset, Dependency, Document, Job
+from graphs.models.events import Event, Rejection
 from graphs.models.imports import Import, ImportChunk
 from graphs.models.rows import Block, LinkBlock, RowBlock, RowSet, StoredDiff
-from graphs.models.runs import Edge, Run, Version
+from graphs.models.runs import Assertion, Run
+from graphs.models.teams import Claim, SourceRule, Team
+from graphs.models.versions import Edge, Read, Version
 
 __all__ = [
+    "Alias",
+    "Assertion",
     "Block",
+    "Claim",
     "Criticality",
     "Dataset",
+    "Dependency",
+    "Document",
     "Edge",
+    "Event",
     "Import",
     "ImportChunk",
     "Job",
     "LinkBlock",
+    "Read",
+    "Rejection",
     "RowBlock",
     "RowSet",
     "Run",
+    "SourceRule",
     "StoredDiff",
     "Team",
     "Version",

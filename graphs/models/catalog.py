@@ -1,9 +1,14 @@
 """The things that have a name and outlast any run."""
 
+import hashlib
+import json
+from typing import Any
+
 from django.db import models
+from django.db.models import F, Q
 from django.urls import reverse
 
-from lineage_core import limits
+from graphs.analysis.names import Name
 
 
 class Criticality(models.TextChoices):
@@ -13,38 +18,55 @@ class Criticality(models.TextChoices):
     CRITICAL = "critical"
 
 
-class Team(models.Model):
-    name = models.CharField(max_length=limits.NAME_LENGTH, unique=True)
+class Document(models.Model):
+    """A schema, a query or a column derivation, stored once however many runs repeat it."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    content = models.JSONField()
 
     def __str__(self) -> str:
-        return self.name
+        return self.digest
+
+    @classmethod
+    def of(cls, content: object) -> "Document | None":
+        text = json.dumps(content, sort_keys=True)
+        return cls(hashlib.sha256(text.encode()).hexdigest(), content) if content else None
 
 
 class Named(models.Model):
-    """Both parts are opaque text, and letter case is never folded."""
-
+    id = models.UUIDField(primary_key=True, help_text="Follows from namespace and name.")
     namespace = models.TextField()
     name = models.TextField()
+    facts = models.JSONField(
+        default=dict, help_text="The newest that pipelines said of each topic: [stamp, value]."
+    )
+    stated_owner = models.TextField(default="", db_index=True)
+    incidental = models.BooleanField(default=False, help_text="Kept out of lists and graphs.")
 
     class Meta:
         abstract = True
-        constraints = [
-            models.UniqueConstraint(fields=["namespace", "name"], name="%(class)s_identity")
-        ]
 
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def full_name(self) -> Name:
+        return Name(self.namespace, self.name)
+
+    @property
+    def stated(self) -> dict[str, Any]:
+        return {topic: value for topic, (_, value) in self.facts.items() if value is not None}
+
 
 class Job(Named):
-    """Something that runs again and again: a pipeline, or one of its stages."""
+    """Something that runs again and again: a pipeline, a stage, a task, a model."""
 
     def get_absolute_url(self) -> str:
-        return reverse("pipeline", args=[self.pk])
+        return reverse("job", args=[self.pk])
 
 
 class Dataset(Named):
-    """A table, file or topic. Its contents belong to its versions."""
+    """A table, file or topic, under one spelling of its name. Its versions hold its contents."""
 
     class Type(models.TextChoices):
         SOURCE = "source"
@@ -54,3 +76,77 @@ class Dataset(Named):
         DECISION = "decision"
         REPORT = "report"
         EXPORT = "export"
+
+    class Writes(models.TextChoices):
+        REPLACE = "replace", "replaces the whole dataset"
+        APPEND = "append", "adds to the dataset"
+        INTERVAL = "interval", "replaces its run's interval"
+        VIEW = "view", "defines a view"
+
+    group = models.ForeignKey(
+        "self", models.PROTECT, related_name="members", help_text="Itself, or the alias shown."
+    )
+    latest = models.ForeignKey(
+        "Version", models.SET_NULL, null=True, related_name="+", help_text="That was published."
+    )
+    last_attempt = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
+
+    # Set by people. Each outranks what pipelines say, unless it is blank.
+    type = models.CharField(max_length=16, choices=Type, blank=True)
+    criticality = models.CharField(max_length=8, choices=Criticality, blank=True)
+    writes = models.CharField(max_length=8, choices=Writes, blank=True)
+    documentation_url = models.TextField(blank=True)
+    runbook_url = models.TextField(blank=True)
+    dashboard_url = models.TextField(blank=True)
+
+    SETTINGS = (
+        "type",
+        "criticality",
+        "writes",
+        "documentation_url",
+        "runbook_url",
+        "dashboard_url",
+    )
+
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.pk])
+
+
+class Alias(models.Model):
+    """Two names for one dataset. An undone alias stays, so that no later event makes it again."""
+
+    class Origin(models.TextChoices):
+        SYMLINK = "symlink", "a symlinks facet"
+        SCHEME = "scheme", "its scheme"
+        MANUAL = "manual", "hand"
+
+    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
+    same_as = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
+    origin = models.CharField(max_length=8, choices=Origin)
+    undone = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name_plural = "aliases"
+        constraints = [
+            models.UniqueConstraint(fields=["dataset", "same_as", "origin"], name="alias_identity"),
+            models.CheckConstraint(condition=~Q(dataset=F("same_as")), name="alias_of_two_names"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.dataset} = {self.same_as}"
+
+
+class Dependency(models.Model):
+    """An edge of today's graph of datasets. It follows from the versions, which hold history."""
+
+    source = models.ForeignKey(Dataset, models.PROTECT, related_name="dependents")
+    target = models.ForeignKey(Dataset, models.PROTECT, related_name="dependencies")
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="dependencies")
+    declared = models.BooleanField(help_text="By a job or dataset event, and not seen in a run.")
+    evidence = models.CharField(max_length=16)
+
+    class Meta:
+        verbose_name_plural = "dependencies"
+
+    def __str__(self) -> str:
+        return f"{self.source} -> {self.target}"

@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from graphs.models.runs import Edge, Version
+from graphs.models.versions import Edge, Version
 
 
 class Block(models.Model):

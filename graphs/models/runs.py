@@ -1,51 +1,93 @@
-"""The version graph: runs read and write versions, which never change once written."""
-
-import json
-import uuid
-from typing import Any
+from datetime import timedelta
 
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
 
-from graphs.models.catalog import Criticality, Dataset, Job, Team
-from lineage_core.errors import Conflict
-
-_RUN_IDS = uuid.UUID("8d0c6a52-6f0b-4c5e-9a57-0e5b1f3c7d21")
+from graphs.analysis.names import id_for
+from graphs.models.catalog import Dataset, Document, Job
+from graphs.models.teams import Team
 
 
 class RunQuerySet(models.QuerySet["Run"]):
     def of_pipelines(self) -> "RunQuerySet":
-        return self.filter(parent=None).select_related("job")
+        """Those that came as a run folder, and so have rows."""
+        return self.filter(origin=Run.Origin.FOLDER, parent=None).select_related("job")
 
     def newest_first(self) -> "RunQuerySet":
-        return self.order_by("-finished_at", "-name")
+        return self.order_by("-at", "-name")
 
 
 class Run(models.Model):
-    """One execution of a job. A pipeline's run is the parent of a run for each of its stages."""
+    """One execution of a job. A run folder's run is the parent of a run for each of its stages."""
+
+    class Origin(models.TextChoices):
+        FOLDER = "folder", "a run folder"
+        EVENTS = "events", "OpenLineage events"
+        ARTIFACT = "artifact", "a registered artifact"
+
+    class State(models.TextChoices):
+        RUNNING = "running"
+        COMPLETE = "complete"
+        FAILED = "failed"
+        ABORTED = "aborted"
 
     uid = models.TextField(unique=True)
+    origin = models.CharField(max_length=8, choices=Origin)
     job = models.ForeignKey(Job, models.PROTECT, related_name="runs")
-    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
+    # An event may name a parent that is yet to be heard of, or never will be.
+    parent = models.ForeignKey(
+        "self",
+        models.DO_NOTHING,
+        to_field="uid",
+        db_constraint=False,
+        null=True,
+        related_name="children",
+    )
     name = models.TextField(help_text="A stage's run goes by the name of the stage.")
+    openlineage_id = models.TextField(default="", help_text="The run that made this one's output.")
     owner = models.ForeignKey(Team, models.PROTECT, null=True, related_name="runs")
-    code_version = models.TextField(default="")
-    openlineage_id = models.TextField(default="")
+
+    state = models.CharField(max_length=8, choices=State, default=State.COMPLETE)
+    skipped = models.BooleanField(
+        default=False, help_text="dbt reports these as failed or aborted."
+    )
+    streaming = models.BooleanField(default=False)
     started_at = models.DateTimeField(null=True)
-    finished_at = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True)
+    at = models.DateTimeField(help_text="When it finished, or was last heard of.")
     interval_start = models.DateTimeField(null=True)
     interval_end = models.DateTimeField(null=True)
-    row_count = models.PositiveBigIntegerField(default=0)
+
+    code_version = models.TextField(default="")
+    code_url = models.TextField(default="")
+    sql = models.ForeignKey(Document, models.PROTECT, null=True, related_name="+")
+    parameters = models.JSONField(default=dict)
+    tags = models.JSONField(default=list)
+    ran_by = models.TextField(default="")
+    log_url = models.TextField(default="")
+    rows_in = models.PositiveBigIntegerField(null=True)
+    rows_out = models.PositiveBigIntegerField(null=True)
+    rows_failed = models.PositiveBigIntegerField(null=True)
+    error = models.TextField(default="")
+    stack_trace = models.TextField(default="")
+    warnings = models.JSONField(default=list)
+
+    row_count = models.PositiveBigIntegerField(default=0, help_text="Of the rows stored.")
     link_count = models.PositiveBigIntegerField(default=0)
     digest = models.TextField(default="", help_text="Tells a repeated import from a conflict.")
-    warnings = models.JSONField(default=list)
     healthy = models.BooleanField(default=False, help_text="May serve as a baseline.")
 
     objects = RunQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["job", "-finished_at"], name="run_newest_of_job")]
+        indexes = [
+            models.Index(fields=["job", "-at"], name="run_newest_of_job"),
+            models.Index(fields=["state", "-at"], name="run_newest_in_state"),
+            models.Index(
+                fields=["job"], condition=Q(origin="folder", parent=None), name="run_of_pipeline"
+            ),
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=Q(interval_start=None, interval_end=None)
@@ -58,65 +100,42 @@ class Run(models.Model):
         return f"{self.job} / {self.name}"
 
     def get_absolute_url(self) -> str:
-        return reverse("run", args=[self.uid])
+        return reverse("run" if self.is_pipeline else "run-details", args=[self.uid])
+
+    @property
+    def is_pipeline(self) -> bool:
+        return self.origin == Run.Origin.FOLDER and self.parent_id is None
+
+    @property
+    def duration(self) -> timedelta | None:
+        return self.finished_at - self.started_at if self.started_at and self.finished_at else None
+
+    @property
+    def outcome(self) -> str:
+        return "skipped" if self.skipped else self.state
 
     @staticmethod
     def uid_for(*names: str) -> str:
-        """From namespace, pipeline, run and perhaps stage: the same on every installation."""
-        return str(uuid.uuid5(_RUN_IDS, json.dumps(names)))
+        """From namespace, pipeline, run and perhaps stage."""
+        return str(id_for(*names))
 
 
-class Version(models.Model):
-    """What one run wrote to one dataset."""
+class Assertion(models.Model):
+    """A test that a run made, of a dataset or of itself."""
 
-    class Mode(models.TextChoices):
-        REPLACE = "replace"
-        APPEND = "append"
+    class Outcome(models.TextChoices):
+        FAILED = "failed"
+        PASSED = "passed"
+        SKIPPED = "skipped"
 
-    run = models.ForeignKey(Run, models.PROTECT, related_name="outputs")
-    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="versions")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="assertions")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, null=True, related_name="assertions")
     name = models.TextField()
-    fingerprint = models.TextField()
-    mode = models.CharField(max_length=16, choices=Mode, default=Mode.REPLACE)
-    partition = models.TextField(default="")
-    is_copy = models.BooleanField(
-        default=False, help_text="A copy of what a source stage read, and not a new write."
-    )
-    type = models.CharField(max_length=16, choices=Dataset.Type)
-    criticality = models.CharField(max_length=8, choices=Criticality, default=Criticality.MEDIUM)
-    served = models.BooleanField(default=False)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["run", "dataset"], name="version_identity"),
-            models.UniqueConstraint(
-                fields=["dataset", "name"], condition=Q(is_copy=False), name="version_written_once"
-            ),
-        ]
+    column = models.TextField(default="")
+    outcome = models.CharField(max_length=8, choices=Outcome)
+    severity = models.TextField(default="")
+    expected = models.TextField(default="")
+    actual = models.TextField(default="")
 
     def __str__(self) -> str:
-        return f"{self.dataset}@{self.name}"
-
-    def save(self, *args: Any, **kwargs: Any) -> None:
-        if not self._state.adding:
-            raise Conflict(f"{self} is already written, and a version never changes.")
-        super().save(*args, **kwargs)
-
-
-class Edge(models.Model):
-    """A run read `source` to write `target`. Its row links, if it has any, hang from it."""
-
-    run = models.ForeignKey(Run, models.PROTECT, related_name="edges")
-    source = models.ForeignKey(Version, models.PROTECT, related_name="edges_out")
-    target = models.ForeignKey(Version, models.PROTECT, related_name="edges_in")
-    watermark = models.TextField(default="")
-    link_count = models.PositiveBigIntegerField(null=True, help_text="Null: none were recorded.")
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["target", "source"], name="edge_identity"),
-            models.CheckConstraint(condition=~Q(source=F("target")), name="edge_is_no_loop"),
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.source} -> {self.target}"
+        return f"{self.name} {self.outcome}"

@@ -120,12 +120,13 @@ def _read_blocks(digests: Sequence[str]) -> list[bytes]:
 
 def _load_stages(run_id: str) -> list[Stage]:
     edges = defaultdict(list)
-    stored = models.Edge.objects.filter(run__parent__uid=run_id).order_by("pk")
+    stored = models.Edge.objects.filter(run__parent=run_id, declared=False).order_by("pk")
     for edge in stored:
         edges[edge.target_id].append(Edge(edge.pk, edge.source_id, edge.target_id, edge.link_count))
     row_sets = (
-        models.RowSet.objects.filter(version__run__parent__uid=run_id)
+        models.RowSet.objects.filter(version__run__parent=run_id)
         .select_related("version__dataset", "version__run__owner", "version__run__parent__job")
+        .select_related("version__run__job")
         .order_by("pk")
     )
     return [_stage(rows, tuple(edges[rows.version_id])) for rows in row_sets]

@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
+from graphs.analysis.names import Name
 from graphs.analysis.record import Layout
 from graphs.rows.codec import PackedLinks, PackedRows, Payload
 
@@ -18,6 +19,10 @@ class VersionName:
     def __str__(self) -> str:
         return f"{self.dataset}@{self.version}"
 
+    @property
+    def name(self) -> Name:
+        return Name(self.namespace, self.dataset)
+
 
 @dataclass(frozen=True)
 class RunFacts:
@@ -29,6 +34,9 @@ class RunFacts:
     interval_start: datetime | None
     interval_end: datetime | None
     code_version: str
+    parameters: dict[str, str]
+    ran_by: str
+    log_url: str
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,9 @@ class StageFacts:
     owner: str
     code_version: str
     openlineage_id: str
+    rows_failed: int | None
+    contract_version: str
+    corrects: str
 
 
 @dataclass(frozen=True)

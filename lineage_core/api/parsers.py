@@ -1,11 +1,31 @@
+import gzip
+import io
 import json
+import zlib
 from collections.abc import Mapping
 from typing import IO, Any
 
 from rest_framework.parsers import BaseParser, JSONParser
+from rest_framework.request import Request
 
 from lineage_core import limits
 from lineage_core.errors import BacktrailError, TooLarge
+
+
+def inflated_body(request: Request, limit: int) -> bytes:
+    """No server inflates a request for us, and a small one may inflate to any size."""
+    body: bytes = request.stream.read(limit + 1) if request.stream else b""
+    encoding = request.headers.get("Content-Encoding", "").strip().lower()
+    if encoding not in ("", "identity", "gzip", "x-gzip"):
+        raise BacktrailError(f"Content-Encoding: {encoding[:40]!r} is not supported. Use gzip.")
+    if len(body) <= limit and (encoding.endswith("gzip") or body.startswith(b"\x1f\x8b")):
+        try:
+            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)
+        except (OSError, EOFError, zlib.error):
+            raise BacktrailError("The body is not gzip, or is cut short.") from None
+    if len(body) > limit:
+        raise TooLarge(f"The body may hold {limit // limits.MB} MB, once inflated.")
+    return body
 
 
 class LeaveUnread(BaseParser):

@@ -1,8 +1,10 @@
+from datetime import UTC, datetime
 from typing import Any
 
 from rest_framework import serializers
 
 from lineage_core import limits
+from lineage_core.addresses import is_web_address, without_passwords
 from lineage_core.models import Work
 from lineage_core.pages import absolute_url
 
@@ -12,11 +14,52 @@ class NameField(serializers.CharField):
         super().__init__(max_length=limits.NAME_LENGTH, **kwargs)
 
 
+class LongNameField(serializers.CharField):
+    """Of a dataset, job or version. Such a name is opaque, down to its spaces."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(max_length=limits.LONG_NAME_LENGTH, trim_whitespace=False, **kwargs)
+
+    def to_internal_value(self, data: Any) -> str:
+        return without_passwords(super().to_internal_value(data))
+
+
+class CountField(serializers.IntegerField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(min_value=0, max_value=limits.COUNT, **kwargs)
+
+
+class InstantField(serializers.CharField):
+    def to_internal_value(self, data: Any) -> Any:
+        text = super().to_internal_value(data)
+        try:
+            moment = datetime.fromisoformat(text.upper())
+            if moment.tzinfo is None:
+                raise serializers.ValidationError(f"{text!r} needs an offset, such as Z or +01:00.")
+            return moment.astimezone(UTC)
+        except (ValueError, OverflowError):
+            problem = f"{text[:80]!r} is not a time like 2026-03-08T02:00:00Z."
+            raise serializers.ValidationError(problem) from None
+
+
+class WebAddressField(serializers.CharField):
+    """Django's URL validator refuses a host with no dot, and internal tools often have none."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(max_length=limits.LONG_NAME_LENGTH, allow_blank=True, **kwargs)
+
+    def to_internal_value(self, data: Any) -> str:
+        text = super().to_internal_value(data)
+        if not is_web_address(text):
+            raise serializers.ValidationError("It must start with https:// or http://.")
+        return without_passwords(text)
+
+
 class LinkField(serializers.URLField):
     """The whole address of an object's page."""
 
-    def __init__(self) -> None:
-        super().__init__(source="get_absolute_url", read_only=True)
+    def __init__(self, source: str = "get_absolute_url") -> None:
+        super().__init__(source=source, read_only=True)
 
     def to_representation(self, path: str) -> str:
         return absolute_url(path, self.context.get("request"))

@@ -1,11 +1,15 @@
+from collections.abc import Callable, Sequence
+from typing import Any
+
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
+from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from lineage_core.models import Work
-from lineage_core.roles import EVERYONE
+from lineage_core.roles import EVERYONE, READERS
 
 
 class Status(APIView):
@@ -16,3 +20,26 @@ class Status(APIView):
     @extend_schema(responses=inline_serializer("Backlog", {"pending": serializers.IntegerField()}))
     def get(self, request: Request) -> Response:
         return Response({"pending": Work.objects.pending().count()})
+
+
+class Lists(GenericAPIView[Any]):
+    """A view whose GET answers with a page of a list."""
+
+    roles = {"GET": READERS}
+
+    def listed(
+        self,
+        items: Any,
+        serializer: type[serializers.Serializer[Any]],
+        enrich: Callable[[Any], Sequence[Any]] = list,
+    ) -> Response:
+        """`enrich` loads what is shown beside the items, for this page of them alone."""
+        shown = enrich(self.paginate_queryset(items))
+        context = self.get_serializer_context()
+        return self.get_paginated_response(serializer(shown, many=True, context=context).data)
+
+
+def answer(
+    request: Request, serializer: type[serializers.Serializer[Any]], item: Any, status: int = 200
+) -> Response:
+    return Response(serializer(item, context={"request": request}).data, status)

@@ -24,6 +24,10 @@ class User(AbstractUser):
         return self.role in roles.RESPONDERS
 
     @property
+    def can_record(self) -> bool:
+        return self.role in roles.RECORDERS
+
+    @property
     def can_administer(self) -> bool:
         return self.role in roles.ADMINS
 

@@ -1,12 +1,46 @@
 import json
+import re
+from datetime import datetime, timedelta
 
 from django import template
+from django.utils import timezone
+from django.utils.text import Truncator
 
 from lineage_core import wording
 
 register = template.Library()
 
 register.filter(wording.count)
+
+
+@register.filter
+def duration(length: timedelta | None) -> str:
+    return "" if length is None else wording.duration(length)
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    length = timezone.now() - moment
+    return f"{wording.duration(abs(length))} {'ago' if length >= timedelta(0) else 'from now'}"
+
+
+@register.filter
+def words(code: str) -> str:
+    return code.replace("_", " ")
+
+
+@register.filter
+def brief(name: str) -> str:
+    """The start of a UUID is often a clock, so its end tells one from another."""
+    return f"…{name[-8:]}" if re.fullmatch(r"[0-9a-f-]{36}", name) else Truncator(name).chars(40)
+
+
+@register.simple_tag(takes_context=True)
+def turn_to(context: template.RequestContext, parameter: str, number: int) -> str:
+    """The address of another page of one list, leaving any other lists where they are."""
+    query = context.request.GET.copy()
+    query[parameter or "page"] = str(number)
+    return f"{context.request.path}?{query.urlencode()}{'#' if parameter else ''}{parameter}"
 
 
 @register.filter

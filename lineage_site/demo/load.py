@@ -1,17 +1,49 @@
-"""The demo: one healthy run of the meter pipeline, and two in which July goes wrong."""
+"""The demo: a fortnight of an estate, and three runs of its meter pipeline, two of them broken."""
 
+import hashlib
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import polars as pl
+from django.utils import timezone
 
 from graphs.intake.folders import Directory
+from graphs.intake.openlineage.receive import receive
 from graphs.intake.run_folder import import_folder
+from graphs.models import Team
+from graphs.selectors.datasets import dataset_named
+from graphs.services.artifacts import artifact_register
+from graphs.services.catalog import dataset_set
+from graphs.services.teams import claim_make, source_rule_make, team_save
+from lineage_core.work import working_here
+from lineage_site.demo import estate
+from lineage_site.demo.fortnight import fortnight
 from lineage_site.demo.recording import record_run
 
+_ACTOR = "demo"
 _IN_JULY = pl.col("period") == "2026-07"
+_LAST_RUN_ENDS = timedelta(hours=8)
 
 
-def write_demo(into: Path) -> list[Path]:
+def load_demo(home: Path) -> None:
+    """It ends on the morning of its first loading. What people then do to it is kept."""
+    loaded, chosen = home / "loaded", home / "last_day"
+    if loaded.exists():
+        return
+    if not chosen.exists():
+        chosen.write_text(f"{timezone.now() - _LAST_RUN_ENDS:%F}")
+    last_day = date.fromisoformat(chosen.read_text())
+    with working_here():
+        unusable = {"eventType": "START", "eventTime": f"{last_day}T05:00Z", "run": {"runId": "7"}}
+        receive([*fortnight(last_day), unusable], sender=_ACTOR)
+    with working_here():
+        for folder in write_meter_runs(home / "runs", last_day):
+            import_folder(Directory(folder), actor=_ACTOR)
+    _curate(last_day)
+    loaded.touch()
+
+
+def write_meter_runs(into: Path, last_day: date) -> list[Path]:
     readings = pl.read_csv(Path(__file__).with_name("readings.csv").read_bytes())
     deliveries = {
         "healthy": readings,
@@ -25,13 +57,43 @@ def write_demo(into: Path) -> list[Path]:
             delivered,
             into / name,
             run=name,
-            finished_at=f"2026-12-{day}T02:00:00Z",
+            finished_at=f"{last_day + timedelta(days=days)}T02:00:00Z",
             healthy=delivered is readings,
         )
-        for day, (name, delivered) in enumerate(deliveries.items(), 20)
+        for days, (name, delivered) in enumerate(deliveries.items(), -2)
     ]
 
 
-def load_demo(into: Path) -> None:
-    for folder in write_demo(into):
-        import_folder(Directory(folder), actor="demo")
+def _curate(last_day: date) -> None:
+    """What people would have set up."""
+    first = None
+    for name, claims in estate.TEAMS.items():
+        team = team_save(
+            team=Team.objects.filter(name=name).first() or Team(name=name),
+            contacts=f"#{name}-on-call\n{name}@example.com",
+            runbook_url=f"https://wiki.example.com/runbooks/{name}",
+            fallback=first,
+            actor=_ACTOR,
+        )
+        first = first or team
+        for level, namespace, pattern in claims:
+            claim_make(team=team, level=level, namespace=namespace, name=pattern, actor=_ACTOR)
+    for namespace in estate.SOURCES:
+        source_rule_make(namespace=namespace, name="*", actor=_ACTOR)
+    dataset_set(
+        dataset=dataset_named(namespace=estate.WAREHOUSE, dataset=estate.RATES.name),
+        criticality="high",
+        documentation_url="https://wiki.example.com/datasets/fx-rates",
+        runbook_url="https://wiki.example.com/runbooks/bad-rates",
+        dashboard_url="https://bi.example.com/fx-rates",
+        actor=_ACTOR,
+    )
+    artifact_register(
+        namespace=estate.LEAK_MODEL.namespace,
+        dataset=estate.LEAK_MODEL.name,
+        version="3",
+        sha256=hashlib.sha256(b"the demo's model").hexdigest(),
+        type="source",
+        written_at=datetime(last_day.year - 1, 12, 1, tzinfo=UTC),
+        actor=_ACTOR,
+    )

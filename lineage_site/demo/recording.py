@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from lineage_site.demo import meters
+from lineage_site.demo.estate import VENDOR_FILE
 from lineage_site.demo.meters import READING
 
 CELL = ["region", "period"]
@@ -30,8 +31,9 @@ def record_run(readings: pl.DataFrame, folder: Path, **run: Any) -> Path:
         "serve": _links(totals, ["region"], CELL),
     }
     monthly, billing = {"period": "period"}, {"value": "m3", "owner": "billing-analytics"}
+    vendor = {"namespace": VENDOR_FILE.namespace, "dataset": VENDOR_FILE.name}
     stages: list[tuple[str, pl.DataFrame, dict[str, Any]]] = [
-        ("source", readings, {"key": READING, **monthly}),
+        ("source", readings, {"key": READING, **monthly, **vendor}),
         ("screen", screened, {"key": READING, **monthly, "owner": "ingestion"}),
         ("dedupe", deduped, {"key": READING, **monthly, "owner": "ingestion"}),
         ("consumption", used, {"key": READING, **monthly, "value": "m3"}),

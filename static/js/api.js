@@ -21,11 +21,11 @@ export function refusal(status, body) {
 
 /**
  * @param {string} url
- * @param {unknown} [body] Sent as JSON, in a POST.
+ * @param {unknown} [body] Sent as JSON.
  * @returns {Promise<string>}
  */
-export async function fetchText(url, body) {
-  const post = body === undefined ? {} : { method: "POST", body: JSON.stringify(body) };
+export async function fetchText(url, body, method = "POST") {
+  const post = body === undefined ? {} : { method, body: JSON.stringify(body) };
   const headers = { ...csrf, "Content-Type": "application/json" };
   const response = await fetch(url, { ...post, headers }).catch(() => {
     throw new Error(UNREACHABLE);

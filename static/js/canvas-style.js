@@ -23,6 +23,7 @@ export function stylesheet() {
     },
     ".card": { ...tone("edge", "card"), "border-width": 1, "z-index": 1 },
     ".card.selected": { "border-color": colour("action"), "border-width": 2 },
+    ".card.focus": { "border-color": colour("ink"), "border-width": 3 },
     ".card.foreign": { "background-color": colour("soft") },
     ".card.cause": { "border-color": colour("differ"), "border-width": 2.5 },
     ".card.loss": { ...tone("loss", "loss-soft"), "border-width": 3.5 },
@@ -40,6 +41,8 @@ export function stylesheet() {
     ".title": { "font-size": 15, "font-weight": "bold" },
     ".owner": { color: colour("quiet") },
     ".nobody": { "font-style": "italic" },
+    ".doubt": { color: colour("differ"), "font-weight": "bold" },
+    ".trouble": { color: colour("loss"), "font-weight": "bold" },
     ".found": { "font-weight": "bold" },
     ".banner": { ...tone("on-strong", "loss"), "background-opacity": 1, "font-weight": "bold" },
     ".chip": { ...tone("ink", "soft"), "background-opacity": 1, "border-width": 0 },
@@ -63,6 +66,7 @@ export function stylesheet() {
       "control-point-distances": "data(distances)",
     },
     "edge.trail": { width: 2.5, "line-color": colour("differ"), "target-arrow-color": colour("differ") },
+    "edge.path": { width: 3, "line-color": colour("action"), "target-arrow-color": colour("action") },
     "edge.unlinked": { "line-style": "dashed" },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));

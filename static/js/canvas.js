@@ -4,7 +4,7 @@ import cytoscape from "../vendor/cytoscape.js";
 import dagre from "../vendor/cytoscape-dagre.js";
 import { FONT, stylesheet } from "./canvas-style.js";
 
-/** @import { Action, Card, Graph } from "./visible-graph.js" */
+/** @import { Card, Graph } from "./cards.js" */
 
 cytoscape.use(dagre);
 
@@ -14,6 +14,7 @@ const TEXT_WIDTH = { least: 96, most: 190 };
 const ZOOM = { readable: 0.62, largest: 1.25, step: 1.25 };
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 
+/** @template Action What a click asks for. */
 export class Canvas {
   #cy;
   #focus = "";
@@ -42,7 +43,7 @@ export class Canvas {
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => cy.style(stylesheet()));
   }
 
-  /** @param {Graph} graph */
+  /** @param {Graph<Action>} graph */
   draw(graph) {
     const cy = this.#cy;
     const before = this.#outline();
@@ -121,13 +122,13 @@ export class Canvas {
   }
 }
 
-/** @param {Card} card */
+/** @param {Card<unknown>} card */
 function measure(card) {
   let y = PADDING;
   let widest = TEXT_WIDTH.least;
   const lines = card.lines.map((line) => {
     const boxed = /chip|banner/.test(line.look);
-    const bold = /title|banner|group|found/.test(line.look) ? "bold" : "";
+    const bold = /title|banner|group|found|doubt|trouble/.test(line.look) ? "bold" : "";
     ruler.font = `${bold} ${line.look === "title" ? 15 : 13}px ${FONT}`;
     const parts = line.text.split("\n").slice(0, 3).map(shortened);
     widest = Math.max(widest, ...parts.map((part) => ruler.measureText(part).width + (boxed ? 10 : 0)));
@@ -153,7 +154,7 @@ function shortened(text) {
 }
 
 /**
- * @param {Card} card
+ * @param {Card<unknown>} card
  * @param {ReturnType<typeof measure>} box
  * @param {cytoscape.Position} centre
  */

@@ -2,12 +2,19 @@
 
 import { askTrace } from "./api.js";
 import { byId, failure, localiseTimes, on } from "./dom.js";
+import { announceLastChange, send } from "./forms.js";
 import { load, loadVisible, reveal } from "./fragments.js";
 
 const COPIED_MS = 1500;
 
 localiseTimes(document);
 loadVisible(document);
+announceLastChange();
+
+on("submit", "form[data-method]", (form, event) => {
+  event.preventDefault();
+  if (form instanceof HTMLFormElement && event instanceof SubmitEvent) send(form, event.submitter);
+});
 
 on("toggle", "details", loadVisible);
 

@@ -144,7 +144,7 @@ async function trace(question) {
 
 /** @param {Partial<State>} changes */
 function go(changes) {
-  writeState(changes);
+  writeState(changes, "trace" in changes);
   return render();
 }
 

@@ -1,4 +1,4 @@
-/** The address holds all that the run page shows, so any view can be shared or gone back to. */
+/** The address holds all that a graph page shows, so any view can be shared or gone back to. */
 
 /**
  * @typedef {object} State
@@ -23,15 +23,15 @@ export function readState() {
 }
 
 /**
- * A change of trace is a step that Back undoes. Lesser changes are not.
- * @param {Partial<State>} changes
+ * @param {Record<string, string | string[]>} changes
+ * @param {boolean} [isStep] Whether Back should undo it.
  */
-export function writeState(changes) {
+export function writeState(changes, isStep) {
   const url = new URL(location.href);
   for (const [name, value] of Object.entries(changes)) {
     url.searchParams.delete(name);
     for (const each of [value].flat().filter(Boolean)) url.searchParams.append(name, each);
   }
-  if ("trace" in changes) history.pushState(null, "", url);
+  if (isStep) history.pushState(null, "", url);
   else history.replaceState(null, "", url);
 }

@@ -1,4 +1,6 @@
-/** Decides what the graph shows, as plain cards and edges. It touches neither page nor canvas. */
+/** Decides what a run's graph shows, as plain cards and edges. It touches neither page nor canvas. */
+
+import { counted, fact, number, ownerLine } from "./cards.js";
 
 /** @import { Group, Input, Row, Rows, Run, Stage, Trace, TracedStage, TraceQuestion } from "./types.js" */
 
@@ -7,33 +9,13 @@
  * @typedef {{ trace: TraceQuestion } | { stage: string, search?: boolean }
  *   | { toggle: string } | { reveal: string } | { visit: string }} Action
  *
- * One line of a card. Its `look` is a list of style classes.
- * @typedef {{ text: string, look: string, action?: Action }} Line
- *
- * @typedef {{ id: string, look: string, lines: Line[], action?: Action }} Card
- * @typedef {{ from: string, to: string, look: string }} Edge
- * @typedef {{ cards: Card[], edges: Edge[], focus: string }} Graph
+ * @typedef {import("./cards.js").Line<Action>} Line
+ * @typedef {import("./cards.js").Card<Action>} Card
+ * @typedef {import("./cards.js").Graph<Action>} Graph
  */
-
-const number = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 }).format;
-
-/**
- * @param {number} count
- * @param {string} noun
- */
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {string[]} key */
 export const keyText = (key) => key.map((part) => part || "(empty)").join(" / ");
-
-/**
- * @param {string} text
- * @returns {Line}
- */
-const fact = (text, look = "") => ({ text, look: `fact ${look}` });
-
-/** @param {string | null} owner */
-const ownerLine = (owner) => fact(owner ?? "no owner", owner ? "owner" : "owner nobody");
 
 /**
  * The whole run: its stages, and the served values that are furthest off.

@@ -1,6 +1,6 @@
 import pytest
 
-from graphs.selectors.runs import baseline_for, run_by_name
+from graphs.selectors.pipelines import baseline_for, run_by_name
 from graphs.services.runs import run_mark_healthy
 from lineage_core.errors import BacktrailError, NotFound
 from lineage_core.models import AuditEntry

@@ -1,8 +1,9 @@
 from contextlib import contextmanager
+from datetime import date
 
 import pytest
 
-from lineage_site.demo.load import write_demo
+from lineage_site.demo.load import write_meter_runs
 from tests.support import servers
 from tests.support.browser import chromium
 
@@ -24,7 +25,7 @@ def new_site(new_database, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def demo_folders(tmp_path_factory):
-    return write_demo(tmp_path_factory.mktemp("demo"))
+    return write_meter_runs(tmp_path_factory.mktemp("demo"), date(2026, 12, 22))
 
 
 @pytest.fixture(scope="session")

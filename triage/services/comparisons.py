@@ -7,7 +7,7 @@ from graphs.analysis.pairs import Pair, between_runs
 from graphs.analysis.relinks import relinked
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
-from graphs.selectors.runs import baseline_for
+from graphs.selectors.pipelines import baseline_for
 from lineage_core.errors import BacktrailError
 from lineage_core.models import Work
 from lineage_core.progress import Progress

@@ -9,7 +9,7 @@ from graphs.analysis.pairs import Pair, Pairs
 from graphs.intake.tables.cells import canonical_key
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
-from graphs.selectors.runs import baseline_for, pair_for
+from graphs.selectors.pipelines import baseline_for, pair_for
 from lineage_core.errors import BacktrailError, NotFound
 from lineage_core.progress import Progress
 from lineage_core.work import work_enqueue

@@ -5,7 +5,6 @@ from django.conf import settings
 
 from lineage_core.accounts import sign_in_path, user_grant
 from lineage_core.roles import Role
-from lineage_core.work import working_here
 from lineage_site.demo.load import load_demo
 from lineage_site.management import base
 from lineage_site.server import serve
@@ -18,8 +17,7 @@ class Command(base.Command):
         parser.add_argument("--port", type=int, default=8000)
 
     def handle(self, *, port: int, **options: Any) -> None:
-        with working_here():
-            load_demo(settings.HOME / "runs")
+        load_demo(settings.HOME)
         path = sign_in_path(user_grant(username="demo", role=Role.ADMIN, actor=base.ACTOR))
 
         def announce(address: str) -> None:

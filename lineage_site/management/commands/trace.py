@@ -2,7 +2,7 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from graphs.selectors.runs import run_by_name
+from graphs.selectors.pipelines import run_by_name
 from lineage_core.errors import BacktrailError
 from lineage_core.work import working_here
 from lineage_site.management import base

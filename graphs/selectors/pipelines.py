@@ -1,3 +1,5 @@
+"""The runs that came as run folders, and their baselines."""
+
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -6,6 +8,7 @@ from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from graphs.analysis.pairs import Pair, Pairs
 from graphs.analysis.record import Record, Stage
 from graphs.models import Job, Run
+from graphs.selectors.jobs import run_by_id
 from lineage_core.errors import BacktrailError, NotFound
 
 
@@ -13,7 +16,7 @@ def pipelines() -> QuerySet[Job]:
     """The most recently run first, each with `run_count`, `newest_run` and `newest_at`."""
     newest = Run.objects.of_pipelines().filter(job=OuterRef("pk")).newest_first()
     return (
-        Job.objects.filter(runs__isnull=False, runs__parent=None)
+        Job.objects.filter(runs__origin=Run.Origin.FOLDER, runs__parent=None)
         .annotate(
             run_count=Count("runs"),
             newest_run=Subquery(newest.values("uid")[:1]),
@@ -28,10 +31,10 @@ def runs_of(pipeline: Job) -> QuerySet[Run]:
     return Run.objects.of_pipelines().filter(job=pipeline).newest_first()
 
 
-def run_by_id(uid: str) -> Run:
-    run = None if "\0" in uid else Run.objects.of_pipelines().filter(uid=uid).first()
-    if run is None:
-        raise NotFound("There is no such run.")
+def pipeline_run(uid: str) -> Run:
+    run = run_by_id(uid)
+    if not run.is_pipeline:
+        raise NotFound("This run did not come as a run folder, so it has no rows to compare.")
     return run
 
 

@@ -1,0 +1,53 @@
+"""Names, the ids that follow from them, and patterns over them."""
+
+import fnmatch
+import glob
+import json
+import uuid
+from typing import NamedTuple
+
+_IDS = uuid.UUID("8d0c6a52-6f0b-4c5e-9a57-0e5b1f3c7d21")
+
+
+def id_for(*names: str) -> uuid.UUID:
+    """The same on every installation, whatever arrived first."""
+    return uuid.uuid5(_IDS, json.dumps(names))
+
+
+class Name(NamedTuple):
+    """Of a dataset or a job. Both parts are opaque text, and letter case is never folded."""
+
+    namespace: str
+    name: str
+
+    @property
+    def id(self) -> uuid.UUID:
+        return id_for(*self)
+
+
+class Pattern(NamedTuple):
+    """`*` stands for any text. No other character is special."""
+
+    namespace: str
+    name: str
+
+    def matches(self, name: Name) -> bool:
+        return all(
+            fnmatch.fnmatchcase(text, glob.escape(part).replace("[*]", "*"))
+            for part, text in zip(self, name, strict=True)
+        )
+
+    @property
+    def precision(self) -> tuple[bool, int, int]:
+        """A whole name outranks a pattern, and a longer pattern a shorter."""
+        namespace, name = (len(part.replace("*", "")) for part in self)
+        return "*" not in self.name, name, namespace
+
+
+def run_id(text: str) -> str:
+    """Producers spell one UUID in either letter case. Any other id is opaque."""
+    try:
+        uuid.UUID(text)
+    except ValueError:
+        return text
+    return text.lower()

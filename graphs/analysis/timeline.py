@@ -1,0 +1,206 @@
+"""Which versions of one dataset a run read. docs/lineage.md gives the rules in words.
+
+Nothing here is stored. An answer follows from the writes alone, so it cannot depend on the order
+of their arrival, and a table of appends needs no edge from every load to every later reader.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import NamedTuple
+from uuid import UUID
+
+NEVER = datetime.max.replace(tzinfo=UTC)
+
+Partition = Mapping[str, str]
+"""Dimensions and their values. With none, it is the whole dataset."""
+
+_WHOLE: Sequence[Partition] = ({},)
+
+
+class Mode(StrEnum):
+    REPLACE = "replace"
+    APPEND = "append"
+    VIEW = "view"
+
+
+class Status(StrEnum):
+    PUBLISHED = "published"
+    UNFINISHED = "unfinished"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    id: UUID
+    names: tuple[str, ...]
+    runs: tuple[str, ...]
+    """The run that wrote it, then any others that count as the same piece of work."""
+    status: Status
+    at: datetime
+    """When it became readable."""
+    open_until: datetime
+    """A stream goes on writing, whatever else does meanwhile."""
+    clears_at: datetime
+    """It replaces what was there at this time."""
+    mode: Mode | None
+    """None where nothing says, and a replacement is assumed."""
+    partitions: Sequence[Partition] = ()
+    interval: tuple[datetime, datetime] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    run: str
+    start: datetime
+    end: datetime
+    version: str = ""
+    partitions: Sequence[Partition] = ()
+
+
+class Span(NamedTuple):
+    """A reading, in positions: writes before `start` were there, and those up to `end` came."""
+
+    start: int
+    end: int
+    certain: bool
+
+
+class Life(NamedTuple):
+    """The positions of the first write that may have replaced this one, and that surely has."""
+
+    certain: int
+    possible: int
+
+
+class Timeline:
+    def __init__(self, writes: Iterable[Write]) -> None:
+        self.writes = sorted(writes, key=lambda write: (write.at, write.runs[0], write.id))
+        self.position = {write.id: index for index, write in enumerate(self.writes)}
+        self._named, self._written_by = defaultdict(list), dict[str, int]()
+        for index, write in enumerate(self.writes):
+            for name in write.names:
+                self._named[name].append(index)
+            for run in write.runs:
+                self._written_by.setdefault(run, index)
+        self._lives = _lives(self.writes)
+        self._oldest_alive = self._oldest_alive_at_each_position()
+
+    def seen_by(self, reading: Reading) -> dict[int, bool]:
+        """The positions of the writes that it read, each with whether that is certain."""
+        seen: dict[int, bool] = {}
+        for span in self.spans(reading):
+            for index in range(self._oldest_alive[span.start], span.end):
+                if (certain := self.sees(reading, span, index)) is not None:
+                    seen[index] = certain or seen.get(index, False)
+        return seen
+
+    def spans(self, reading: Reading) -> list[Span]:
+        if named := self.named_by(reading):
+            # Where a name was written twice, the reader most likely met the later write.
+            done = [index for index in named if self.writes[index].at <= reading.end] or named[:1]
+            return [Span(index + 1, index + 1, index == done[-1]) for index in done]
+        start, end = self._count_until(reading.start), self._count_until(reading.end)
+        own = self._written_by.get(reading.run, start)
+        if own < start and self.writes[own].at == reading.start:
+            start = own  # What a run reads comes before what it writes, even in one instant.
+        return [Span(start, end, not reading.version)]
+
+    def named_by(self, reading: Reading) -> list[int]:
+        named = self._named.get(reading.version, ())
+        return [index for index in named if reading.run not in self.writes[index].runs]
+
+    def sees(self, reading: Reading, span: Span, index: int) -> bool | None:
+        """True if the reading certainly saw that write, False if possibly, None if not."""
+        write = self.writes[index]
+        life = self.life(index, reading.partitions)
+        if life is None or reading.run in write.runs or index >= span.end:
+            return None
+        if reading.version in write.names and index == span.start - 1:
+            return span.certain
+        if write.status == Status.UNFINISHED or life.possible < span.start:
+            return None
+        published = write.status == Status.PUBLISHED
+        return span.certain and published and index < span.start <= life.certain
+
+    def life(self, index: int, within: Sequence[Partition] = ()) -> Life | None:
+        """How long any of a write lasts within these partitions. None if it has nothing there."""
+        lives = [
+            life
+            for written, life in self._lives[index]
+            if any(_overlap(written, read) for read in within or _WHOLE)
+        ]
+        return Life(*map(max, zip(*lives, strict=True))) if lives else None
+
+    def time(self, index: int) -> datetime:
+        return self.writes[index].at if index < len(self.writes) else NEVER
+
+    def _count_until(self, moment: datetime) -> int:
+        return bisect_right(self.writes, moment, key=lambda write: write.at)
+
+    def _oldest_alive_at_each_position(self) -> list[int]:
+        oldest, found = 0, []
+        for start in range(len(self.writes) + 1):
+            while oldest < start and all(life.possible < start for _, life in self._lives[oldest]):
+                oldest += 1
+            found.append(oldest)
+        return found
+
+
+def _overlap(a: Partition, b: Partition) -> bool:
+    """Unless one dimension tells them apart, they may."""
+    return all(b.get(dimension, value) == value for dimension, value in a.items())
+
+
+def _lives(writes: Sequence[Write]) -> list[list[tuple[Partition, Life]]]:
+    replacers, lives = _Replacers(writes), []
+    for index in reversed(range(len(writes))):
+        write = writes[index]
+        lives.append([(part, replacers.life(write, part)) for part in write.partitions or _WHOLE])
+        replacers.add(index)
+    return lives[::-1]
+
+
+class _Replacers:
+    """The writes that come after some point, filed under what they replace. Fill it backwards."""
+
+    def __init__(self, writes: Sequence[Write]) -> None:
+        self._writes = writes
+        self._filed: dict[Hashable, list[int]] = defaultdict(list)
+        self._dimensions: set[frozenset[str]] = set()
+
+    def add(self, index: int) -> None:
+        for key in self._replaced_by(self._writes[index]):
+            self._filed[key].append(index)
+
+    def life(self, write: Write, partition: Partition) -> Life:
+        covering = [
+            frozenset((dimension, partition[dimension]) for dimension in dimensions)
+            for dimensions in self._dimensions
+            if dimensions <= partition.keys()
+        ]
+        surely = self._first(write, [*covering, write.interval or "with an interval"])
+        return Life(min(surely, self._first(write, ["perhaps"])), surely)
+
+    def _replaced_by(self, write: Write) -> Iterator[Hashable]:
+        if write.status != Status.PUBLISHED or write.mode == Mode.APPEND:
+            return
+        if write.mode is None and write.open_until > write.at:
+            yield "perhaps"  # A stream more likely adds to what is there.
+        elif write.mode is None and write.interval:
+            yield from ("perhaps", "with an interval", write.interval)
+        else:
+            for partition in write.partitions or _WHOLE:
+                self._dimensions.add(frozenset(partition))
+                yield frozenset(partition.items())
+
+    def _first(self, write: Write, keys: Iterable[Hashable]) -> int:
+        first = len(self._writes)
+        for key in keys:
+            later = reversed(self._filed.get(key, ()))
+            clearing = (i for i in later if self._writes[i].clears_at >= write.open_until)
+            first = min(first, next(clearing, first))
+        return first

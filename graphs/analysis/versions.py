@@ -1,0 +1,191 @@
+"""The version graph, as the two steps that `reach` takes: upstream and downstream."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+from uuid import UUID
+
+import numpy as np
+
+from graphs.analysis.reach import Link
+from graphs.analysis.timeline import Mode, Reading, Span, Status, Timeline, Write
+
+
+class Evidence(StrEnum):
+    """Why an input is taken to feed an output."""
+
+    RUN_FOLDER = "run_folder"
+    EXPLICIT = "explicit_lineage"
+    COLUMNS = "column_lineage"
+    SAME_RUN = "same_run"
+    COPY = "copy"
+    DECLARED_LINK = "declared_link"
+    DECLARED = "declared"
+
+
+class Node(NamedTuple):
+    dataset: UUID
+    id: UUID
+    """The version's. Where a run read a version that nobody recorded, the dataset's again."""
+    during: tuple[datetime, datetime, str] | tuple[()] = ()
+    """A view shows its tables as they are now, so a walk passes through it at some time: that of
+    a reading, with its run, or that in which a table's version was current."""
+
+
+@dataclass(frozen=True, slots=True)
+class Feed:
+    """A run read a dataset to write a version."""
+
+    dataset: UUID
+    reading: Reading
+    target: Node
+    evidence: Evidence
+    published: bool
+
+
+class History(Protocol):
+    """Datasets go by the id of their group of aliases."""
+
+    def writes(self, datasets: Collection[UUID]) -> Mapping[UUID, Sequence[Write]]: ...
+
+    def feeds_into(self, versions: Collection[UUID]) -> Iterable[Feed]: ...
+
+    def feeds_from(self, datasets: Collection[UUID]) -> Iterable[Feed]: ...
+
+    def edges(self, versions: Collection[UUID], *, upstream: bool) -> Iterable[Link[Node]]:
+        """The links from these versions that someone stated, version to version."""
+
+
+class VersionGraph:
+    """Remembers what it has read, so make one for each question."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._timelines: dict[UUID, Timeline] = {}
+        self._readers: dict[UUID, _Readers] = {}
+
+    def upstream(self, nodes: Sequence[Node]) -> Iterator[Link[Node]]:
+        by_id = _by_id(nodes)
+        feeds = list(self._history.feeds_into(by_id))
+        self._load({feed.dataset for feed in feeds} | {node.dataset for node in nodes})
+        yield from self._stated(by_id, upstream=True)
+        for feed in feeds:
+            for node in by_id[feed.target.id]:
+                yield from self._sources(node, feed)
+
+    def downstream(self, nodes: Sequence[Node]) -> Iterator[Link[Node]]:
+        self._load_readers({node.dataset for node in nodes})
+        yield from self._stated(_by_id(nodes), upstream=False)
+        for node in nodes:
+            if (index := self._timelines[node.dataset].position.get(node.id)) is not None:
+                readers = self._readers[node.dataset]
+                yield from readers.links(node, index)
+                for feed in readers.views:
+                    yield from self._into_view(node, index, feed)
+
+    def _stated(self, by_id: dict[UUID, list[Node]], *, upstream: bool) -> Iterator[Link[Node]]:
+        for link in self._history.edges(by_id, upstream=upstream):
+            yield from (link._replace(near=node) for node in by_id[link.near.id])
+
+    def _sources(self, node: Node, feed: Feed) -> Iterator[Link[Node]]:
+        timeline, reading, for_life = self._timelines[feed.dataset], feed.reading, False
+        if self._is_live_view(feed):
+            for_life = not node.during
+            start, end, run = node.during or (*self._lifetime(node), reading.run)
+            reading = replace(reading, start=start, end=end, run=run)
+        known = False
+        for index, certain in timeline.seen_by(reading).items():
+            write = timeline.writes[index]
+            published = write.status == Status.PUBLISHED
+            known |= certain or (published and write.at <= reading.start)
+            if for_life and write.at > reading.start:
+                if write.at >= reading.end:
+                    continue
+                certain = published
+            during = (reading.start, reading.end, reading.run) if write.mode == Mode.VIEW else ()
+            source = Node(feed.dataset, write.id, during)
+            yield Link(node, source, certain and feed.published, feed.evidence)
+        if not known and feed.evidence != Evidence.COPY:
+            yield Link(node, Node(feed.dataset, feed.dataset), feed.published, feed.evidence)
+
+    def _into_view(self, node: Node, index: int, feed: Feed) -> Iterator[Link[Node]]:
+        timeline = self._timelines[node.dataset]
+        write, life = timeline.writes[index], timeline.life(index, feed.reading.partitions)
+        if life is None or write.status == Status.UNFINISHED or write.id == feed.target.id:
+            return
+        doubtful_from = timeline.time(life.certain)
+        periods = [
+            (write.at, doubtful_from, write.status == Status.PUBLISHED and feed.published),
+            (doubtful_from, timeline.time(life.possible), False),
+        ]
+        bounds = [self._lifetime(feed.target), *([node.during[:2]] if node.during else [])]
+        for start, end, certain in periods:
+            start, end = max(start, *(b[0] for b in bounds)), min(end, *(b[1] for b in bounds))
+            if start < end:
+                view = feed.target._replace(during=(start, end, ""))
+                yield Link(node, view, certain, feed.evidence)
+
+    def _is_live_view(self, feed: Feed) -> bool:
+        """A view that names a version of its table shows that one for ever."""
+        timeline = self._timelines[feed.target.dataset]
+        index = timeline.position.get(feed.target.id)
+        pinned = self._timelines[feed.dataset].named_by(feed.reading)
+        return index is not None and timeline.writes[index].mode == Mode.VIEW and not pinned
+
+    def _lifetime(self, version: Node) -> tuple[datetime, datetime]:
+        timeline = self._timelines[version.dataset]
+        life = timeline.life(index := timeline.position[version.id])
+        assert life is not None
+        return timeline.time(index), timeline.time(life.possible)
+
+    def _load(self, datasets: set[UUID]) -> None:
+        if new := datasets - self._timelines.keys():
+            writes = self._history.writes(new)
+            self._timelines |= {dataset: Timeline(writes.get(dataset, ())) for dataset in new}
+
+    def _load_readers(self, datasets: set[UUID]) -> None:
+        new = datasets - self._readers.keys()
+        feeds = list(self._history.feeds_from(new))
+        self._load(new | {feed.target.dataset for feed in feeds})
+        runs, views = defaultdict(list), defaultdict(list)
+        for feed in feeds:
+            (views if self._is_live_view(feed) else runs)[feed.dataset].append(feed)
+        self._readers |= {d: _Readers(self._timelines[d], runs[d], views[d]) for d in new}
+
+
+class _Readers:
+    """Those of one dataset, kept so that a version need not be tried against every one."""
+
+    def __init__(self, timeline: Timeline, runs: list[Feed], views: list[Feed]) -> None:
+        self.views, self._timeline = views, timeline
+        self._spans: list[tuple[Feed, Span]] = [
+            (feed, span) for feed in runs for span in timeline.spans(feed.reading)
+        ]
+        self._starts = np.array([span.start for _, span in self._spans])
+        self._ends = np.array([span.end for _, span in self._spans])
+
+    def links(self, node: Node, index: int) -> Iterator[Link[Node]]:
+        life = self._timeline.life(index)
+        assert life is not None
+        for near in np.flatnonzero((self._ends > index) & (self._starts <= life.possible)):
+            feed, span = self._spans[near]
+            reading = feed.reading
+            certain = self._timeline.sees(reading, span, index)
+            if certain is None:
+                continue
+            if node.during:
+                start, end, _ = node.during
+                if reading.end < start or reading.start > end:
+                    continue
+                certain &= start <= reading.start < end
+            yield Link(node, feed.target, certain and feed.published, feed.evidence)
+
+
+def _by_id(nodes: Iterable[Node]) -> dict[UUID, list[Node]]:
+    found = defaultdict(list)
+    for node in nodes:
+        found[node.id].append(node)
+    return found

@@ -1,0 +1,82 @@
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from graphs.models import Dataset
+from graphs.selectors import versions
+from graphs.selectors.datasets import dataset_named
+from graphs.selectors.events import events_waiting
+from graphs.selectors.lineage import Direction, Lineage
+from graphs.serializers import versions as shapes
+from graphs.services.artifacts import artifact_register
+from graphs.services.links import link_declare
+from lineage_core.api.views import Lists, answer
+from lineage_core.pages import validated
+from lineage_core.roles import READERS, RECORDERS
+
+
+class VersionList(Lists):
+    """A dataset's versions, the newest first."""
+
+    @extend_schema(responses=shapes.VersionSerializer(many=True))
+    def get(self, request: Request, pk: UUID) -> Response:
+        found = versions.versions_of(get_object_or_404(Dataset, pk=pk))
+        return self.listed(found, shapes.VersionSerializer, versions.described)
+
+
+class VersionDetail(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(responses=shapes.VersionDetailSerializer)
+    def get(self, request: Request, uid: UUID) -> Response:
+        version = get_object_or_404(versions.versions(), uid=uid)
+        return answer(request, shapes.VersionDetailSerializer, versions.describe(version))
+
+
+class ArtifactCreate(APIView):
+    """Register the SHA-256 of a version that has no rows, such as a model file."""
+
+    roles = {"POST": RECORDERS}
+
+    @extend_schema(request=shapes.ArtifactRequest, responses={201: shapes.VersionSerializer})
+    def post(self, request: Request) -> Response:
+        asked = validated(shapes.ArtifactRequest, request.data)
+        asked["inputs"] = [versions.version_named(**name) for name in asked["inputs"]]
+        version, new = artifact_register(**asked, actor=str(request.user))
+        found = versions.describe(version)
+        return answer(request, shapes.VersionSerializer, found, 201 if new else 200)
+
+
+class LinkCreate(APIView):
+    """Declare that one version went into another. A link that would close a cycle is refused."""
+
+    roles = {"POST": RECORDERS}
+
+    @extend_schema(request=shapes.LinkRequest, responses={201: shapes.LinkRequest})
+    def post(self, request: Request) -> Response:
+        asked = validated(shapes.LinkRequest, request.data)
+        ends = {end: versions.version_named(**name) for end, name in asked.items()}
+        return Response(asked, 201 if link_declare(**ends, actor=str(request.user)) else 200)
+
+
+class Walk(Lists):
+    """All that a dataset or version comes from, or feeds: nearest first, in a fixed order."""
+
+    direction = Direction.UP
+
+    @extend_schema(parameters=[shapes.WalkQuery], responses=shapes.WalkSerializer)
+    def get(self, request: Request) -> Response:
+        name = validated(shapes.WalkQuery, request.query_params)
+        depth, ranked, waiting = name.pop("depth", None), name.pop("ranked"), events_waiting()
+        if "version" in name:
+            lineage = Lineage.of_versions(versions.versions_named(**name), self.direction, depth)
+        else:
+            lineage = Lineage.today(dataset_named(**name), self.direction, depth)
+        stops = sorted(lineage.stops, key=lambda stop: stop.rank) if ranked else lineage.stops
+        response = self.listed(stops, shapes.StopSerializer)
+        response.data |= {**shapes.WalkFacts(lineage).data, "events_waiting": waiting}
+        return response

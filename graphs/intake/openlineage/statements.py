@@ -1,0 +1,104 @@
+"""What an event says of jobs and datasets themselves, apart from any run."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from graphs.analysis.versions import Evidence
+from graphs.intake.loose import Loose
+from graphs.intake.openlineage.events import Envelope, Facets, Mention
+from graphs.intake.openlineage.feeds import feeds_of, sources_named
+from graphs.models import Dataset, Document, Job
+from graphs.services.catalog import SYMLINK, SYMLINKS_DELETED, Statement
+from lineage_core import limits
+
+# Airflow's default owner, and what its log masking makes of it.
+_NOBODY = {"", "airflow", "***"}
+_DESCRIPTION = 4_000
+
+
+def statements_in(event: Envelope) -> Iterator[Statement]:
+    subject, stamp = event.subject, event.stamp
+    if event.kind == "DATASET":
+        yield from _of_dataset(subject, stamp)
+        if subject.facets.keys() & {"lineage", "columnLineage"}:
+            evidence = Evidence.EXPLICIT if "lineage" in subject.facets else Evidence.COLUMNS
+            sources = sorted(set(sources_named(subject.facets)))
+            edges = [[str(source.id), str(subject.name.id), evidence] for source in sources]
+            yield Statement(Dataset, subject.name, stamp, {"declared": edges})
+            yield from (Statement(Dataset, source, stamp) for source in sources)
+        return
+    facts = _facts(subject.facets)
+    if event.kind == "JOB" and (event.inputs or event.outputs or "lineage" in subject.facets):
+        facts["declared"] = _declared(event)
+    yield Statement(Job, subject.name, stamp, facts)
+    for mention in event.inputs + event.outputs:
+        yield from _of_dataset(mention, stamp)
+
+
+def schema_of(facet: Loose) -> Document | None:
+    return Document.of(list(_fields(facet["fields"])))
+
+
+def tags_of(facet: Loose) -> list[dict[str, str]]:
+    tags = (
+        {f: tag[f].text for f in ("key", "value", "field") if tag[f].text} for tag in facet["tags"]
+    )
+    return [tag for tag in tags if "key" in tag and tag["key"] != "openlineage_client_version"]
+
+
+def _of_dataset(mention: Mention, stamp: str) -> Iterator[Statement]:
+    facts, symlinks = _facts(mention.facets), Loose(mention.facets)["symlinks"]
+    if "symlinks" in mention.facets and not symlinks:
+        facts[SYMLINKS_DELETED] = True
+    for other in filter(None, (identifier.name for identifier in symlinks["identifiers"])):
+        facts[f"{SYMLINK}{other.id}"] = True
+        yield Statement(Dataset, other, stamp)
+    if "schema" in mention.facets:
+        facts["schema"] = schema_of(Loose(mention.facets["schema"]))
+    yield Statement(Dataset, mention.name, stamp, facts)
+
+
+def _declared(event: Envelope) -> list[list[str]]:
+    inputs = sorted({mention.name for mention in event.inputs})
+    outputs = {mention.name: mention.facets for mention in event.outputs}
+    feeds = feeds_of(inputs, outputs, event.subject.facets)
+    if feeds is None:
+        feeds = dict.fromkeys(inputs, dict.fromkeys(outputs, Evidence.SAME_RUN))
+    return [
+        [str(source.id), str(target.id), evidence]
+        for source, targets in feeds.items()
+        for target, evidence in targets.items()
+    ]
+
+
+def _fields(fields: Loose, within: str = "") -> Iterator[dict[str, str]]:
+    for field in fields:
+        if name := field["name"].text:
+            described = {part: field[part].text for part in ("type", "description")}
+            yield {"name": within + name, **described}
+            yield from _fields(field["fields"], f"{within}{name}.")
+
+
+def _owner(facet: Loose) -> str:
+    """A team before a person."""
+    names = [owner["name"].text.strip() for owner in facet["owners"]]
+    teams = [name.partition(":")[2] for name in names if name.startswith(("team:", "group:"))]
+    people = [name for name in names if name.lower() not in _NOBODY]
+    return next(iter(teams + people), "").strip()[: limits.NAME_LENGTH]
+
+
+_TOPICS: dict[str, tuple[str, Callable[[Loose], Any]]] = {
+    "ownership": ("owner", _owner),
+    "tags": ("tags", tags_of),
+    "documentation": ("description", lambda facet: facet["description"].text[:_DESCRIPTION]),
+    "jobType": ("kind", lambda f: f"{f['integration'].word} {f['jobType'].word}".strip().lower()),
+    "datasetType": ("kind", lambda facet: facet["datasetType"].word.lower()),
+}
+
+
+def _facts(facets: Facets) -> dict[str, Any]:
+    return {
+        topic: read(Loose(facets[facet])) or None
+        for facet, (topic, read) in _TOPICS.items()
+        if facet in facets
+    }

@@ -1,0 +1,107 @@
+"""A run's output, as a version."""
+
+import re
+from typing import Any
+
+from graphs.analysis.names import Name
+from graphs.analysis.timeline import Mode, Status
+from graphs.intake.loose import Loose
+from graphs.intake.openlineage.accumulate import Use
+from graphs.intake.openlineage.statements import schema_of
+from graphs.intake.openlineage.subsets import is_exact, partitions_of
+from graphs.models import Document, Run, Version
+
+_MATERIALISATIONS = {
+    **dict.fromkeys(["VIEW", "EPHEMERAL"], Mode.VIEW),
+    **dict.fromkeys(["TABLE", "SEED", "MATERIALIZED_VIEW"], Mode.REPLACE),
+    **dict.fromkeys(["INCREMENTAL", "SNAPSHOT"], Mode.APPEND),
+}
+_LIFECYCLE = {
+    **dict.fromkeys(["CREATE", "DROP", "OVERWRITE", "RENAME", "TRUNCATE"], Mode.REPLACE),
+    "ALTER": Mode.APPEND,
+}
+
+
+def version_of(run: Run, run_facets: Loose, dataset: Name, use: Use) -> Version:
+    facets = Loose(use.facets)
+    lifecycle = facets["lifecycleStateChange"]["lifecycleStateChange"].word
+    mode, evidence = _mode(run, run_facets, use, lifecycle)
+    content = _content(facets)
+    # What a completed run said of its output stands. Spark first counts 0 where it cannot count.
+    first = {} if run.streaming else _content(Loose(use.at_completion))
+    first = {field: value for field, value in first.items() if value}
+    return Version.written_by(
+        run,
+        dataset.id,
+        from_events=True,
+        status=_status(run),
+        written_at=run.started_at if run.streaming else run.at,
+        mode=mode,
+        mode_evidence=evidence,
+        lifecycle=lifecycle if lifecycle in _LIFECYCLE else "",
+        partitions=[] if run.streaming else partitions_of(use.subsets),
+        restated=any(content[field] not in (value, None, "") for field, value in first.items()),
+        schema=schema_of(facets["schema"]),
+        derivation=_derivation(facets["columnLineage"]),
+        contract_version=facets["backtrail"]["contractVersion"].text,
+        corrects=facets["backtrail"]["corrects"].text,
+        **content | {"name": content["name"] or run.uid} | first,
+    )
+
+
+def _status(run: Run) -> Status:
+    if run.streaming or run.state == Run.State.COMPLETE:
+        return Status.PUBLISHED
+    return Status.UNFINISHED if run.state == Run.State.RUNNING else Status.FAILED
+
+
+def _content(facets: Loose) -> dict[str, Any]:
+    digest = facets["backtrail"]["sha256"].text.lower()
+    return {
+        "name": facets["version"]["datasetVersion"].text,
+        "fingerprint": f"sha256:{digest}" if re.fullmatch("[0-9a-f]{64}", digest) else "",
+        "row_count": facets["outputStatistics"]["rowCount"].count,
+        "byte_count": facets["outputStatistics"]["size"].count,
+    }
+
+
+def _mode(run: Run, run_facets: Loose, use: Use, lifecycle: str) -> tuple[str, str]:
+    """The first evidence that there is, and its name."""
+    facets = Loose(use.facets)
+    if any(use.subsets):
+        exact = partitions_of(use.subsets) and all(map(is_exact, use.subsets))
+        return Mode.REPLACE if exact and not run.streaming else Mode.APPEND, "the subset facet"
+    materialised = facets["dbt_model"]["config"]["materialized"].word
+    if materialised == "INCREMENTAL" and run_facets["dbt_run"]["full_refresh"].flag:
+        return Mode.REPLACE, "dbt's full refresh"
+    if materialised in _MATERIALISATIONS:
+        return _MATERIALISATIONS[materialised], f"dbt's materialisation ({materialised.lower()})"
+    kind = facets["datasetType"]
+    if kind["datasetType"].word == "VIEW" and kind["subType"].word != "MATERIALIZED":
+        return Mode.VIEW, "the datasetType facet"
+    if lifecycle in _LIFECYCLE:
+        return _LIFECYCLE[lifecycle], f"the lifecycle facet ({lifecycle})"
+    return "", ""
+
+
+def _derivation(facet: Loose) -> Document | None:
+    def sources(fields: Loose) -> list[dict[str, Any]]:
+        return [
+            {
+                **name._asdict(),
+                "field": field["field"].text,
+                "transformations": [
+                    {
+                        part: step[part].value
+                        for part in ("type", "subtype", "description", "masking")
+                    }
+                    for step in field["transformations"]
+                ],
+            }
+            for field in fields
+            if (name := field.name)
+        ]
+
+    columns = {column: sources(field["inputFields"]) for column, field in facet["fields"].items()}
+    whole = sources(facet["dataset"])
+    return Document.of({"columns": columns, "whole": whole} if columns or whole else None)

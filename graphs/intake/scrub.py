@@ -1,0 +1,42 @@
+"""Makes JSON from outside fit to keep. It works on the text, which is many times faster."""
+
+import json
+import re
+
+import numpy as np
+
+from lineage_core import limits
+from lineage_core.addresses import without_passwords
+from lineage_core.errors import BacktrailError
+
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_SECRET_FIELD = re.compile(rf'((?:assword|ASSWORD|ecret|ECRET)"\s*:\s*){_STRING}')
+_NUL = re.compile(r"(\\\\)|\\u0000")
+
+
+class TooDeep(BacktrailError):
+    def __init__(self) -> None:
+        super().__init__(f"It is nested too deeply. The limit is {limits.JSON_DEPTH} levels.")
+
+
+def scrubbed(value: object) -> bytes:
+    """Canonical JSON with no passwords, and no NUL or lone surrogate, which no database holds."""
+    try:
+        text = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    except RecursionError:
+        raise TooDeep from None
+    if "\\u0000" in text:
+        text = _NUL.sub(lambda found: found[1] or "\N{SYMBOL FOR NULL}", text)
+    if _depth(text) > limits.JSON_DEPTH:
+        raise TooDeep
+    return without_secrets(text).encode(errors="replace")
+
+
+def without_secrets(text: str) -> str:
+    return _SECRET_FIELD.sub(r'\1"***"', without_passwords(text))
+
+
+def _depth(text: str) -> int:
+    marks = np.frombuffer(re.sub(_STRING, "", text).encode(), dtype=np.uint8)
+    opens, closes = (np.isin(marks, list(pair)).view(np.int8) for pair in (b"[{", b"]}"))
+    return int(np.cumsum(opens - closes, dtype=np.int32).max(initial=0))

@@ -1,0 +1,136 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
+from statistics import median
+from typing import Any
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from graphs.analysis.lookalikes import lookalikes
+from graphs.analysis.names import Name
+from graphs.analysis.timeline import Status
+from graphs.models import Alias, Assertion, Dataset, Dependency, Edge, Job, Read, Version
+from graphs.selectors.matching import matching
+from graphs.selectors.profiles import Profile, profiles
+from lineage_core.errors import NotFound
+
+_WRITES_AVERAGED = 20
+_ASSERTIONS_SEARCHED = 500
+
+
+def datasets(
+    *, q: str = "", namespace: str = "", dataset: str = "", everything: bool = False
+) -> QuerySet[Dataset]:
+    """One for each group of aliases, found by any of its names; or else every name there is."""
+    exact = {"namespace": namespace, "name": dataset}
+    found = Dataset.objects.filter(matching(q), **{k: v for k, v in exact.items() if v})
+    if not everything:
+        narrowed = {"pk__in": found.values("group")} if q or namespace or dataset else {}
+        found = Dataset.objects.filter(group=F("pk"), incidental=False, **narrowed)
+    return found.order_by("namespace", "name")
+
+
+def dataset_named(*, namespace: str, dataset: str) -> Dataset:
+    found = Dataset.objects.filter(pk=Name(namespace, dataset).id).first()
+    if found is None:
+        raise NotFound(f"There is no dataset {dataset!r} in the namespace {namespace!r}.")
+    return found
+
+
+def orphan_roots() -> list[Profile]:
+    """Those that feed something today, come from nothing known, and are not called a source."""
+    edges = Dependency.objects.exclude(source__group=F("target__group"))
+    roots = datasets().filter(
+        Exists(edges.filter(source__group=OuterRef("pk"))),
+        ~Exists(edges.filter(target__group=OuterRef("pk"))),
+    )
+    found = profiles(roots.values_list("pk", flat=True)).values()
+    return sorted((p for p in found if not p.is_source), key=lambda p: p.dataset.full_name)
+
+
+@dataclass(frozen=True)
+class Freshness:
+    written_at: datetime
+    usual_gap: timedelta | None
+
+    @property
+    def overdue(self) -> bool:
+        """By half as much again as usual, so that a slow night is not."""
+        return bool(self.usual_gap and timezone.now() - self.written_at > 1.5 * self.usual_gap)
+
+
+def freshness_of(dataset: Dataset) -> Freshness | None:
+    published = Version.objects.filter(dataset__group=dataset.group_id, status=Status.PUBLISHED)
+    newest = published.writes().newest_first().values_list("written_at", "run__at")
+    rows = list(newest[:_WRITES_AVERAGED])
+    gaps = [(later[0] - earlier[0]).total_seconds() for later, earlier in pairwise(rows)]
+    usual = timedelta(seconds=median(gaps)) if len(gaps) >= 3 else None
+    return (
+        Freshness(max(rows[0]), usual) if rows else None
+    )  # A stream is as fresh as its last word.
+
+
+def watermarks_of(version: Version) -> list[tuple[str, str]]:
+    """How far each input had been read, by the input's name."""
+    reads = Read.objects.filter(run__outputs__whole=version.whole_id).exclude(watermark="")
+    edges = Edge.objects.filter(target__whole=version.whole_id).exclude(watermark="")
+    return sorted(
+        {*reads.values_list("dataset__name", "watermark")}
+        | {*edges.values_list("source__dataset__name", "watermark")}
+    )
+
+
+def newest_assertions(dataset: Dataset) -> list[Assertion]:
+    """The last result of each test, failures first."""
+    found = Assertion.objects.filter(dataset__group=dataset.group_id).select_related("run")
+    newest: dict[tuple[str, str], Assertion] = {}
+    for each in found.defer("run__stack_trace").order_by("-run__at")[:_ASSERTIONS_SEARCHED]:
+        newest.setdefault((each.name, each.column), each)
+    return sorted(newest.values(), key=lambda each: (each.outcome, each.name, each.column))
+
+
+def writers_of(dataset: Dataset) -> QuerySet[Job]:
+    writes = Version.objects.filter(dataset__group=dataset.group_id, is_copy=False)
+    return _jobs(writes.values("run__job"), Q(target__group=dataset.group_id))
+
+
+def readers_of(dataset: Dataset) -> QuerySet[Job]:
+    """Those of today's graph, and those that write nothing."""
+    reads = Read.objects.filter(dataset__group=dataset.group_id, run__outputs=None)
+    return _jobs(reads.values("run__job"), Q(source__group=dataset.group_id))
+
+
+def _jobs(seen: QuerySet[Any, Any], edges: Q) -> QuerySet[Job]:
+    today = Dependency.objects.filter(edges).values("job")
+    found = Job.objects.filter(Q(pk__in=seen) | Q(pk__in=today), incidental=False)
+    return found.order_by("name", "pk")
+
+
+def aliases() -> QuerySet[Alias]:
+    found = Alias.objects.select_related("dataset", "same_as")
+    return found.order_by("undone", "dataset__namespace", "dataset__name", "same_as", "origin")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    dataset: Name
+    same_as: Name
+    reason: str
+
+
+def likely_duplicates() -> Iterator[Suggestion]:
+    """Those that are not yet joined, and that nobody has told apart."""
+    rows = Dataset.objects.filter(incidental=False).values_list(
+        "namespace", "name", "group", "latest"
+    )
+    groups = {Name(namespace, name): (group, latest) for namespace, name, group, latest in rows}
+    written = {group for group, latest in groups.values() if latest}
+    undone = Alias.objects.filter(undone=True).values_list("dataset__group", "same_as__group")
+    settled = set(map(frozenset, undone))
+    for found in lookalikes({name: group in written for name, (group, _) in groups.items()}):
+        pair = frozenset(groups[name][0] for name in found[:2])
+        if len(pair) == 2 and pair not in settled:
+            settled.add(pair)
+            yield Suggestion(*found)

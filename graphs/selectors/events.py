@@ -1,0 +1,20 @@
+from django.db.models import QuerySet
+
+from graphs.analysis import names
+from graphs.models import Event, Rejection
+
+
+def events(*, run_id: str = "") -> QuerySet[Event]:
+    """The last received first; those of one run in their own order."""
+    found = Event.objects.defer("body")
+    if run_id:
+        return found.filter(run_id=names.run_id(run_id)).order_by("at", "digest")
+    return found.order_by("-pk")
+
+
+def events_waiting() -> int:
+    return Event.objects.filter(state=Event.State.WAITING).count()
+
+
+def rejections() -> QuerySet[Rejection]:
+    return Rejection.objects.order_by("-at", "pk")

@@ -1,0 +1,134 @@
+"""Gives analysis its `History`, in a fixed number of queries for each question."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F, Q, QuerySet
+
+from graphs.analysis.reach import Link
+from graphs.analysis.timeline import NEVER, Mode, Reading, Status, Write
+from graphs.analysis.versions import Evidence, Feed, Node
+from graphs.models import Dataset, Dependency, Edge, Read, Run, Version
+from lineage_core.batches import batches
+
+_OF_RUN = ("uid", "origin", "parent", "at", "started_at", "finished_at", "streaming")
+_RUN = [f"run__{field}" for field in _OF_RUN]
+_WRITE = ("uid", "whole", "name", "status", "written_at", "mode", "lifecycle", "partitions")
+
+
+class StoredHistory:
+    def writes(self, datasets: Collection[UUID]) -> dict[UUID, list[Write]]:
+        found: dict[UUID, dict[UUID, Write]] = defaultdict(dict)
+        for batch in batches(datasets):
+            chosen = Dataset.objects.filter(group__in=batch).exclude(writes="").order_by("-pk")
+            settings = dict(chosen.values_list("group", "writes"))
+            versions = Version.objects.filter(dataset__group__in=batch, is_copy=False)
+            rows = versions.order_by("-from_events", "uid").values_list(
+                "dataset__group",
+                *_WRITE,
+                *_RUN,
+                "run__interval_start",
+                "run__interval_end",
+                named=True,
+            )
+            for row in rows:
+                write = _write(row, settings.get(row.dataset__group))
+                whole = found[row.dataset__group].get(row.whole)
+                found[row.dataset__group][row.whole] = _joined(whole, write) if whole else write
+        return {dataset: list(writes.values()) for dataset, writes in found.items()}
+
+    def feeds_into(self, versions: Collection[UUID]) -> Iterator[Feed]:
+        for batch in batches(versions):
+            yield from _feeds(Q(run__outputs__whole__in=batch))
+
+    def feeds_from(self, datasets: Collection[UUID]) -> Iterator[Feed]:
+        for batch in batches(datasets):
+            yield from _feeds(Q(dataset__group__in=batch, run__outputs__isnull=False))
+
+    def edges(self, versions: Collection[UUID], *, upstream: bool) -> Iterator[Link[Node]]:
+        near, far = ("target", "source") if upstream else ("source", "target")
+        ends = [f"{end}__{part}" for end in (near, far) for part in ("dataset__group", "whole")]
+        for batch in batches(versions):
+            edges = Edge.objects.filter(**{f"{near}__whole__in": batch})
+            for *ids, declared in edges.values_list(*ends, "declared"):
+                why = Evidence.DECLARED_LINK if declared else Evidence.RUN_FOLDER
+                yield Link(Node(*ids[:2]), Node(*ids[2:]), True, why)
+
+    def readings(self, runs: QuerySet[Run]) -> Iterator[tuple[int, UUID, Reading]]:
+        """Each with the id of its `Read`, and its dataset."""
+        fields = ("id", "dataset__group", "version", "partitions", *_RUN)
+        for row in Read.objects.filter(run__in=runs).values_list(*fields, named=True):
+            yield row.id, row.dataset__group, _reading(row)
+
+
+def todays_links(nodes: Sequence[Node], *, upstream: bool) -> Iterator[Link[Node]]:
+    """A table that feeds itself is a chain of versions, and no cycle."""
+    near, far = (
+        ("target__group", "source__group") if upstream else ("source__group", "target__group")
+    )
+    for batch in batches(node.dataset for node in nodes):
+        found = Dependency.objects.filter(**{f"{near}__in": batch}).exclude(**{near: F(far)})
+        for a, b, declared, why in found.values_list(near, far, "declared", "evidence").distinct():
+            yield Link(Node(a, a), Node(b, b), not declared, Evidence.DECLARED if declared else why)
+
+
+def _feeds(which: Q) -> Iterator[Feed]:
+    output = [f"run__outputs__{f}" for f in ("dataset", "dataset__group", "whole", "status")]
+    fields = ("dataset__group", "version", "partitions", "feeds", *_RUN, *output)
+    for row in Read.objects.filter(which).values_list(*fields, named=True):
+        dataset, group, version, status = row[-4:]
+        if why := Read.evidence(row.feeds, dataset):
+            target = Node(group, version)
+            yield Feed(row.dataset__group, _reading(row), target, why, status == Status.PUBLISHED)
+
+
+def _reading(row: Any) -> Reading:
+    start, end = row.run__started_at or row.run__at, row.run__finished_at or NEVER
+    return Reading(_work_of(row), start, end, row.version, row.partitions)
+
+
+def _work_of(row: Any) -> str:
+    """A run folder's stages share their times, so they count as one run."""
+    return str(row.run__parent if row.run__origin == Run.Origin.FOLDER else row.run__uid)
+
+
+def _write(row: Any, setting: str | None) -> Write:
+    interval = (row.run__interval_start, row.run__interval_end) if row.run__interval_start else None
+    mode, partitions = row.mode, row.partitions
+    if setting == Dataset.Writes.INTERVAL:
+        mode = Mode.REPLACE
+        if interval:
+            partitions = [each | {"interval": str(interval)} for each in partitions or [{}]]
+    elif setting:
+        mode, partitions = setting, partitions if setting == Mode.APPEND else []
+    # Spark reports CREATE TABLE AS SELECT as a creation around an insert, which it must not erase.
+    created = row.lifecycle == "CREATE" and not setting
+    return Write(
+        id=row.whole,
+        names=(row.name,),
+        runs=(_work_of(row),),
+        status=Status(row.status),
+        at=row.written_at,
+        open_until=(row.run__finished_at or NEVER) if row.run__streaming else row.written_at,
+        clears_at=row.run__started_at if created else row.written_at,
+        mode=Mode(mode) if mode else None,
+        partitions=partitions,
+        interval=interval,
+    )
+
+
+def _joined(whole: Write, part: Write) -> Write:
+    """A stage replaces unless it says otherwise, so its word counts only where it says more."""
+    says_more = whole.mode is None and (part.mode != Mode.REPLACE or part.partitions)
+    timing = part if whole.status == Status.UNFINISHED else whole
+    kind = part if says_more else whole
+    return replace(
+        timing,
+        names=whole.names + part.names,
+        runs=whole.runs + part.runs,
+        mode=kind.mode,
+        partitions=kind.partitions,
+    )

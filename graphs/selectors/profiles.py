@@ -1,0 +1,163 @@
+"""A dataset as people see it: under all of its names, with its owner and its settings."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from graphs.analysis.claims import Claims, Owner
+from graphs.analysis.names import Pattern
+from graphs.models import Claim, Criticality, Dataset, Document, Job, SourceRule, Version
+from lineage_core.batches import batches
+
+_OUTWARD = {
+    Dataset.Type.DECISION,
+    Dataset.Type.EXPORT,
+    Dataset.Type.MODEL_INFERENCE,
+    Dataset.Type.REPORT,
+}
+_URGENCY = Criticality.values[::-1]
+_NEWEST = ("latest", "last_attempt")
+_LOADED = [
+    *(field.name for field in Dataset._meta.concrete_fields),
+    *(f"{v}__{field}" for v in _NEWEST for field in ("uid", "written_at", "status", "row_count")),
+    *(f"{v}__run__{field}" for v in _NEWEST for field in ("uid", "skipped", "job")),
+]
+
+
+@dataclass
+class Profile:
+    names: list[Dataset]
+    """The one that is shown comes first."""
+    claims: Claims
+    source_rules: list[Pattern]
+
+    def __str__(self) -> str:
+        return self.dataset.name
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.names[0]
+
+    @property
+    def aliases(self) -> list[Dataset]:
+        return self.names[1:]
+
+    @cached_property
+    def stated(self) -> dict[str, Any]:
+        """The newest word on each topic, under whichever name."""
+        facts = sorted(
+            (fact[0], i, topic) for i, d in enumerate(self.names) for topic, fact in d.facts.items()
+        )
+        return {topic: self.names[i].facts[topic][1] for _, i, topic in facts}
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return {
+            field: next(filter(None, (getattr(name, field) for name in self.names)), "")
+            for field in Dataset.SETTINGS
+        }
+
+    @property
+    def links(self) -> dict[str, str]:
+        urls = ((field, url) for field, url in self.settings.items() if field.endswith("_url"))
+        return {field.removesuffix("_url").title(): url for field, url in urls if url}
+
+    @property
+    def writes_in_words(self) -> str:
+        return Dataset.Writes(self.settings["writes"]).label
+
+    @cached_property
+    def type(self) -> str:
+        ruled = any(rule.matches(d.full_name) for rule in self.source_rules for d in self.names)
+        from_outside = ruled or (self.stated.get("copied") and not self.last_attempt)
+        return self._chosen("type", Dataset.Type.values) or (
+            Dataset.Type.SOURCE.value if from_outside else self.stated.get("stage type", "")
+        )
+
+    @cached_property
+    def criticality(self) -> str:
+        default: str = self.stated.get("stage criticality", Criticality.MEDIUM.value)
+        return self._chosen("criticality", Criticality.values) or default
+
+    @cached_property
+    def schema(self) -> list[dict[str, str]] | None:
+        digest = self.stated.get("schema") or self.stated.get("stage schema")
+        return Document.objects.get(pk=digest).content if digest else None
+
+    @property
+    def served(self) -> bool:
+        return bool(self.stated.get("served"))
+
+    @property
+    def is_source(self) -> bool:
+        return self.type == Dataset.Type.SOURCE
+
+    @cached_property
+    def rank(self) -> tuple[int, bool]:
+        """The most critical first; then what leaves the pipelines."""
+        return _URGENCY.index(self.criticality), not (self.served or self.type in _OUTWARD)
+
+    @cached_property
+    def latest(self) -> Version | None:
+        return _newest(name.latest for name in self.names)
+
+    @cached_property
+    def last_attempt(self) -> Version | None:
+        return _newest(name.last_attempt for name in self.names)
+
+    @property
+    def trouble(self) -> str:
+        attempt = self.last_attempt
+        if attempt and attempt.status == "failed":
+            return "last run skipped" if attempt.run.skipped else "last run failed"
+        return ""
+
+    @property
+    def writer(self) -> Job | None:
+        version = self.latest or self.last_attempt
+        return version.run.job if version else None
+
+    @cached_property
+    def owner(self) -> Owner | None:
+        return self.claims.owner(
+            jobs=[self.writer.full_name] if self.writer else [],
+            stated_on_job=self.writer.stated_owner if self.writer else "",
+            datasets=[name.full_name for name in self.names],
+            stated_on_dataset=next(filter(None, (name.stated_owner for name in self.names)), ""),
+        )
+
+    def _chosen(self, field: str, words: list[str]) -> str:
+        """By a person here, or else by a tag of that name."""
+        tags = (tag for tag in self.stated.get("tags") or () if "field" not in tag)
+        tagged = (tag.get("value", "").lower() for tag in tags if tag["key"].lower() == field)
+        return self.settings[field] or next((word for word in tagged if word in words), "")
+
+
+def profiles(groups: Iterable[UUID]) -> dict[UUID, Profile]:
+    names = defaultdict(list)
+    loading = Dataset.objects.select_related(*(f"{v}__run__job" for v in _NEWEST)).only(*_LOADED)
+    for batch in batches(set(groups)):
+        for dataset in loading.filter(group__in=batch):
+            names[dataset.group_id].append(dataset)
+    claimed, rules = Claim.gathered(), [rule.pattern for rule in SourceRule.objects.all()]
+    return {
+        group: Profile(sorted(found, key=lambda d: (d.pk != group, d.full_name)), claimed, rules)
+        for group, found in names.items()
+    }
+
+
+def profile_of(dataset: Dataset) -> Profile:
+    return profiles([dataset.group_id])[dataset.group_id]
+
+
+def profiles_of(datasets: Iterable[Dataset]) -> list[Profile]:
+    groups = [dataset.group_id for dataset in datasets]
+    found = profiles(groups)
+    return [found[group] for group in groups]
+
+
+def _newest(versions: Iterable[Version | None]) -> Version | None:
+    return max(filter(None, versions), key=lambda v: (v.written_at, v.run.uid), default=None)

@@ -1,0 +1,93 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from graphs.models import Dataset
+from graphs.serializers.common import DatasetName, OrNull, VersionName
+from graphs.serializers.datasets import ColumnSerializer
+from lineage_core import limits
+from lineage_core.api.serializers import InstantField, LinkField, LongNameField, NameField
+
+
+class VersionSerializer(serializers.Serializer[Any]):
+    id = serializers.UUIDField(source="version.uid")
+    url = LinkField(source="version.get_absolute_url")
+    namespace = serializers.CharField(source="version.dataset.namespace")
+    dataset = serializers.CharField(source="version.dataset.name")
+    version = serializers.CharField(source="version.name")
+    run_id = serializers.CharField(source="version.run.uid")
+    status = serializers.CharField(source="version.status")
+    written_at = serializers.DateTimeField(source="version.written_at")
+    mode = OrNull(source="version.mode", help_text="Null: a replacement is assumed.")
+    mode_evidence = OrNull(source="version.mode_evidence")
+    partitions = serializers.ListField(source="version.partitions", child=serializers.DictField())
+    fingerprint = OrNull()
+    rows = serializers.IntegerField(source="row_count", allow_null=True)
+    bytes = serializers.IntegerField(source="version.byte_count", allow_null=True)
+    contract_version = OrNull()
+    corrects = OrNull()
+    silent_mutation = serializers.BooleanField()
+    written_again = serializers.BooleanField()
+
+
+class VersionDetailSerializer(VersionSerializer):
+    schema = ColumnSerializer(source="version.schema.content", many=True, allow_null=True)
+    column_lineage = serializers.JSONField(source="version.derivation.content", allow_null=True)
+
+
+class ArtifactRequest(DatasetName):
+    version = NameField()
+    sha256 = serializers.RegexField(
+        r"\A[0-9a-fA-F]{64}\Z", error_messages={"invalid": "It must be 64 hexadecimal digits."}
+    )
+    run_id = NameField(required=False, allow_blank=True, help_text="The run that wrote it.")
+    written_at = InstantField(required=False)
+    type = serializers.ChoiceField(Dataset.Type.choices, required=False, allow_blank=True)
+    contract_version = NameField(required=False, allow_blank=True)
+    corrects = NameField(required=False, allow_blank=True)
+    inputs = serializers.ListField(child=VersionName(), default=list, max_length=100)
+
+
+class LinkRequest(serializers.Serializer[Any]):
+    source = VersionName()  # type: ignore[assignment]
+    target = VersionName()
+
+
+class WalkQuery(DatasetName):
+    version = LongNameField(required=False, help_text="Left out: today's graph of datasets.")
+    depth = serializers.IntegerField(required=False, min_value=1, max_value=limits.STEPS_PER_WALK)
+    ranked = serializers.BooleanField(default=False, help_text="The most critical first.")
+
+
+class StopName(serializers.Serializer[Any]):
+    namespace = serializers.CharField()
+    dataset = serializers.CharField(source="name")
+    version = serializers.CharField(source="version.name", allow_null=True)
+    run_id = serializers.CharField(source="version.run_id", allow_null=True)
+
+
+class StopSerializer(StopName):
+    status = serializers.CharField(source="version.status", allow_null=True)
+    depth = serializers.IntegerField()
+    certainty = serializers.CharField()
+    evidence = serializers.CharField()
+    via = StopName(help_text="The stop before this one, on the path that explains it.")
+    owner = serializers.CharField(source="profile.owner.team", allow_null=True)
+    type = OrNull(source="profile.type")
+    criticality = serializers.CharField(source="profile.criticality")
+
+
+class WalkFacts(serializers.Serializer[Any]):
+    acyclic = serializers.BooleanField(source="reached.acyclic")
+    complete = serializers.BooleanField(source="reached.complete")
+    root_sources = StopName(many=True)
+    orphan_roots = StopName(many=True)
+
+
+class WalkSerializer(WalkFacts):
+    """Describes the answer, which is a list with these facts beside it."""
+
+    events_waiting = serializers.IntegerField()
+    count = serializers.IntegerField()
+    next = serializers.URLField(allow_null=True)
+    results = StopSerializer(many=True)

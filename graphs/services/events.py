@@ -1,0 +1,52 @@
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from graphs.models import Event, Rejection
+from lineage_core import limits
+from lineage_core.audit import audit
+from lineage_core.batches import batches
+from lineage_core.work import work_ensure
+
+_FOLD = "graphs.tasks.fold_events"
+
+
+def events_store(events: Sequence[Event]) -> int:
+    """Returns how many were new."""
+    by_digest = {event.digest: event for event in events}
+    known = set(Event.objects.filter(digest__in=by_digest).values_list("digest", flat=True))
+    # In one order everywhere, so that two batches never wait for each other's rows.
+    new = [by_digest[digest] for digest in sorted(by_digest.keys() - known)]
+    if new:
+        with transaction.atomic():
+            Event.objects.bulk_create(new, ignore_conflicts=True)
+            work_ensure(_FOLD)
+    return len(new)
+
+
+def events_mark(digests: Sequence[str], state: Event.State) -> None:
+    for batch in batches(digests):
+        Event.objects.filter(digest__in=batch).update(state=state)
+
+
+@transaction.atomic
+def events_refold(*, actor: str) -> int:
+    """Folding overwrites in place, so the record can be queried all the while."""
+    events = Event.objects.update(state=Event.State.WAITING)
+    work_ensure(_FOLD)
+    audit(actor=actor, action="events.refold", subject="all events", events=events)
+    return events
+
+
+def rejections_store(rejections: Sequence[Rejection]) -> None:
+    newest = {each.digest: each for each in rejections[-limits.REJECTIONS_KEPT :]}
+    if newest:
+        Rejection.objects.bulk_create(
+            [newest[digest] for digest in sorted(newest)],
+            update_conflicts=True,
+            unique_fields=["digest"],
+            update_fields=["at"],
+        )
+        surplus = Rejection.objects.order_by("-at", "pk")[limits.REJECTIONS_KEPT :]
+        for digest in surplus.values_list("pk", flat=True):
+            Rejection.objects.filter(pk=digest).delete()

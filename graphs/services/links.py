@@ -1,0 +1,36 @@
+"""Links that someone states between versions. None may close a cycle."""
+
+from graphs.models import Edge, Version
+from graphs.selectors.lineage import Direction, Lineage
+from graphs.services.derived import derived_refresh
+from graphs.services.lock import record_lock
+from lineage_core.audit import audit
+from lineage_core.errors import Conflict
+
+
+class Cycle(Conflict):
+    code = "cycle"
+
+
+@record_lock()
+def link_declare(*, source: Version, target: Version, actor: str) -> bool:
+    """Returns whether it is new."""
+    if Edge.objects.filter(source__whole=source.whole_id, target__whole=target.whole_id).exists():
+        return False
+    refuse_cycle(source, target)
+    Edge.objects.create(run=target.run, source=source, target=target, declared=True)
+    derived_refresh(jobs=[target.run.job_id], datasets=[target.dataset_id])
+    audit(actor=actor, action="link.declare", subject=target, source=str(source))
+    return True
+
+
+def refuse_cycle(source: Version, target: Version) -> None:
+    if source.whole_id == target.whole_id:
+        raise Cycle(f"{source} cannot be built from itself.")
+    built_on_it = Lineage.of_versions([target], Direction.DOWN)
+    for stop in built_on_it.stops:
+        if stop.version and stop.version.uid == source.whole_id:
+            path = " -> ".join(map(str, [*built_on_it.path(stop), target]))
+            raise Cycle(f"That link would close a cycle: {path}.")
+    if not built_on_it.reached.complete:
+        raise Cycle(f"Too much is built on {target} to rule out a cycle.")

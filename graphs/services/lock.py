@@ -1,0 +1,28 @@
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+
+_ADVISORY_LOCK = int.from_bytes(b"record")
+_LONGEST_BUSY_POLL = 0.1
+
+
+@contextmanager
+def record_lock() -> Iterator[None]:
+    """A transaction in which nobody else changes the graph. Storing an event never needs it.
+
+    What is derived is read, worked out and written back. With one writer at a time that can
+    neither lose an update nor deadlock, on either database.
+    """
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_ADVISORY_LOCK])
+        yield
+
+
+def give_way() -> None:
+    """SQLite's writers poll for their turn, and back-to-back transactions would starve them."""
+    if connection.vendor == "sqlite":
+        time.sleep(_LONGEST_BUSY_POLL * 1.1)

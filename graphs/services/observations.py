@@ -1,0 +1,48 @@
+"""Records runs that were folded from events, over whatever was folded of them before."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from graphs.models import Assertion, Read, Run, Version
+from graphs.services.catalog import documents_store
+from graphs.services.derived import derived_refresh
+
+M = TypeVar("M", Run, Version)
+
+
+@dataclass(frozen=True)
+class Observation:
+    """All unsaved."""
+
+    run: Run
+    versions: list[Version]
+    reads: list[Read]
+    assertions: list[Assertion]
+
+
+def observations_record(observations: Sequence[Observation]) -> None:
+    """Call this under the record's lock, once the jobs and datasets exist."""
+    runs = [each.run for each in observations]
+    versions = [version for each in observations for version in each.versions]
+    # A later event may put a run under another job, whose edges then go with it.
+    jobs = set(Run.objects.filter(uid__in=[run.uid for run in runs]).values_list("job", flat=True))
+    documents_store(
+        [*(r.sql for r in runs), *(d for v in versions for d in (v.schema, v.derivation))]
+    )
+    _overwrite(Run, runs)
+    _overwrite(Version, versions)
+    Read.objects.filter(run__in=runs).delete()
+    Read.objects.bulk_create(read for each in observations for read in each.reads)
+    Assertion.objects.filter(run__in=runs).delete()
+    Assertion.objects.bulk_create(found for each in observations for found in each.assertions)
+    derived_refresh(
+        jobs=jobs | {run.job_id for run in runs}, datasets={v.dataset_id for v in versions}
+    )
+
+
+def _overwrite(model: type[M], rows: list[M]) -> None:
+    fields = [field.name for field in model._meta.concrete_fields if not field.unique]
+    model.objects.bulk_create(
+        rows, update_conflicts=True, unique_fields=["uid"], update_fields=fields
+    )

@@ -1,0 +1,238 @@
+"""The one transaction that makes a run folder's run visible, once its blocks are stored."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from django.db.models import Exists, OuterRef, Q
+
+from graphs.analysis.names import Name
+from graphs.analysis.versions import Evidence
+from graphs.models import (
+    Dataset,
+    Document,
+    Edge,
+    Job,
+    LinkBlock,
+    Read,
+    RowBlock,
+    RowSet,
+    Run,
+    Team,
+    Version,
+)
+from graphs.selectors.versions import UnknownVersion, version_with_rows
+from graphs.services.catalog import Statement, catalog_note, documents_store
+from graphs.services.derived import derived_refresh
+from graphs.services.drafts import InputDraft, RunDraft, RunFacts, StageDraft, VersionName
+from graphs.services.links import refuse_cycle
+from graphs.services.lock import record_lock
+from graphs.signals import run_recorded
+from lineage_core.audit import audit
+
+
+@record_lock()
+def run_publish(draft: RunDraft, actor: str) -> Run:
+    facts = draft.facts
+    catalog_note(_statements(draft))
+    run = _record_run(
+        facts,
+        Name(facts.namespace, facts.pipeline),
+        code_version=facts.code_version,
+        row_count=sum(stage.row_count for stage in draft.stages),
+        link_count=sum(stage.link_count for stage in draft.stages),
+        digest=draft.digest,
+        warnings=draft.warnings,
+        healthy=draft.healthy,
+    )
+    written: dict[str, Version] = {}
+    for stage in draft.stages:
+        sources = [_source(via, written) for via in stage.inputs]
+        stage_run = _record_stage_run(run, facts, stage, sources)
+        version = written[stage.facts.name] = _record_version(stage_run, stage)
+        _record_rows(version, stage)
+        _record_inputs(version, stage, sources)
+    derived_refresh(
+        jobs={version.run.job_id for version in written.values()},
+        datasets={version.dataset_id for version in written.values()},
+    )
+    _refuse_cycles(run)
+    audit(actor=actor, action="run.record", subject=run, run_id=run.uid, healthy=run.healthy)
+    run_recorded.send(Run, run=run)
+    return run
+
+
+def _statements(draft: RunDraft) -> Iterator[Statement]:
+    facts = draft.facts
+    stamp = f"{facts.finished_at.isoformat(timespec='microseconds')} {draft.digest[:16]}"
+    yield Statement(Job, Name(facts.namespace, facts.pipeline), stamp, {"kind": "pipeline"})
+    for stage in draft.stages:
+        told = stage.facts
+        owner = {"stage owner": told.owner or None}
+        yield Statement(Job, _job_of(facts, stage), stamp, {"kind": "stage", **owner})
+        described = {
+            "stage type": told.type,
+            "stage criticality": told.criticality,
+            "served": told.served,
+            "stage schema": _schema(stage),
+        }
+        about = {"copied": True} if told.is_copy else described | owner
+        yield Statement(Dataset, told.writes.name, stamp, about)
+        for via in stage.inputs:
+            if isinstance(via.source, VersionName):
+                yield Statement(Dataset, via.source.name)
+
+
+def _job_of(facts: RunFacts, stage: StageDraft) -> Name:
+    return Name(facts.namespace, f"{facts.pipeline}.{stage.facts.name}")
+
+
+def _schema(stage: StageDraft) -> Document | None:
+    return Document.of([{"name": name, "type": "", "description": ""} for name in stage.columns])
+
+
+def _record_run(facts: RunFacts, job: Name, stage: str = "", **fields: object) -> Run:
+    return Run.objects.create(
+        uid=Run.uid_for(facts.namespace, facts.pipeline, facts.run, *filter(None, [stage])),
+        origin=Run.Origin.FOLDER,
+        job_id=job.id,
+        name=stage or facts.run,
+        started_at=facts.started_at,
+        finished_at=facts.finished_at,
+        at=facts.finished_at,
+        interval_start=facts.interval_start,
+        interval_end=facts.interval_end,
+        parameters=facts.parameters,
+        ran_by=facts.ran_by,
+        log_url=facts.log_url,
+        **fields,
+    )
+
+
+def _record_stage_run(
+    parent: Run, facts: RunFacts, stage: StageDraft, sources: list[Version | None]
+) -> Run:
+    told = stage.facts
+    read = [source.row_count or 0 for source in sources if source]
+    return _record_run(
+        facts,
+        _job_of(facts, stage),
+        told.name,
+        parent=parent,
+        owner=Team.objects.get(name=told.owner) if told.owner else None,
+        code_version=told.code_version,
+        openlineage_id=told.openlineage_id,
+        rows_in=sum(read) if sources and all(sources) else None,
+        rows_out=stage.row_count,
+        rows_failed=told.rows_failed,
+        row_count=stage.row_count,
+        link_count=stage.link_count,
+    )
+
+
+def _record_version(run: Run, stage: StageDraft) -> Version:
+    facts, schema = stage.facts, _schema(stage)
+    documents_store([schema])
+    version = Version.written_by(
+        run,
+        facts.writes.name.id,
+        name=facts.writes.version,
+        fingerprint=stage.fingerprint,
+        row_count=stage.row_count,
+        schema=schema,
+        mode=facts.mode,
+        mode_evidence="the run folder",
+        partitions=[{"partition": facts.partition}] if facts.partition else [],
+        is_copy=facts.is_copy,
+        contract_version=facts.contract_version,
+        corrects=facts.corrects,
+        type=facts.type,
+        criticality=facts.criticality,
+        served=facts.served,
+    )
+    version.save()
+    return version
+
+
+def _record_rows(version: Version, stage: StageDraft) -> None:
+    layout = stage.facts.layout
+    rows = RowSet.objects.create(
+        version=version,
+        columns=stage.columns,
+        key=layout.key,
+        ignore=layout.ignore,
+        value=layout.value or "",
+        period=layout.period or "",
+        tolerance=layout.tolerance,
+        row_count=stage.row_count,
+        typical_value=stage.typical_value,
+    )
+    RowBlock.objects.bulk_create(
+        RowBlock(
+            rows=rows,
+            block_id=block.digest,
+            first_key=block.first_key.encode(),
+            first_position=block.first_position,
+            key_count=block.key_count,
+        )
+        for block in stage.blocks
+    )
+
+
+def _source(via: InputDraft, written: dict[str, Version]) -> Version | None:
+    """None for a version that has no rows here: one from events, or one not yet heard of."""
+    if isinstance(via.source, str):
+        return written[via.source]
+    try:
+        return version_with_rows(**asdict(via.source))
+    except UnknownVersion:
+        if via.link_count is not None:
+            raise
+        return None
+
+
+def _record_inputs(version: Version, stage: StageDraft, sources: list[Version | None]) -> None:
+    def read(of: VersionName, evidence: Evidence, **fields: str) -> None:
+        feeds = {str(version.dataset_id): evidence}
+        Read.objects.create(run=version.run, dataset_id=of.name.id, feeds=feeds, **fields)
+
+    if version.is_copy:
+        assert version.run.parent is not None
+        by_default = version.name == version.run.parent.name
+        read(stage.facts.writes, Evidence.COPY, version="" if by_default else version.name)
+    for via, source in zip(stage.inputs, sources, strict=True):
+        if source:
+            _record_edge(source, version, via)
+        elif isinstance(via.source, VersionName):
+            named = via.source.version
+            read(via.source, Evidence.RUN_FOLDER, version=named, watermark=via.watermark)
+
+
+def _record_edge(source: Version, target: Version, via: InputDraft) -> None:
+    edge = Edge.objects.create(
+        run=target.run,
+        source=source,
+        target=target,
+        watermark=via.watermark,
+        link_count=via.link_count,
+    )
+    LinkBlock.objects.bulk_create(
+        LinkBlock(
+            edge=edge,
+            block_id=block.digest,
+            first_child=block.first_child,
+            last_child=block.last_child,
+            first_parent=block.first_parent,
+            last_parent=block.last_parent,
+        )
+        for block in via.blocks
+    )
+
+
+def _refuse_cycles(run: Run) -> None:
+    """A new version can only close one if something recorded earlier is already built on it."""
+    named_earlier = Read.objects.filter(
+        dataset__group=OuterRef("target__dataset__group"), version=OuterRef("target__name")
+    )
+    edges = Edge.objects.filter(run__parent=run).select_related("source", "target")
+    for edge in edges.filter(Q(target__whole__from_events=True) | Exists(named_earlier)):
+        refuse_cycle(edge.source, edge.target)

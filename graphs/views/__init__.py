@@ -1,0 +1,1 @@
+"""The pages of the record. Their forms post to the API."""

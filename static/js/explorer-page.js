@@ -1,0 +1,69 @@
+/** The explorer. The address is its state, and the server answers it with a graph and a panel. */
+
+import { fetchJson } from "./api.js";
+import { Canvas } from "./canvas.js";
+import { byId, failure, localiseTimes, on } from "./dom.js";
+import { lineageGraph } from "./lineage-graph.js";
+import { writeState } from "./url-state.js";
+
+/** @import { Action, View } from "./lineage-graph.js" */
+
+const HINT = "Data flows left to right. Click a dataset to see its path.";
+const FULL = "No more can be drawn here. Use the list, or centre on another dataset.";
+
+const panel = byId("panel");
+const hint = byId("graph-hint");
+const canvas = new Canvas(byId("canvas"), act);
+const query = () => new URLSearchParams(location.search);
+let turn = 0;
+
+async function render() {
+  const mine = ++turn;
+  hint.textContent = "Loading…";
+  try {
+    /** @type {View} */
+    const view = await fetchJson(byId("explorer").dataset.viewUrl + location.search);
+    if (mine !== turn) return;
+    canvas.draw(lineageGraph(view, query().get("selected") ?? ""));
+    panel.innerHTML = view.panel;
+    localiseTimes(panel);
+    hint.textContent = view.full ? FULL : HINT;
+  } catch (error) {
+    if (mine === turn) hint.replaceChildren(failure(error, render));
+  }
+}
+
+/**
+ * @param {Record<string, string | string[]>} changes
+ * @param {string} [focus] What in the new panel takes the keyboard.
+ */
+async function go(changes, focus) {
+  writeState(changes);
+  await render();
+  const element = focus && panel.querySelector(focus);
+  if (element instanceof HTMLElement) element.focus();
+}
+
+/** @param {Action} action */
+function act(action) {
+  if ("select" in action) go({ selected: action.select }, "#chosen");
+  else go({ [action.side]: [...query().getAll(action.side), action.open] });
+}
+
+on("click", "[data-select]", (button) => act({ select: String(button.dataset.select) }));
+on("click", "[data-side]", (button) => {
+  go({ side: String(button.dataset.side), page: "" }, "[data-side][aria-current]");
+});
+on("click", "a[data-turn]", (link, event) => {
+  event.preventDefault();
+  const { searchParams } = new URL(String(link.getAttribute("href")), location.href);
+  go({ page: searchParams.get("page") ?? "" }, "[data-side][aria-current]");
+});
+on("submit", "[data-search]", (form, event) => {
+  event.preventDefault();
+  go({ q: form.querySelector("input")?.value ?? "", page: "" }, "[data-search] input");
+});
+byId("fit").onclick = () => canvas.fit();
+byId("zoom-in").onclick = () => canvas.zoom(1);
+byId("zoom-out").onclick = () => canvas.zoom(-1);
+render();

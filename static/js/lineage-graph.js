@@ -1,0 +1,89 @@
+/** Turns the explorer's datasets into cards and edges. It touches neither page nor canvas. */
+
+import { counted, fact, number, ownerLine } from "./cards.js";
+
+/**
+ * @typedef {{ select: string } | { open: string, side: "up" | "down" }} Action
+ *
+ * @typedef {object} Dataset
+ * @property {string} id
+ * @property {string} name
+ * @property {string} namespace
+ * @property {string} type
+ * @property {string} criticality
+ * @property {string | null} owner
+ * @property {string} trouble
+ * @property {{ upstream?: number, downstream?: number }} folded
+ * @property {number} [versions]
+ * @property {boolean} [certain]
+ * @property {boolean} [orphan]
+ *
+ * @typedef {object} View
+ * @property {Dataset[]} nodes The focus first.
+ * @property {{ source: string, target: string, certain: boolean }[]} edges
+ * @property {string[]} path Between the focus and the selection, in the direction of the data.
+ * @property {boolean} full
+ * @property {string} panel
+ */
+
+/**
+ * @param {View} view
+ * @param {string} selected
+ * @returns {import("./cards.js").Graph<Action>}
+ */
+export function lineageGraph({ nodes, edges, path }, selected) {
+  const steps = new Set(path.slice(1).map((to, index) => path[index] + to));
+  return {
+    cards: nodes.map((node, index) => card(node, index ? "" : "focus", selected)),
+    edges: edges.map(({ source, target, certain }) => ({
+      from: source,
+      to: target,
+      look: `${certain ? "" : "unlinked"} ${steps.has(source + target) ? "path" : ""}`,
+    })),
+    focus: nodes.some((node) => node.id === selected) ? selected : nodes[0].id,
+  };
+}
+
+/**
+ * Its last part, and where that lies. A file keeps its extension.
+ * @param {Dataset} node
+ */
+function splitName({ name, namespace }) {
+  const isFile = /\/|\.(csv|json|jsonl|parquet|txt|xlsx|xml|gz|zip)$/i.test(name);
+  const cut = name.replace(/\/+$/, "").lastIndexOf(isFile ? "/" : ".");
+  return [name.slice(cut + 1) || name, (isFile ? "" : name.slice(0, Math.max(cut, 0))) || namespace];
+}
+
+/**
+ * @param {Dataset} node
+ * @param {string} look
+ * @param {string} selected
+ * @returns {import("./cards.js").Card<Action>}
+ */
+function card(node, look, selected) {
+  const [title, place] = splitName(node);
+  const urgent = ["high", "critical"].includes(node.criticality) ? node.criticality : "";
+  const kind = node.type === "transformation" ? "" : node.type.replace("_", " ");
+  const reached = node.versions && node.versions > 1 ? counted(node.versions, "version") : "";
+  /** @type {(count: number | undefined, side: "up" | "down") => import("./cards.js").Line<Action>[]} */
+  const folded = (count, side) => {
+    const text = side === "up" ? `◂ ${number(count ?? 0)} more` : `${number(count ?? 0)} more ▸`;
+    return count ? [{ text, look: "chip group", action: { open: node.id, side } }] : [];
+  };
+  const lines = [
+    { text: title, look: "title" },
+    fact(place, "owner"),
+    ownerLine(node.owner),
+    fact([urgent, kind, reached].filter(Boolean).join(" · "), urgent && "found"),
+    fact(node.trouble, "trouble"),
+    fact(node.orphan ? "orphan root" : "", "doubt"),
+    ...folded(node.folded.upstream, "up"),
+    ...folded(node.folded.downstream, "down"),
+  ];
+  return {
+    id: node.id,
+    look: node.id === selected ? `${look} selected` : look || (node.orphan ? "cause" : ""),
+    lines: lines.filter((line) => line.text),
+    action: { select: node.id },
+  };
+}
