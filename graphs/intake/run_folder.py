@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, dataclass
+from difflib import get_close_matches
 
 import polars as pl
 
@@ -136,9 +137,13 @@ class _Reader:
     def _warn_of_columns(self, entry: StageEntry, table: RawTable) -> None:
         """No refusal: a column gone or garbled may be the very fault that is to be traced."""
         layout, rows = entry.facts.layout, table.frame
-        for role, column in (("value", layout.value), ("period", layout.period)):
-            if column and rows.height and column not in frames.columns_of(rows):
-                self._warnings.append(f"{table.file} lacks the {role} column {column!r}.")
+        columns = frames.columns_of(rows)
+        roles = [("value", layout.value), ("period", layout.period)]
+        for role, column in roles + [("ignored", column) for column in layout.ignore]:
+            if column and rows.height and column not in columns:
+                close = get_close_matches(column, columns, n=1)
+                hint = f" Did you mean {close[0]!r}?" if close else ""
+                self._warnings.append(f"{table.file} lacks the {role} column {column!r}.{hint}")
         value = frames.cell(rows, layout.value)
         odd = rows.select(PLACE, cell=value).filter(frames.number(pl.col("cell")).is_null())
         if (odd := odd.drop_nulls()).height:

@@ -1,5 +1,6 @@
 """Reads a file of rows into canonical text, the same whatever the format."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ _NOT_TABLES = {
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
     b"\x1f\x8b": "compressed with gzip",
 }
+_JSON_ARRAY = re.compile(r'\s*\[(?:\s*[\[\]{"]| *\n)')  # A title may start with a bracket too.
 
 
 def read_table(file: str, data: bytes, *, needs: Sequence[str], spelling: Spelling) -> RawTable:
@@ -37,6 +39,8 @@ def _parse(file: str, data: bytes, needs: Sequence[str]) -> RawTable:
         if data.startswith(magic):
             raise BadFile(file, f"it is {what}. Save it as CSV, JSON Lines or Parquet.")
     text = decode(file, data)
+    if _JSON_ARRAY.match(text):
+        raise BadFile(file, "it is a JSON array. Save it as JSON Lines, with one object a line.")
     if text[:1024].lstrip().startswith("{") or file.lower().endswith((".jsonl", ".ndjson")):
         return json_lines.parse(file, text, needs)
     return delimited.parse(file, text, needs)
