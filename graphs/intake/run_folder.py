@@ -52,6 +52,11 @@ class _Keys:
     def link_columns(self, prefix: str) -> list[str]:
         return [prefix + column for column in self.columns]
 
+    @property
+    def has_null(self) -> bool:
+        """The key with every part null sorts first."""
+        return frames.join_key([""] * len(self.columns)) in self.keys.head(1)
+
     def positions(self, links: RawTable, prefix: str) -> Ids:
         wanted = links.frame.select(PLACE, frames.joined(self.link_columns(prefix)).alias(KEY))
         known = self.keys.to_frame().with_row_index(POSITION)
@@ -60,6 +65,8 @@ class _Keys:
             dangling = found.filter(pl.col(POSITION).is_null())
             key = ", ".join(repr(part[:200]) for part in frames.split_key(dangling[KEY][0]))
             more = f" Links like this: {dangling.height:,}." if dangling.height > 1 else ""
+            if not dangling[KEY][0].strip(frames.SEPARATOR):
+                more += ' In delimited text, write a row with no values as "" in each cell.'
             raise links.error(dangling[PLACE][0], f"{self.of} has no row with the key {key}.{more}")
         return found[POSITION].cast(pl.Int64).to_numpy()
 
@@ -116,6 +123,8 @@ class _Reader:
         children, parents = self._keys[entry.facts.name], self._keys_of(via.source)
         needs = children.link_columns("out_") + parents.link_columns("in_")
         table = self._read(via.links, needs, entry)
+        if children.has_null and parents.has_null:
+            table = table.with_bare_line()
         links = union(pack(children.positions(table, "out_"), parents.positions(table, "in_")))
         digest = hashlib.sha256(links.astype("<i8").data).hexdigest()
         blocks = tuple(codec.pack_links(links))

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from tests.support.folders import stage
+from lineage_core.errors import BacktrailError
+from tests.support.folders import all_into, one_to_one, stage
+from tests.support.lab import found
 
 
 def written(lab, stages, files, **fields):
@@ -27,3 +29,41 @@ def written(lab, stages, files, **fields):
 def test_an_ignored_column_that_is_not_there_is_a_warning(lab, ignore, warnings):
     folder = written(lab, [stage("src", {}, ignore=[ignore])], {"0.csv": "id,loaded\n1,2\n"})
     assert lab.load(folder).warnings == warnings
+
+
+def test_a_trace_follows_a_link_between_null_keys(lab):
+    def stages(values):
+        total = {None: sum(values.values())}
+        return [
+            stage("src", values, value="v"),
+            stage("sum", total, inputs={"src": all_into(None, values)}, value="v"),
+            stage("serve", total, inputs={"sum": one_to_one(total)}, value="v"),
+        ]
+
+    answer = lab.twin(stages({"a": 10, "b": 20}), stages({"a": 10}), stage="serve", key=[""])
+    assert [(at, keys) for at, _, keys in found(answer)] == [("src", ["b"])]
+
+
+@pytest.mark.parametrize(
+    ("parents", "children", "count"),
+    [
+        (["a"], ["a"], 1),
+        (["a", None], ["a"], 1),
+        (["a"], ["a", None], 1),
+        (["a", None], ["a", None], 2),
+    ],
+)
+def test_bare_separators_are_a_link_only_between_null_keys(lab, parents, children, count):
+    stages = [
+        stage("src", dict.fromkeys(parents, 1)),
+        stage("out", dict.fromkeys(children, 1), inputs={"src": []}),
+    ]
+    folder = written(lab, stages, {"1.0.csv": "out_id,in_id\na,a\n,\n,\n"})
+    assert lab.load(folder).link_count == count
+
+
+def test_a_link_to_a_skipped_row_says_how_to_keep_the_row(lab):
+    stages = [stage("src", {None: None}), stage("out", {"a": 1}, inputs={"src": [("a", None)]})]
+    with pytest.raises(BacktrailError, match='write a row with no values as ""'):
+        lab.record(stages)
+    assert lab.load(written(lab, stages, {"0.csv": 'id,v\n"",""\n'})).link_count == 1

@@ -48,6 +48,7 @@ SAME = {
     "Excel's separator hint": f"sep=;\n{SEMICOLONS}",
     "blank lines": CLEAN.replace("\n", "\n\n  \n"),
     "rows of separators": f"{CLEAN},,,\n,,,\n",
+    "rows of separators among quotes": CLEAN.replace("Köln\n", '"Köln"\n,,,\n , ,,\n'),
     "an empty last column": CLEAN.replace("\n", ",\n"),
     "a shouting header": CLEAN.replace("id,day", " ID ,Day"),
     "spaces after commas": CLEAN.replace(",", ", "),
@@ -161,6 +162,19 @@ def test_names_that_polars_would_take_for_patterns_are_plain_names():
     assert frames.columns_of(frame("id,*,^v.*$,key,place\n1,2,3,4,5\n")) == [
         "id", "*", "^v.*$", "key", "place",
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ('id\na\n""\n\nb\n', '{"id": "a"}\n{"id": null}\n{"id": "b"}'),
+        ('Title\nid,v\n"a\nb",1\n,\n"",""\n,\n', '{"id": "a\\nb", "v": 1}\n{"id": null}'),
+        ('id,v\n"",\n', '{"id": null, "v": null}'),
+    ],
+)
+def test_quotes_make_a_row_of_nulls(text, lines):
+    assert read(text) == read(lines)
+    assert fingerprint(frame(text)) == fingerprint(frame(lines))
 
 
 def test_a_column_with_no_name_keeps_its_cells():

@@ -31,7 +31,10 @@ def parse(file: str, text: str, needs: Sequence[str]) -> RawTable:
     cells = pl.exclude(PLACE)
     if header.is_padded:
         frame = frame.with_columns(cells.str.strip_chars())
-    frame = frame.filter(pl.any_horizontal(cells.str.contains(r"\S")))
+    is_filled = pl.any_horizontal(cells.str.contains(r"\S")).fill_null(False)
+    bare = _unquoted(frame.select(pl.col(PLACE).filter(~is_filled))[PLACE], body, header)
+    if len(bare):
+        frame = frame.filter(~pl.col(PLACE).is_in(bare.implode()))
     named = {}
     for index, name in enumerate(header.cells):
         if name.strip():
@@ -39,12 +42,21 @@ def parse(file: str, text: str, needs: Sequence[str]) -> RawTable:
         elif frame[str(index)].str.contains(r"\S").any():
             named[str(index)] = f"column {index + 1}"
     renamed = dict(zip(named, field_names(file, named.values()), strict=True))
-    table = RawTable(file, frame.select(PLACE, *named).rename(renamed))
+    rows = frame.select(PLACE, *named).rename(renamed)
+    table = RawTable(file, rows, bare_line=bare[0] if len(bare) else None)
 
     # In a lone column, the name may as well be a cell.
     if (len(named) > 1 or _SEAM in text) and len(echoes := _echoes(frame, named)):
         raise table.error(echoes[0], "the header appears again. Remove this line.")
     return table
+
+
+def _unquoted(lines: pl.Series, body: str, header: Record) -> pl.Series:
+    """Nobody pads a file with `""`, so quotes make a row of a line that holds no value."""
+    if lines.is_empty() or '"' not in body:
+        return lines
+    texts = pl.Series([body]).str.split("\n")[0].gather(lines - (header.last_line + 1))
+    return lines.filter(~texts.str.contains('"', literal=True))
 
 
 def _echoes(frame: pl.DataFrame, names: dict[str, str]) -> pl.Series:

@@ -1,7 +1,7 @@
 """What the reader of each format returns."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final, Literal
 
 import polars as pl
@@ -20,9 +20,18 @@ class RawTable:
     file: str
     frame: pl.DataFrame
     unit: Literal["line", "row"] = "line"
+    bare_line: int | None = None
+    """The first line of nothing but separators: a spreadsheet's padding, or a row of nulls."""
 
     def error(self, place: int, problem: str, **more: object) -> BadFile:
         return BadFile(self.file, problem, **{self.unit: place}, **more)
+
+    def with_bare_line(self) -> "RawTable":
+        """Takes that line, if there is one, for a row of nulls."""
+        if self.bare_line is None:
+            return self
+        nulls = pl.DataFrame({PLACE: [self.bare_line]}, schema={PLACE: pl.UInt32})
+        return replace(self, frame=pl.concat([self.frame, nulls], how="diagonal"), bare_line=None)
 
 
 def field_names(file: str, spellings: Iterable[str]) -> list[str]:
