@@ -1,6 +1,7 @@
 """Imports a run folder. All of it is read and checked before anything is written."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 
@@ -11,8 +12,10 @@ from graphs.analysis.frames import KEY, POSITION
 from graphs.analysis.ids import Ids, pack, union
 from graphs.intake.folders import Folder
 from graphs.intake.manifest import InputEntry, Manifest, StageEntry, read_manifest
-from graphs.intake.tables import read_table
+from graphs.intake.tables import read_links, read_table
+from graphs.intake.tables.links import KeyColumn
 from graphs.intake.tables.raw import PLACE, RawTable
+from graphs.intake.tables.spelling import Spelling
 from graphs.models import Run
 from graphs.rows import codec
 from graphs.rows.store import StoredRecord
@@ -42,15 +45,19 @@ class _Keys:
     """The distinct keys that links may point at, in order: a key's index is its position."""
 
     of: str
-    columns: tuple[str, ...]
+    columns: Mapping[str, Spelling]
+    """The key's columns, and how each was read."""
     keys: pl.Series
 
     @classmethod
-    def from_rows(cls, of: object, columns: tuple[str, ...], rows: pl.DataFrame) -> "_Keys":
+    def from_rows(cls, of: object, columns: Mapping[str, Spelling], rows: pl.DataFrame) -> "_Keys":
         return cls(str(of), columns, rows.filter(pl.col(POSITION).is_first_distinct())[KEY])
 
-    def link_columns(self, prefix: str) -> list[str]:
-        return [prefix + column for column in self.columns]
+    def link_columns(self, prefix: str) -> dict[str, KeyColumn]:
+        return {
+            prefix + column: KeyColumn(self.keys, part, spelling)
+            for part, (column, spelling) in enumerate(self.columns.items())
+        }
 
     @property
     def has_null(self) -> bool:
@@ -97,15 +104,22 @@ class _Reader:
 
     def _stage(self, entry: StageEntry) -> StageDraft:
         layout = entry.facts.layout
-        table = self._read(entry.rows, list(layout.key), entry)
+        table = read_table(
+            entry.rows,
+            self._read(entry.rows),
+            needs=layout.key,
+            spelling=entry.spelling,
+            value=layout.value,
+        )
         rows = table.frame.with_columns(frames.joined(layout.key).alias(KEY))
         too_long = rows.filter(pl.col(KEY).str.len_bytes() > limits.KEY_BYTES)
         if too_long.height:
             raise table.error(too_long[PLACE][0], f"a key may hold {limits.KEY_BYTES:,} bytes.")
         self._warn_of_columns(entry, table)
         rows = codec.in_key_order(rows.drop(PLACE))
+        key = {column: table.spellings[column] for column in layout.key}
         del table
-        self._keys[entry.facts.name] = _Keys.from_rows(entry.facts.name, layout.key, rows)
+        self._keys[entry.facts.name] = _Keys.from_rows(entry.facts.name, key, rows)
         magnitudes = frames.number(frames.cell(rows, layout.value)).abs()
         return StageDraft(
             facts=entry.facts,
@@ -121,8 +135,8 @@ class _Reader:
         if via.links is None:
             return InputDraft(via.source, via.watermark)
         children, parents = self._keys[entry.facts.name], self._keys_of(via.source)
-        needs = children.link_columns("out_") + parents.link_columns("in_")
-        table = self._read(via.links, needs, entry)
+        keys = children.link_columns("out_") | parents.link_columns("in_")
+        table = read_links(via.links, self._read(via.links), keys=keys, spelling=entry.spelling)
         if children.has_null and parents.has_null:
             table = table.with_bare_line()
         links = union(pack(children.positions(table, "out_"), parents.positions(table, "in_")))
@@ -135,13 +149,14 @@ class _Reader:
             record = StoredRecord()
             stage = record.stage(version_with_rows(**asdict(source)).pk)
             rows = record.table(stage).everything()
-            self._keys[source] = _Keys.from_rows(source, stage.layout.key, rows)
+            key = dict.fromkeys(stage.layout.key, Spelling())
+            self._keys[source] = _Keys.from_rows(source, key, rows)
         return self._keys[source]
 
-    def _read(self, file: str, needs: list[str], entry: StageEntry) -> RawTable:
+    def _read(self, file: str) -> bytes:
         self._progress(f"Reading {file}", _READING * self._files_read / self._files)
         self._files_read += 1
-        return read_table(file, self._folder.read(file), needs=needs, spelling=entry.spelling)
+        return self._folder.read(file)
 
     def _warn_of_columns(self, entry: StageEntry, table: RawTable) -> None:
         """No refusal: a column gone or garbled may be the very fault that is to be traced."""

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from graphs.models import LinkBlock
 from lineage_core.errors import BacktrailError
 from tests.support.folders import all_into, one_to_one, stage
 from tests.support.lab import found
@@ -67,3 +68,58 @@ def test_a_link_to_a_skipped_row_says_how_to_keep_the_row(lab):
     with pytest.raises(BacktrailError, match='write a row with no values as ""'):
         lab.record(stages)
     assert lab.load(written(lab, stages, {"0.csv": 'id,v\n"",""\n'})).link_count == 1
+
+
+def test_lists_that_differ_by_a_zero_are_not_the_same(lab):
+    runs = ([stage("total", [{"id": "all", "shelves": cell}])] for cell in ("3,10", "3,1"))
+    answer = lab.twin(*runs)
+    assert answer["verdict"] != "same"
+    assert [(at, keys) for at, _, keys in found(answer)] == [("total", ["all"])]
+
+
+def test_an_exponent_in_one_row_changes_no_other(lab):
+    for last, healthy in (("3,5", True), ("1,5E-05", False)):
+        files = {"0.csv": f"id;v\nall;1,5\nlast;{last}\n"}
+        run = lab.load(written(lab, [stage("total", {}, value="v")], files, healthy=healthy))
+    answer = lab.trace(run)
+    assert (answer["verdict"], answer["value"], run.warnings) == ("same", 1.5, [])
+
+
+def linked_position(lab, rows, link, separator=",", **source_fields):
+    """Where, among the source's sorted keys, the one link points."""
+    stages = [stage("src", {}, **source_fields), stage("out", {"x": 1}, inputs={"src": []})]
+    links = f'out_id{separator}in_id\nx{separator}"{link}"\n'
+    lab.load(written(lab, stages, {"0.csv": rows, "1.0.csv": links}))
+    return LinkBlock.objects.get().first_parent
+
+
+@pytest.mark.parametrize(
+    ("rows", "link", "options", "position"),
+    [
+        ('id\n"1,2"\n"1,2,3"\n1.2', "1,2", {"separator": ";"}, 0),
+        ("id\n13/02/2026\n01/02/2026\n02/01/2026", "01/02/2026", {}, 1),
+        ("id\n02/13/2026\n01/02/2026\n02/01/2026", "1/2/2026", {}, 0),
+        ("id\n01/02/2026\n02/01/2026", "01/02/2026", {"dates": "dmy"}, 1),
+        ("id\n01/02/2026\nnone\nother", "01/02/2026", {}, 0),
+        ("id;v\n1,2;a\n1.200;b", "1.200", {}, 1),
+        ("id\n1.200\n1200", "1.200", {"separator": ";"}, 0),
+        ([{"id": 1}, {"id": 1.125}], "1.125", {"separator": ";"}, 1),
+        ([{"id": 1}, {"id": 1.5}], "1,5", {}, 1),
+        ("id\n2026-03-02\n2026-03-14", "3/14/2026", {}, 1),
+        ("id\n02.03.2026\n14.03.2026", "3/14/2026", {}, 1),
+    ],
+)
+def test_a_link_reads_as_the_key_that_it_points_at(lab, rows, link, options, position):
+    assert linked_position(lab, rows, link, **options) == position
+
+
+def test_a_link_is_not_reread_until_it_finds_a_row(lab):
+    with pytest.raises(BacktrailError, match="src has no row with the key '2026-02-01'"):
+        linked_position(lab, "id\n13/02/2026\n02/01/2026", "01/02/2026")
+
+
+def test_a_link_finds_a_text_key_of_another_run(lab):
+    lab.record([stage("src", {"3,1": 1, "3,10": 2}, version="v1")])
+    stages = [stage("out", {"x": 1}, inputs={("p.src", "v1"): []})]
+    lab.load(written(lab, stages, {"0.0.csv": "out_id;in_id\nx;3,10\n"}))
+    assert LinkBlock.objects.get().first_parent == 1

@@ -1,14 +1,16 @@
 """Reads a file of rows into canonical text, the same whatever the format."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from graphs.analysis import frames
 from graphs.intake.errors import BadFile, over_limit
-from graphs.intake.tables import cells, delimited, json_lines, parquet
-from graphs.intake.tables.raw import RawTable, missing_column
-from graphs.intake.tables.spelling import Spelling, respell
+from graphs.intake.tables import delimited, json_lines, parquet
+from graphs.intake.tables.column import Column
+from graphs.intake.tables.links import KeyColumn, read_link_column
+from graphs.intake.tables.raw import PLACE, RawTable, missing_column
+from graphs.intake.tables.spelling import Spelling, read_as, settle
 from graphs.intake.text import decode
 from lineage_core import limits
 
@@ -20,19 +22,43 @@ _NOT_TABLES = {
 _JSON_ARRAY = re.compile(r'\s*\[(?:\s*[\[\]{"]| *\n)')  # A title may start with a bracket too.
 
 
-def read_table(file: str, data: bytes, *, needs: Sequence[str], spelling: Spelling) -> RawTable:
-    """The content decides the format, whatever the file's extension."""
+@dataclass(frozen=True)
+class Rows(RawTable):
+    spellings: Mapping[str, Spelling] = field(default_factory=dict)
+    """How each column was read."""
+
+
+def read_table(
+    file: str, data: bytes, *, needs: Sequence[str], spelling: Spelling, value: str | None = None
+) -> Rows:
+    table = _checked(file, data, needs)
+    columns = [Column(table, name, name == value) for name in frames.columns_of(table.frame)]
+    spellings = {column.name: settle(column, spelling) for column in columns}
+    frame = table.frame.with_columns(read_as(column, spellings[column.name]) for column in columns)
+    return Rows(file, frame, table.unit, spellings=spellings)
+
+
+def read_links(
+    file: str, data: bytes, *, keys: Mapping[str, KeyColumn], spelling: Spelling
+) -> RawTable:
+    """`keys` holds, for each column of the file, the key column that it points at."""
+    table = _checked(file, data, list(keys))
+    columns = [read_link_column(Column(table, name), key, spelling) for name, key in keys.items()]
+    return replace(table, frame=table.frame.select(PLACE, *columns))
+
+
+def _checked(file: str, data: bytes, needs: Sequence[str]) -> RawTable:
     table = _parse(file, data, needs)
     if table.frame.height > limits.ROWS_PER_FILE:
         raise over_limit(file, limits.ROWS_PER_FILE, "rows")
     columns = frames.columns_of(table.frame)
     if missing := [column for column in needs if column not in columns]:
         raise missing_column(file, missing[0], columns)
-    canonical = [cells.canonical(respell(table, column, spelling)) for column in columns]
-    return replace(table, frame=table.frame.with_columns(canonical))
+    return table
 
 
 def _parse(file: str, data: bytes, needs: Sequence[str]) -> RawTable:
+    """The content decides the format, whatever the file's extension."""
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:1024]):
         return parquet.parse(file, data)
     for magic, what in _NOT_TABLES.items():

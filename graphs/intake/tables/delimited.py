@@ -43,7 +43,9 @@ def parse(file: str, text: str, needs: Sequence[str]) -> RawTable:
             named[str(index)] = f"column {index + 1}"
     renamed = dict(zip(named, field_names(file, named.values()), strict=True))
     rows = frame.select(PLACE, *named).rename(renamed)
-    table = RawTable(file, rows, bare_line=bare[0] if len(bare) else None)
+    table = RawTable(
+        file, rows, bare_line=next(iter(bare), None), has_semicolons=header.separator == ";"
+    )
 
     # In a lone column, the name may as well be a cell.
     if (len(named) > 1 or _SEAM in text) and len(echoes := _echoes(frame, named)):

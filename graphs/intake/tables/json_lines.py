@@ -1,5 +1,6 @@
 import io
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -24,45 +25,64 @@ _decoder = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant
 
 def parse(file: str, text: str, needs: Sequence[str]) -> RawTable:
     fields: dict[str, type[pl.String]] = {}
-    records = _records(file, text, fields)
+    fractions: defaultdict[str, list[int]] = defaultdict(list)
+    records = _records(file, text, fields, fractions)
     batches = []
     while batch := list(islice(records, _BATCH)):
         batches.append(pl.DataFrame(batch, schema={PLACE: pl.UInt32, **fields}))
     if not batches:
         schema = {PLACE: pl.UInt32} | {frames.field(column): pl.String for column in needs}
         batches.append(pl.DataFrame(schema=schema))
-    return RawTable(file, pl.concat(batches, how="diagonal"))
+    typed = {
+        name: pl.col(PLACE).is_in(pl.Series(lines, dtype=pl.UInt32).implode())
+        for name, lines in fractions.items()
+    }
+    return RawTable(file, pl.concat(batches, how="diagonal"), typed=typed)
 
 
 def _records(
-    file: str, text: str, fields: dict[str, type[pl.String]]
+    file: str, text: str, fields: dict[str, type[pl.String]], fractions: defaultdict[str, list[int]]
 ) -> Iterator[dict[str, object]]:
-    """Adds each column to `fields` as it first appears."""
+    """Adds each column to `fields` as it first appears.
+
+    `fractions` gets the lines on which a column holds a number with a point, the only kind that
+    could pass for another locale's.
+    """
     spellings: tuple[str, ...] = ()
     names: list[str] = []
     for line, source in enumerate(io.StringIO(text), 1):
         if not source.strip():
             continue
-        try:
-            record = _decoder.decode(source)
-            if not isinstance(record, dict):
-                raise BadFile(file, "each line must be one JSON object.", line=line)
-            cells = [_text(value) for value in record.values()]
-            if "\\u" in source:
-                "".join([*record, *filter(None, cells)]).encode()
-        except json.JSONDecodeError as error:
-            problem = f"this is not a line of JSON ({error.msg}, at character {error.colno})."
-            raise BadFile(file, problem, line=line) from None
-        except UnicodeEncodeError:
-            raise BadFile(file, "a \\u escape is only half a character.", line=line) from None
-        except (RecursionError, ValueError):
-            raise BadFile(file, "a value is too large or too deeply nested.", line=line) from None
+        record, cells = _decode(file, line, source)
         if tuple(record) != spellings:
             spellings, names = tuple(record), field_names(file, record)
             if not fields.keys() >= set(names):
                 fields |= dict.fromkeys(names, pl.String)
                 field_names(file, fields)
+        if "." in source:
+            for at, value in enumerate(record.values()):
+                if type(value) is Number and "." in value:
+                    fractions[names[at]].append(line)
         yield {PLACE: line, **dict(zip(names, cells, strict=True))}
+
+
+def _decode(file: str, line: int, source: str) -> tuple[dict[str, object], list[str | None]]:
+    """A line's object, and the text of each of its values."""
+    try:
+        record = _decoder.decode(source)
+        if not isinstance(record, dict):
+            raise BadFile(file, "each line must be one JSON object.", line=line)
+        cells = [_text(value) for value in record.values()]
+        if "\\u" in source:
+            "".join([*record, *filter(None, cells)]).encode()
+    except json.JSONDecodeError as error:
+        problem = f"this is not a line of JSON ({error.msg}, at character {error.colno})."
+        raise BadFile(file, problem, line=line) from None
+    except UnicodeEncodeError:
+        raise BadFile(file, "a \\u escape is only half a character.", line=line) from None
+    except (RecursionError, ValueError):
+        raise BadFile(file, "a value is too large or too deeply nested.", line=line) from None
+    return record, cells
 
 
 def _text(value: object) -> str | None:

@@ -12,12 +12,13 @@ def parse(file: str, data: bytes) -> RawTable:
         names = field_names(file, scan.collect_schema())
         if scan.select(pl.len()).collect().item() > limits.ROWS_PER_FILE:
             raise over_limit(file, limits.ROWS_PER_FILE, "rows")
-        columns = zip(names, pl.read_parquet(data), strict=True)
-        frame = pl.DataFrame({name: _text(column) for name, column in columns})
+        columns = dict(zip(names, pl.read_parquet(data), strict=True))
+        frame = pl.DataFrame({name: _text(column) for name, column in columns.items()})
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         reason = str(error).partition("\n")[0]
         raise BadFile(file, f"it is damaged, or is not Parquet ({reason}).") from None
-    return RawTable(file, frame.with_row_index(PLACE, 1), unit="row")
+    typed = {name: pl.lit(True) for name, column in columns.items() if column.dtype.is_numeric()}
+    return RawTable(file, frame.with_row_index(PLACE, 1), unit="row", typed=typed)
 
 
 def _text(column: pl.Series) -> pl.Series:

@@ -1,7 +1,7 @@
 """What the reader of each format returns."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Final, Literal
 
 import polars as pl
@@ -22,6 +22,10 @@ class RawTable:
     unit: Literal["line", "row"] = "line"
     bare_line: int | None = None
     """The first line of nothing but separators: a spreadsheet's padding, or a row of nulls."""
+    has_semicolons: bool = False
+    """A spreadsheet separates with them where the comma is the decimal mark."""
+    typed: Mapping[str, pl.Expr] = field(default_factory=dict)
+    """For a field, the rows in which the file itself says that the cell is no text."""
 
     def error(self, place: int, problem: str, **more: object) -> BadFile:
         return BadFile(self.file, problem, **{self.unit: place}, **more)
