@@ -59,6 +59,8 @@ class TraceResult(TypedDict):
     status_of_row: str
     value: float | None
     baseline_value: float | None
+    value_column: str | None
+    baseline_value_column: str | None
     findings: list[Finding]
     loss_stage: str | None
     looked_at: dict[str, int]

@@ -40,7 +40,8 @@ class Line:
 
 def page_table(pair: Pair, rows: Sequence[ListedRow]) -> tuple[list[Column], list[Line]]:
     """The value and whatever changed come first, and only they take up two columns."""
-    telling = {pair.layout.value, *(name for listed in rows for name in listed.row.changed)}
+    values = pair.layout.value, pair.baseline_layout.value
+    telling = {*values, *(name for listed in rows for name in listed.row.changed)}
     names = sorted(_beyond_the_key(pair), key=lambda name: name not in telling)
     columns = [Column(name, pair.compared and name in telling) for name in names]
     return columns, [_line(listed, columns) for listed in rows]

@@ -46,7 +46,7 @@ SUPPLIER = "No stage lost this value's rows: the question is for the supplier."
 
 def summary(key: Sequence[str], result: TraceResult) -> str:
     """What is off, why, and whom to ask: fit to paste into a chat."""
-    what = f"{key_text(key)} {_state(result)}"
+    what = f"{key_text(key)} {_state(result)}{_value_moved(result)}"
     findings, gaps = result["findings"], result["gaps"]
     incomplete = f" The record is incomplete: {gap_text(gaps[0])}." if gaps else ""
     if because := result["no_baseline_because"]:
@@ -161,6 +161,11 @@ def _unopened(result: TraceResult) -> str:
     rows = sum(stage["within_band"] for stage in result["stages"])
     were = "was" if rows == 1 else "were"
     return f" {count(rows, 'row')} within tolerance {were} not opened." if rows else ""
+
+
+def _value_moved(result: TraceResult) -> str:
+    now, before = result["value_column"], result["baseline_value_column"]
+    return f" (its value column is {now}, and was {before})" if before not in (None, now) else ""
 
 
 def _state(result: TraceResult) -> str:

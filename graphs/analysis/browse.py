@@ -82,6 +82,5 @@ def columns_of(pair: Pair) -> list[str]:
 
 
 def changed_columns(facts: pl.DataFrame) -> list[str]:
-    return sorted(
-        {c for cs in facts["columns"].drop_nulls().unique() for c in frames.split_key(cs)}
-    )
+    lists = filter(None, facts["columns"].unique())
+    return sorted({column for joined in lists for column in frames.split_key(joined)})

@@ -21,6 +21,8 @@ from graphs.analysis.record import Layout, Table
 
 ID: Final = "id"
 FLOAT_NOISE: Final = 1e-9
+_NO_COLUMN: Final = ""
+"""The key's cells are as they were, but its value now comes from another of them."""
 
 SCHEMA: Final = pl.Schema(
     {
@@ -29,7 +31,7 @@ SCHEMA: Final = pl.Schema(
         "value": pl.Float64,
         "baseline_value": pl.Float64,
         "period": pl.String,
-        "columns": pl.String,  # Those that differ, joined as a key is.
+        "columns": pl.String,  # Those that differ, joined as a key is; or `_NO_COLUMN`.
     }
 )
 
@@ -58,6 +60,11 @@ class Diff:
     def _statuses(self) -> Ids:
         return self.frame["status"].to_numpy()
 
+    @cached_property
+    def of_cells(self) -> "Diff":
+        """What a reader of the stage can see: which column counts as the value is nothing to it."""
+        return Diff(self.frame.filter(pl.col("columns").ne_missing(_NO_COLUMN)))
+
     def having(self, status: Status) -> Ids:
         found: Ids = self.ids[self._statuses == status]
         return found
@@ -73,16 +80,25 @@ class Diff:
         return self.frame[np.searchsorted(self.ids, ids)]
 
 
-def compare(now: Table, baseline: Table, layout: Layout) -> pl.DataFrame:
-    """Make a diff's frame. Blocks that both tables share are never read."""
+def compare(now: Table, baseline: Table, layout: Layout, baseline_layout: Layout) -> pl.DataFrame:
+    """Make a diff's frame. Blocks that both tables share, and read alike, are never read."""
     shared = {block.digest for block in now.blocks} & {block.digest for block in baseline.blocks}
+    value_moved = layout.value != baseline_layout.value
+    if value_moved:
+        shared.clear()
     new = now.read([block for block in now.blocks if block.digest not in shared])
     old = baseline.read([block for block in baseline.blocks if block.digest not in shared])
     columns = compared_columns(new, old, layout)
     new, old = _copies_in_order(new, columns), _copies_in_order(old, columns)
 
-    keys = _keys(new, layout).join(_keys(old, layout), KEY, "full", suffix="_old", coalesce=True)
-    alike = keys.filter(pl.col("copies") == pl.col("copies_old"))
+    keys = _keys(new, layout).join(
+        _keys(old, baseline_layout), KEY, "full", suffix="_old", coalesce=True
+    )
+    alike = pl.col("copies") == pl.col("copies_old")
+    keys = keys.join(_changed_columns(new, old, keys.filter(alike), columns), POSITION, "left")
+    if value_moved:
+        revalued = pl.when(alike & ~_is_same_value(pl.col("value"), pl.col("value_old")))
+        keys = keys.with_columns(pl.coalesce("columns", revalued.then(pl.lit(_NO_COLUMN))))
     status = (
         pl.when(pl.col("copies").is_null()).then(Status.MISSING.value)
         .when(pl.col("copies_old").is_null()).then(Status.EXTRA.value)
@@ -92,8 +108,7 @@ def compare(now: Table, baseline: Table, layout: Layout) -> pl.DataFrame:
     )  # fmt: skip
     missing, extra = (pl.col("status") == s.value for s in (Status.MISSING, Status.EXTRA))
     return (
-        keys.join(_changed_columns(new, old, alike, columns), POSITION, "left")
-        .with_columns(status=status)
+        keys.with_columns(status=status)
         .drop_nulls("status")
         .sort(KEY)
         .with_columns(
@@ -151,6 +166,13 @@ def _changed_columns(
 def _is_noise(a: pl.Expr, b: pl.Expr) -> pl.Expr:
     numeric = a.str.contains(frames.NUMBER) & b.str.contains(frames.NUMBER)
     fractional = a.str.contains(".", literal=True) | b.str.contains(".", literal=True)
-    x, y = number(a), number(b)
-    close = (x - y).abs() <= FLOAT_NOISE * pl.max_horizontal(x.abs(), y.abs())
-    return (numeric & fractional & close).fill_null(False)
+    return (numeric & fractional & _is_close(number(a), number(b))).fill_null(False)
+
+
+def _is_close(x: pl.Expr, y: pl.Expr) -> pl.Expr:
+    return ((x - y).abs() <= FLOAT_NOISE * pl.max_horizontal(x.abs(), y.abs())).fill_null(False)
+
+
+def _is_same_value(x: pl.Expr, y: pl.Expr) -> pl.Expr:
+    fractional = (x != x.floor()) | (y != y.floor())
+    return x.eq_missing(y) | (fractional & _is_close(x, y))

@@ -25,6 +25,7 @@ class Pair:
         self.now_stages, self.baseline_stages = now, baseline
         self.compared = compared
         self.stage = (now or baseline)[-1]
+        self._before = (baseline or now)[-1]
         self._stacks = Stack(record, now), Stack(record, baseline)
 
     @property
@@ -39,11 +40,20 @@ class Pair:
 
     @cached_property
     def layout(self) -> Layout:
-        """This run's, ignoring whatever either run ignores."""
-        ignore = {
-            c for stage in self.now_stages + self.baseline_stages for c in stage.layout.ignore
-        }
-        return replace(self.stage.layout, ignore=tuple(sorted(ignore)))
+        """This run's. It decides what is ignored, bar the columns that only the baseline has."""
+        own, before = self.stage.layout, self._before.layout
+        ignore = {*own.ignore, *(c for c in before.ignore if c not in self.stage.columns)}
+        return replace(
+            own,
+            value=own.value or before.value,
+            ignore=tuple(sorted(ignore - {own.value, before.value})),
+        )
+
+    @cached_property
+    def baseline_layout(self) -> Layout:
+        """The baseline may keep its value and its period in other columns."""
+        own, before = self.layout, self._before.layout
+        return replace(own, value=before.value or own.value, period=before.period or own.period)
 
     @cached_property
     def diff(self) -> Diff:
@@ -52,7 +62,7 @@ class Pair:
         now, baseline = self._stacks
 
         def compute() -> pl.DataFrame:
-            return diff.compare(now.table, baseline.table, self.layout)
+            return diff.compare(now.table, baseline.table, self.layout, self.baseline_layout)
 
         return Diff(self.record.diff(self.now_stages, self.baseline_stages, compute))
 

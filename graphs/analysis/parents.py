@@ -26,7 +26,7 @@ class Parents:
 
     @cached_property
     def status(self) -> Ids:
-        return self.input.pair.diff.status(self.parent)
+        return self.input.pair.diff.of_cells.status(self.parent)
 
     @property
     def lost(self) -> Mask:

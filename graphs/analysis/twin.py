@@ -45,19 +45,20 @@ def trace(
         return walk(pairs, start, ids, watched)
 
     def narrowed(choose: Choose) -> Outcome:
-        judgements = [judge(visit) for visit in walk_from(target, row, choose)]
+        # A large fault can move a served value very little, so the target has no band.
+        visits = walk_from(target, row, lambda p, ids: ids if p is target else choose(p, ids))
+        judgements = [judge(visit) for visit in visits]
         gaps = [gap for judgement in judgements for gap in judgement.gaps]
         verdict = Verdict.INCOMPLETE if gaps else Verdict.EXPLAINED
-        return Outcome(verdict, [j.visit for j in judgements], gaps, findings_of(judgements))
+        return Outcome(verdict, visits, gaps, findings_of(judgements))
 
-    if not len(_differing(target, row)):
+    if not among(row, target.diff.ids).any():
         plain = pairs.of(target.now_stages, None)
         visits = walk_from(plain, target.now.positions(row), every_row)
         verdict = Verdict.SAME if target.compared else Verdict.NO_BASELINE
         return Outcome(verdict, visits, [gap for visit in visits for gap in gaps_in(visit)])
     if bands:
-        # A large fault can move a served value very little, so the target has no band.
-        outcome = narrowed(lambda pair, ids: ids if pair is target else _out_of_band(pair, ids))
+        outcome = narrowed(_out_of_band)
         if outcome.findings or not any(within_band(visit) for visit in outcome.visits):
             return outcome
     return narrowed(_differing)
@@ -75,12 +76,14 @@ def baseline_covers(target: Pair, row: Ids) -> bool:
     period = target.facts(row)["period"][0]
     rows = target.baseline.stack.table.everything()
     return bool(
-        rows.select(frames.cell(rows, target.layout.period).eq_missing(period).any()).item()
+        rows.select(
+            frames.cell(rows, target.baseline_layout.period).eq_missing(period).any()
+        ).item()
     )
 
 
 def _differing(pair: Pair, ids: Ids) -> Ids:
-    return ids[among(ids, pair.diff.ids)]
+    return ids[among(ids, pair.diff.of_cells.ids)]
 
 
 def _out_of_band(pair: Pair, ids: Ids) -> Ids:

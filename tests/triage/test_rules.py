@@ -150,6 +150,54 @@ def test_what_counts_as_a_difference(lab, before, now, verdict):
     assert lab.twin(*runs)["verdict"] == verdict
 
 
+class TestRunsThatDescribeTheirColumnsDifferently:
+    def total(self, cells, **layout):
+        return [stage("total", [{"id": "all", **cells}], **layout)]
+
+    @pytest.mark.parametrize(
+        ("before", "was", "now", "is_", "expected"),
+        [
+            ({"eur": 10, "n": 1}, {"value": "n", "ignore": ["eur"]},
+             {"eur": 999, "n": 1}, {"value": "eur"}, ("explained", 999, 1)),
+            ({"eur": 10}, {"ignore": ["eur"]},
+             {"eur": 999}, {"value": "eur"}, ("explained", 999, 10)),
+            ({"eur": 10}, {"value": "eur"},
+             {"eur": 999}, {"ignore": ["eur"]}, ("explained", 999, 10)),
+            ({"a": 10, "b": 20}, {"value": "a"},
+             {"a": 10, "b": 20}, {"value": "b"}, ("explained", 20, 10)),
+            ({"a": 10, "b": None}, {"value": "a"},
+             {"a": 10, "b": None}, {"value": "b"}, ("explained", None, 10)),
+            ({"a": 10, "b": 10}, {"value": "a"},
+             {"a": 10, "b": 10}, {"value": "b"}, ("same", 10, 10)),
+            ({"eur": 10}, {"value": "eur"},
+             {"amount": 10}, {"value": "amount"}, ("explained", 10, 10)),
+            ({"v": 1, "at": 1}, {"value": "v"},
+             {"v": 1, "at": 2}, {"value": "v", "ignore": ["at"]}, ("same", 1, 1)),
+            ({"v": 1, "at": 1}, {"value": "v", "ignore": ["at"]},
+             {"v": 1}, {"value": "v"}, ("same", 1, 1)),
+        ],
+    )  # fmt: skip
+    def test_each_value_is_that_of_its_own_run(self, lab, before, was, now, is_, expected):
+        answer = lab.twin(self.total(before, **was), self.total(now, **is_))
+        assert (answer["verdict"], answer["value"], answer["baseline_value"]) == expected
+
+    def test_the_answer_says_that_the_value_moved(self, lab):
+        answer = lab.twin(*(self.total({"a": 10, "b": 20}, value=column) for column in "ab"))
+        assert answer["summary"].startswith(
+            "all is 20, up 10 (its value column is b, and was a): 1 row changed at total."
+        )
+
+    def test_a_column_taken_out_of_ignore_is_compared(self, lab):
+        answer = lab.twin(source_and_total(ABC, ignore=["v"]), source_and_total(ABC | {"a": 11}))
+        assert found(answer) == [("src", "changed", ["a"])]
+
+    def test_a_parent_whose_value_only_moved_is_no_cause(self, lab):
+        def run(column, total):
+            return [stage("src", [{"id": "a", "x": 1, "y": 2}], value=column), summed({"a": total})]
+
+        assert found(lab.twin(run("x", 1), run("y", 5))) == [("total", "changed", ["all"])]
+
+
 def test_copies_of_a_key_are_paired_without_regard_to_ignored_columns(lab):
     def run(*loads):
         rows = [{"id": "all", "at": at, "v": v} for v, at in enumerate(loads)]

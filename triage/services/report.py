@@ -45,6 +45,8 @@ class Report:
             "status_of_row": found.status.word,
             "value": found.value,
             "baseline_value": found.baseline_value,
+            "value_column": target.layout.value,
+            "baseline_value_column": target.baseline_layout.value if target.compared else None,
             "findings": [self._finding(finding) for finding in outcome.findings],
             "loss_stage": self._label(loss.pair) if loss else None,
             "looked_at": {target.stage.name: 1} if outcome.verdict == Verdict.SAME else counts,
