@@ -34,6 +34,10 @@ _GAPS = {
     Reason.INPUT_ADDED: "{stage} reads {input}, which it did not read in the baseline",
     Reason.INPUT_REMOVED: "{stage} no longer reads {input}",
     Reason.KEY_CHANGED: "{input} has other key columns than before, so its rows cannot be matched",
+    Reason.VERSIONS_UNMATCHED: (
+        "the versions of {input} that {stage} read could be matched with the baseline's "
+        "only by their order"
+    ),
     Reason.TOO_DEEP: "the walk reached its limit of stages at {stage}",
 }
 _NO_BASELINE = {

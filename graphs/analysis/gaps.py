@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from graphs.analysis.ids import Mask
+from graphs.analysis.ids import Mask, among, union
 from graphs.analysis.pairs import Pair
 from graphs.analysis.record import Edge, Record
 from graphs.analysis.walk import Visit
@@ -20,6 +20,7 @@ class Reason(StrEnum):
     INPUT_ADDED = "input_added"
     INPUT_REMOVED = "input_removed"
     KEY_CHANGED = "key_changed"
+    VERSIONS_UNMATCHED = "versions_unmatched"
     TOO_DEEP = "too_deep"
 
 
@@ -58,15 +59,19 @@ def _stage_gaps(visit: Visit) -> Iterator[Gap]:
         yield Gap(pair, Reason.ORPHAN_ROOT, every)
     for via in visit.rekeyed:
         yield Gap(pair, Reason.KEY_CHANGED, every, via.pair)
-    for via in (parents.input for parents in visit.parents):
-        if pair.baseline_stages and not via.baseline:
-            yield Gap(pair, Reason.INPUT_ADDED, every, via.pair)
-        if pair.now_stages and not via.now:
-            yield Gap(pair, Reason.INPUT_REMOVED, every, via.pair)
-        if unrecorded(pair.record, via.now):
-            yield Gap(pair, Reason.LINKS_MISSING, present, via.pair)
-        if unrecorded(pair.record, via.baseline):
-            yield Gap(pair, Reason.BASELINE_LINKS_MISSING, every, via.pair)
+    for slot, versions in visit.by_slot.items():
+        source = versions[0].input.pair
+        if pair.baseline_stages and not slot.baseline:
+            yield Gap(pair, Reason.INPUT_ADDED, every, source)
+        if pair.now_stages and not slot.now:
+            yield Gap(pair, Reason.INPUT_REMOVED, every, source)
+        if unrecorded(pair.record, slot.now):
+            yield Gap(pair, Reason.LINKS_MISSING, present, source)
+        if unrecorded(pair.record, slot.baseline):
+            yield Gap(pair, Reason.BASELINE_LINKS_MISSING, every, source)
+        if guessed := [parents for parents in versions if parents.input.guessed]:
+            rows = among(np.arange(len(every)), union(*(parents.row for parents in guessed)))
+            yield Gap(pair, Reason.VERSIONS_UNMATCHED, rows, guessed[0].input.pair)
 
 
 def unrecorded(record: Record, edges: Sequence[Edge]) -> bool:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
 import numpy as np
@@ -57,6 +58,9 @@ class Stage:
     row_count: int
     typical_value: float | None
     edges: tuple[Edge, ...]
+    partition: str = ""
+    interval: tuple[datetime, datetime] | None = None
+    """That of its pipeline run."""
 
     @property
     def is_orphan_root(self) -> bool:

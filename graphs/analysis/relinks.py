@@ -8,17 +8,16 @@ from graphs.analysis.pairs import Pair, Pairs
 from graphs.analysis.parents import parents_of
 
 
-def relinked(pair: Pair) -> tuple[Ids, list[Pair]]:
-    """The rows, and the inputs for which it cannot be told."""
+def relinked(pair: Pair) -> tuple[Ids, list[str]]:
+    """The rows, and the names of the inputs for which it cannot be told."""
     every = np.arange(pair.id_count)
     same = every[~among(every, pair.diff.ids)]
     found, unknown = [], []
     for via in Pairs(pair.record).inputs(pair) if len(same) else []:
-        if not via.pair.keys_agree or any(
-            unrecorded(pair.record, edges) for edges in (via.now, via.baseline)
-        ):
-            unknown.append(via.pair)
+        bare = any(unrecorded(pair.record, edges) for edges in (via.slot.now, via.slot.baseline))
+        if bare or via.guessed or not via.pair.keys_agree:
+            unknown.append(via.pair.stage.name)
         else:
             parents = parents_of(pair, same, via)
             found.append(same[parents.any(parents.lost | parents.gained)])
-    return union(*found), unknown
+    return union(*found), list(dict.fromkeys(unknown))

@@ -1,14 +1,15 @@
 """What happened to each opened row. docs/traces.md gives these rules as a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import reduce
 
 import numpy as np
 
 from graphs.analysis.diff import Status
 from graphs.analysis.gaps import Gap, covered, gaps_in
-from graphs.analysis.ids import Mask
+from graphs.analysis.ids import Ids, Mask
 from graphs.analysis.parents import Parents
 from graphs.analysis.walk import Visit
 
@@ -57,18 +58,26 @@ def judge(visit: Visit) -> Judgement:
         undecided[decided] = False
         return decided
 
-    def drop_parents(test: Callable[[Parents], Mask]) -> None:
-        candidates = undecided.copy()
+    def drop_parents(test: Callable[[Parents], Mask], fits: Callable[[Ids, Ids], Mask]) -> None:
+        """`fits` is given how many such links each row has in a dataset, and how many it gained."""
+        fitting = {
+            slot: undecided
+            & fits(_count(versions, test), _count(versions, lambda parents: parents.gained))
+            for slot, versions in visit.by_slot.items()
+        }
         for parents, dropped in zip(visit.parents, dropped_links, strict=True):
-            links = test(parents) & candidates[parents.row]
+            links = test(parents) & fitting[parents.input.slot][parents.row]
             dropped |= links
             decide(parents.any(links))
 
     present = status != Status.MISSING
-    drop_parents(lambda parents: _unreplaced(parents) & present[parents.row])
+    drop_parents(
+        lambda parents: parents.stranded & (parents.status == Status.SAME),
+        lambda lost, gained: present & (lost > gained),
+    )
     decide(visit.has_link(lambda parents: parents.in_baseline & (parents.status == Status.MISSING)))
     rows[Kind.DROPPED] = decide(~present)
-    drop_parents(lambda parents: parents.stranded & ~parents.any(parents.gained)[parents.row])
+    drop_parents(lambda parents: parents.stranded, lambda lost, gained: gained == 0)
     decide(visit.has_link(lambda parents: parents.status != Status.SAME))
     rows[Kind.ADDED] = decide(status == Status.EXTRA)
     rows[Kind.DUPLICATED] = decide(status == Status.DUPLICATED)
@@ -77,7 +86,5 @@ def judge(visit: Visit) -> Judgement:
     return Judgement(visit, gaps, rows, dropped_links)
 
 
-def _unreplaced(parents: Parents) -> Mask:
-    """Links to unchanged, stranded parents, of rows that lost more of these than they gained."""
-    links: Mask = parents.stranded & (parents.status == Status.SAME)
-    return links & (parents.count(links) > parents.count(parents.gained))[parents.row]
+def _count(versions: Sequence[Parents], test: Callable[[Parents], Mask]) -> Ids:
+    return reduce(np.add, (parents.count(test(parents)) for parents in versions))

@@ -17,7 +17,7 @@ _NO_ROWS = pl.DataFrame(schema={KEY: pl.String, POSITION: pl.Int64})
 
 @dataclass(frozen=True)
 class Stack:
-    """The versions of one dataset that a stage read, as one table. Nearly always there is one."""
+    """Versions that hold different keys of a dataset, as one table. Nearly always there is one."""
 
     record: Record
     stages: tuple[Stage, ...]
@@ -32,6 +32,14 @@ class Stack:
         name = "+".join(str(stage.id) for stage in self.stages)
         whole = BlockRef(name, rows[KEY][0], 0, rows[POSITION][-1] + 1)
         return Table((whole,), lambda blocks: rows if blocks else rows.clear())
+
+    @property
+    def is_one_table(self) -> bool:
+        """False if its versions are laid out differently, or two of them hold the same key."""
+        if len(self.stages) < 2:
+            return True
+        apart = sum(self.record.table(stage).key_count for stage in self.stages)
+        return len({stage.layout for stage in self.stages}) == 1 and apart == self.table.key_count
 
     def from_version(self, stage_id: int, positions: Ids) -> Ids:
         return positions if len(self.stages) == 1 else self._places[stage_id][positions]

@@ -1,12 +1,13 @@
 """The one walk over rows: upstream, a stage at a time, however many rows each stage has."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from graphs.analysis.ids import Ids, Mask, as_ids, union
-from graphs.analysis.pairs import Input, Pair, Pairs
+from graphs.analysis.pairs import Input, Pair, Pairs, Slot
 from graphs.analysis.parents import Parents, parents_of
 from lineage_core import limits
 
@@ -24,6 +25,14 @@ class Visit:
     rekeyed: tuple[Input, ...] = ()
     """Inputs that could not: their versions disagree on what identifies a row."""
     cut_short: bool = False
+
+    @property
+    def by_slot(self) -> dict[Slot, list[Parents]]:
+        """The parents in each dataset, of which a stage may have read several versions."""
+        slots = defaultdict(list)
+        for parents in self.parents:
+            slots[parents.input.slot].append(parents)
+        return slots
 
     def has_link(self, test: Callable[[Parents], Mask]) -> Mask:
         """Which opened rows have a link, to any input, that passes the test."""

@@ -1,5 +1,11 @@
 """Inputs that another pipeline wrote."""
 
+from datetime import UTC, datetime
+
+import pytest
+
+from graphs.analysis.record import Stage
+from graphs.rows import store
 from tests.support.folders import all_into, one_to_one, stage
 from tests.support.lab import found, gaps
 from triage.models import RowGroup
@@ -44,14 +50,14 @@ def test_a_version_that_both_runs_read_is_the_same(lab):
     assert answer["findings"][0]["keys_of"] == "clean"
 
 
-def test_several_versions_of_a_dataset_are_one_table(lab):
+def test_each_version_of_a_dataset_is_an_input_of_its_own(lab):
     monday, tuesday = {"a": 1, "c": 3}, {"b": 2, "d": 4}
     publish(lab, "mon", monday, mode="append")
     publish(lab, "tue", tuesday, mode="append")
     publish(lab, "tue2", {"d": 5}, mode="append")
     answer = lab.twin(reading(mon=monday, tue=tuesday), reading(mon=monday, tue2={"d": 5}))
     assert found(answer) == [("raw", "never_arrived", ["b"]), ("raw", "changed", ["d"])]
-    assert answer["looked_at"] == {"total": 1, "clean": 4, "raw": 2}
+    assert answer["looked_at"] == {"total": 1, "clean": 2, "fx.clean@mon": 2, "raw": 2}
 
 
 def test_rows_that_only_moved_between_versions_are_the_same(lab):
@@ -101,3 +107,106 @@ def test_a_source_that_names_its_dataset_can_be_read_by_another_pipeline(lab):
         lab.record([stage("rates", values, dataset="fx.clean")], pipeline="fx", run=version)
     answer = lab.twin(reading(v1=AB), reading(v2={"a": 1}))
     assert found(answer) == [("rates", "never_arrived", ["b"])]
+
+
+class TestKeysThatRecurAcrossVersions:
+    def daily(self, lab, run, arrived="ABC", kept=None):
+        """The same meters feed each day's one row."""
+        day, kept = run[:2], kept or arrived
+        summary = stage("clean", {day: len(kept)}, inputs={"raw": all_into(day, kept)})
+        lab.record([stage("raw", dict.fromkeys(arrived, 1)), summary], pipeline="fx", run=run)
+
+    def rates(self, lab, **rates):
+        for run, rate in rates.items():
+            lab.record([stage("clean", {"usd": rate}, value="v")], pipeline="fx", run=run)
+
+    def by_day(self, **values):
+        """A row for each day, from that day's version."""
+        inputs = {("fx.clean", run): [(run[:2], "usd")] for run in values}
+        return [stage("total", {run[:2]: v for run, v in values.items()}, inputs=inputs, value="v")]
+
+    def week(self, **rates):
+        return reading(**{run: {"usd": rate} for run, rate in rates.items()})
+
+    @pytest.fixture(params=["partition", "interval"])
+    def _days_declared(self, request, monkeypatch):
+        def declared(**fields):
+            if fields["pipeline"] == "fx":
+                day = int(fields["run"][1])
+                interval = tuple(datetime(2026, 1, d, tzinfo=UTC) for d in (day, day + 1))
+                fields[request.param] = str(day) if request.param == "partition" else interval
+            return Stage(**fields)
+
+        monkeypatch.setattr(store, "Stage", declared)
+
+    @pytest.mark.parametrize(
+        ("fault", "expected"),
+        [
+            ({"arrived": "AB"}, ("raw", "never_arrived", ["C"])),
+            ({"kept": "AB"}, ("clean", "dropped", ["C"])),
+        ],
+    )
+    def test_one_day_does_not_stand_in_for_another_upstream(self, lab, fault, expected):
+        self.daily(lab, "d2")
+        self.daily(lab, "d2x", **fault)
+        self.daily(lab, "d1")
+        answer = lab.twin(reading(d1={"d1": 3}, d2={"d2": 3}), reading(d1={"d1": 3}, d2x={"d2": 2}))
+        assert (answer["verdict"], found(answer)) == ("explained", [expected])
+        assert answer["findings"][0]["run"] == "d2x"
+
+    def test_a_version_left_out_was_dropped_by_its_reader(self, lab):
+        self.daily(lab, "d1")
+        self.daily(lab, "d2")
+        answer = lab.twin(reading(d1={"d1": 3}, d2={"d2": 3}), reading(d1={"d1": 3}))
+        assert (answer["verdict"], found(answer)) == ("explained", [("total", "dropped", ["d2"])])
+
+    def test_one_more_version_is_no_duplicate(self, lab):
+        self.rates(lab, d1=10, d2=20)
+        answer = lab.twin(self.by_day(d1=10), self.by_day(d1=1000, d2=2000), key=["d1"])
+        assert (answer["verdict"], found(answer)) == ("explained", [("total", "changed", ["d1"])])
+
+    def test_versions_are_known_by_what_they_feed_whatever_their_order(self, lab):
+        self.rates(lab, d1=10, d2=20, d2x=10, d1x=20)
+        answer = lab.twin(self.by_day(d1=10, d2=20), self.by_day(d1x=20, d2x=10), key=["d1"])
+        assert (answer["verdict"], found(answer)) == ("explained", [("clean", "changed", ["usd"])])
+        assert answer["findings"][0]["run"] == "d1x"
+
+    def test_a_row_that_took_another_version_was_relinked(self, lab):
+        def run(value, d1, d2):
+            inputs = {("fx.clean", "d1"): d1, ("fx.clean", "d2"): d2}
+            return [stage("total", {"all": value}, inputs=inputs)]
+
+        self.rates(lab, d1=10, d2=20)
+        answer = lab.twin(run(10, [("all", "usd")], []), run(20, [], [("all", "usd")]))
+        assert (answer["verdict"], found(answer)) == ("explained", [("total", "relinked", ["all"])])
+
+    def test_a_load_that_came_empty_is_matched_with_the_one_left(self, lab):
+        for run, values in {"d1": AB, "d2": AB, "d2x": {}}.items():
+            publish(lab, run, values)
+        answer = lab.twin(reading(d1=AB, d2=AB), reading(d1=AB, d2x={}))
+        assert answer["verdict"] == "explained"
+        assert found(answer) == [("raw", "never_arrived", ["a", "b"])]
+
+    @pytest.mark.parametrize("now", [{"d1x": 10, "d2x": 25}, {"d2x": 25}])
+    def test_a_match_by_order_alone_is_incomplete(self, lab, now):
+        self.rates(lab, d1=10, d2=20, d2x=25, d1x=10)
+        answer = lab.twin(self.week(d1=10, d2=20), self.week(**now))
+        assert answer["verdict"] == "incomplete"
+        assert [reason for _, reason, _ in gaps(answer)] == ["versions_unmatched"]
+
+    @pytest.mark.usefixtures("_days_declared")
+    def test_versions_that_say_what_they_cover_are_matched_by_that(self, lab):
+        self.rates(lab, d1=10, d2=20, d2x=25, d1x=10)
+        answer = lab.twin(self.week(d1=10, d2=20), self.week(d1x=10, d2x=25))
+        assert (answer["verdict"], found(answer)) == ("explained", [("clean", "changed", ["usd"])])
+        assert answer["findings"][0]["run"] == "d2x"
+
+    @pytest.mark.usefixtures("_days_declared")
+    def test_and_never_with_one_that_covers_other_data(self, lab):
+        self.rates(lab, d1=10, d2=20, d3=30)
+        answer = lab.twin(self.week(d1=10, d2=20), self.week(d2=20, d3=30))
+        assert (answer["verdict"], found(answer)) == ("explained", [("total", "relinked", ["all"])])
+
+    def test_each_version_s_rows_count_as_ancestors(self, lab):
+        self.rates(lab, d1=10, d2=20)
+        assert sum(lab.trace(lab.record(self.week(d1=10, d2=20)))["ancestors"].values()) == 3

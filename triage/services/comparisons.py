@@ -77,8 +77,7 @@ def _compared(pair: Pair, groups: Groups) -> ComparedStage:
     if pair.keys_agree:
         stage["groups"] = groups.by_status(pair, pair.diff.ids)
         stage["columns_changed"] = browse.changed_columns(pair.diff.frame)
-        rows, unknown = relinked(pair)
-        stage["links_unknown"] = [source.stage.name for source in unknown]
+        rows, stage["links_unknown"] = relinked(pair)
         if len(rows):
             stage["groups"].append(groups.add(pair, rows, "relinked"))
     return stage

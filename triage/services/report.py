@@ -1,5 +1,6 @@
 """Turns the outcome of a walk into the answer that is stored."""
 
+from collections import Counter
 from itertools import chain, count
 
 from graphs.analysis import browse
@@ -26,7 +27,12 @@ class Report:
         self._run, self._outcome, self._groups = run, outcome, groups
         self._owners = Owners(record.loaded)
         self._own_names = {stage.name for stage in record.stages_of(run.uid)}
+        stages = (visit.pair.stage for visit in outcome.visits)
+        self._versions_reached = Counter(s.dataset for s in stages if s.run_id != run.uid)
         self._labels: dict[Pair, str] = {}
+        # Of several versions of a stage, the one at fault gets the plain name.
+        for pair in (outcome.visits[0].pair, *(finding.pair for finding in outcome.findings)):
+            self._label(pair)
 
     def result(
         self, target: Pair, row: Ids, no_baseline_because: str | None
@@ -65,6 +71,8 @@ class Report:
                 taken |= self._own_names
             full = f"{stage.pipeline}.{stage.name}"
             names = [stage.name, full, f"{full}@{stage.run}"]
+            if self._versions_reached[stage.dataset] > 1:
+                names.remove(full)
             numbered = (f"{names[-1]} ({number})" for number in count(2))
             self._labels[pair] = next(name for name in chain(names, numbered) if name not in taken)
         return self._labels[pair]
