@@ -63,6 +63,7 @@ class TraceResult(TypedDict):
     baseline_value_column: str | None
     findings: list[Finding]
     loss_stage: str | None
+    for_supplier: bool
     looked_at: dict[str, int]
     ancestors: dict[str, int] | None
     rows_in_run: int

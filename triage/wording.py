@@ -66,8 +66,7 @@ def summary(key: Sequence[str], result: TraceResult) -> str:
 
 
 def is_for_the_supplier(result: TraceResult) -> bool:
-    kinds = {finding["kind"] for finding in result["findings"]}
-    return result["verdict"] == Verdict.EXPLAINED and kinds == {Kind.NEVER_ARRIVED}
+    return result["for_supplier"]
 
 
 def finding_text(finding: Finding) -> str:

@@ -1,7 +1,7 @@
 """The trace of one row against a twin: a healthy run over the same data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import polars as pl
@@ -12,7 +12,7 @@ from graphs.analysis.findings import Finding, findings_of
 from graphs.analysis.gaps import Gap, gaps_in
 from graphs.analysis.ids import Ids, among
 from graphs.analysis.pairs import Pair, Pairs
-from graphs.analysis.rules import judge
+from graphs.analysis.rules import Kind, judge
 from graphs.analysis.walk import Choose, Visit, every_row, walk
 
 
@@ -30,6 +30,8 @@ class Outcome:
     """The narrowed ancestors; or, with nothing to narrow them by, all of them."""
     gaps: list[Gap]
     findings: list[Finding] = field(default_factory=list)
+    for_supplier: bool = False
+    """Rows never arrived, and it is known that no stage lost or spoilt any others."""
 
 
 def trace(
@@ -50,18 +52,27 @@ def trace(
         judgements = [judge(visit) for visit in visits]
         gaps = [gap for judgement in judgements for gap in judgement.gaps]
         verdict = Verdict.INCOMPLETE if gaps else Verdict.EXPLAINED
-        return Outcome(verdict, visits, gaps, findings_of(judgements))
+        findings = findings_of(judgements)
+        only_absent = {finding.kind for finding in findings} == {Kind.NEVER_ARRIVED}
+        return Outcome(verdict, visits, gaps, findings, for_supplier=only_absent and not gaps)
 
     if not among(row, target.diff.ids).any():
         plain = pairs.of(target.now_stages, None)
         visits = walk_from(plain, target.now.positions(row), every_row)
         verdict = Verdict.SAME if target.compared else Verdict.NO_BASELINE
         return Outcome(verdict, visits, [gap for visit in visits for gap in gaps_in(visit)])
-    if bands:
-        outcome = narrowed(_out_of_band)
-        if outcome.findings or not any(within_band(visit) for visit in outcome.visits):
-            return outcome
-    return narrowed(_differing)
+    outcome = narrowed(_out_of_band if bands else _differing)
+    if not any(within_band(visit) for visit in outcome.visits):
+        return outcome
+    if not outcome.findings:
+        return narrowed(_differing)
+    # A stage may have lost rows behind a band.
+    cleared = outcome.for_supplier and _only_sources_differ(narrowed(_differing))
+    return replace(outcome, for_supplier=cleared)
+
+
+def _only_sources_differ(outcome: Outcome) -> bool:
+    return not outcome.gaps and not any(finding.pair.stage.edges for finding in outcome.findings)
 
 
 def within_band(visit: Visit) -> int:

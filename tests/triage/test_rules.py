@@ -5,6 +5,7 @@ import pytest
 from lineage_core import limits
 from tests.support.folders import all_into, one_to_one, source_and_total, stage, summed
 from tests.support.lab import found, gaps
+from triage.wording import is_for_the_supplier
 
 ABC = {"a": 10, "b": 20, "c": 30}
 
@@ -124,6 +125,28 @@ class TestBands:
     def test_a_walk_that_finds_nothing_is_made_again_with_none(self, lab):
         answer = lab.twin(chain(tolerance=0.02), chain(ABC | {"a": 10.1}, tolerance=0.02))
         assert found(answer) == [("src", "changed", ["a"])]
+
+    @pytest.mark.parametrize(
+        ("large", "fed", "cleared"),
+        [
+            ({"a": 1000}, "a", True),
+            ({"a": 1001, "b": 4}, "ab", True),
+            ({"a": 1000, "b": 4}, "a", False),
+            ({"a": 1001, "b": 4}, "", False),
+        ],
+        ids=["never arrived", "changed at the source", "dropped", "unlinked"],
+    )
+    def test_the_supplier_is_named_only_after_a_look_behind_them(self, lab, large, fed, cleared):
+        def run(large, fed, small):
+            sums = {"x": sum(large[id_] for id_ in fed or large), "y": sum(small.values())}
+            inputs = {"src": all_into("x", fed) + all_into("y", small)}
+            mid = stage("mid", sums, inputs=inputs, value="v", tolerance=0.05)
+            return [stage("src", large | small), mid, summed(sums, source="mid")]
+
+        healthy = run({"a": 1000, "b": 4}, "ab", {"c": 5, "d": 5})
+        answer = lab.twin(healthy, run(large, fed, {"c": 5}))
+        assert found(answer) == [("src", "never_arrived", ["d"])]
+        assert is_for_the_supplier(answer) is cleared
 
     def test_the_target_has_none(self, lab):
         broken = chain(ABC | {"a": 10.1}, tolerance=0.5)

@@ -55,6 +55,7 @@ class Report:
             "baseline_value_column": target.baseline_layout.value if target.compared else None,
             "findings": [self._finding(finding) for finding in outcome.findings],
             "loss_stage": self._label(loss.pair) if loss else None,
+            "for_supplier": outcome.for_supplier,
             "looked_at": {target.stage.name: 1} if outcome.verdict == Verdict.SAME else counts,
             "ancestors": counts if plain else None,
             "rows_in_run": self._run.row_count,
