@@ -1,8 +1,9 @@
 """Gathers judged rows into findings, and ranks them by how much of the gap each accounts for.
 
 The record does not hold a stage's formula, so the ranking is an estimate. The target starts with
-all of the blame, and each row passes its own on in proportion to how far each parent moved the
-total of the input that it belongs to.
+all of the blame, and each row passes its own on in proportion to how far each parent moved it.
+Where a row adds its inputs up, that is the parent's own move. Where it multiplies them, as a price
+and a rate, it is that move as a fraction of its input. The row's own gap tells which.
 """
 
 from collections import defaultdict
@@ -10,14 +11,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from graphs.analysis.ids import Ids, Mask, Numbers, among, union
-from graphs.analysis.pairs import Pair
+from graphs.analysis.pairs import Pair, Slot
 from graphs.analysis.parents import Parents
 from graphs.analysis.rules import Judgement, Kind
+from graphs.analysis.walk import Visit
 
 # A parent that changed while its value did not is blamed only where nothing else moved.
 _BARELY = 1e-9
+_LARGEST = 1e100  # Keeps sums and products of values finite.
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,17 @@ class Finding:
     keys_of: Pair
     ids: Ids
     blame: float
+
+
+@dataclass(frozen=True)
+class _Shifts:
+    """For each link to an input, in the units of that input's value."""
+
+    size: Numbers
+    net: Numbers
+    """What the parent adds to the row now, less what it added in the baseline."""
+    move: Numbers
+    """How far it moved in either direction. Zero unless it is a cause."""
 
 
 def findings_of(judgements: Sequence[Judgement]) -> list[Finding]:
@@ -45,7 +60,8 @@ def findings_of(judgements: Sequence[Judgement]) -> list[Finding]:
 
         inputs = list(zip(visit.parents, judgement.dropped_links, strict=True))
         followed = [among(p.parent, opened[p.input.pair]) for p in visit.parents]
-        moves = [_moves(p, dropped | to) for (p, dropped), to in zip(inputs, followed, strict=True)]
+        causes = [dropped | to for (_, dropped), to in zip(inputs, followed, strict=True)]
+        moves = _moves(visit, causes)
         moved = np.zeros(len(own))
         for parents, move in zip(visit.parents, moves, strict=True):
             np.add.at(moved, parents.row, move)
@@ -64,29 +80,75 @@ def findings_of(judgements: Sequence[Judgement]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (-round(finding.blame, 6), finding.pair.rank))
 
 
-def _moves(parents: Parents, causes: Mask) -> Numbers:
-    """For each link, how far its parent moved the row's total of that input, as a fraction."""
-    moves = np.zeros(len(parents.row))
+def _moves(visit: Visit, causes: Sequence[Mask]) -> list[Numbers]:
+    """For each input and link, how far the parent moved its row, in units that inputs share."""
+    shifts = [(p, _shifts(p, links)) for p, links in zip(visit.parents, causes, strict=True)]
+    rows = len(visit.opened)
+    sizes: dict[Slot, Numbers] = defaultdict(lambda: np.zeros(rows))
+    nets: dict[Slot, Numbers] = defaultdict(lambda: np.zeros(rows))
+    for parents, shift in shifts:
+        np.add.at(sizes[parents.input.slot], parents.row, shift.size)
+        np.add.at(nets[parents.input.slot], parents.row, shift.net)
+    adds = np.zeros(rows, dtype=bool)
+    if len(sizes) > 1:
+        adds = _adds_up(visit, np.array([*sizes.values()]), np.array([*nets.values()]))
+    return [
+        shift.move / np.where(adds[p.row], 1, sizes[p.input.slot][p.row]) for p, shift in shifts
+    ]
+
+
+def _shifts(parents: Parents, causes: Mask) -> _Shifts:
+    """A row with no number, or one that is no cause and so is not read, counts as typical."""
+    pair, links = parents.input.pair, len(parents.row)
+    typical = np.clip(pair.stage.typical_value or 1.0, 1 / _LARGEST, _LARGEST)
+    shifts = _Shifts(np.full(links, typical), np.zeros(links), np.zeros(links))
     if not causes.any():
-        return moves
-    pair, ids = parents.input.pair, union(parents.parent[causes])
-    facts = pair.facts(ids)
-    typical = pair.stage.typical_value or 1.0
+        return shifts
+    ids = union(parents.parent[causes])
     at = np.searchsorted(ids, parents.parent[causes])
-    # In units of a typical row, which is also what a row with no number counts for.
-    now, before = (
-        (facts[name] / typical).clip(-1e12, 1e12).to_numpy()[at]
-        for name in ("value", "baseline_value")
-    )
-    size = np.nan_to_num(np.abs(np.where(np.isnan(before), now, before)), nan=1.0)
+    now, before = (values[at] for values in _values(pair, ids))
+    size = np.nan_to_num(np.abs(np.where(np.isnan(before), now, before)), nan=typical)
     shift = np.abs(now - before)
     whole = np.isnan(shift) | (parents.lost | parents.gained)[causes]
 
-    sizes = np.ones(len(parents.row))
-    sizes[causes] = np.maximum(size, _BARELY)
-    moves[causes] = np.maximum(np.where(whole, size, shift), _BARELY)
-    totals = np.bincount(parents.row, weights=sizes)
-    return moves / totals[parents.row]
+    shifts.size[causes] = np.maximum(size, _BARELY * typical)
+    shifts.move[causes] = np.maximum(np.where(whole, size, shift), _BARELY * typical)
+    shifts.net[causes] = (
+        np.nan_to_num(now, nan=typical) * parents.in_now[causes]
+        - np.nan_to_num(before, nan=typical) * parents.in_baseline[causes]
+    )
+    return shifts
+
+
+def _adds_up(visit: Visit, sizes: Numbers, nets: Numbers) -> Mask:
+    """Which rows moved more like a sum or a mean of their inputs than like a product or ratio.
+
+    `sizes` and `nets` have a line for each input, and a column for each row.
+    """
+    now, before = _values(visit.pair, visit.opened)
+    gap = np.abs(np.nan_to_num(now) - np.nan_to_num(before))
+    level = np.abs(np.where(np.isnan(before), now, before))
+    sizes = np.maximum(sizes, 1 / _LARGEST)
+    sums = _combined(nets)
+    means = sums / sizes.sum(axis=0) * level
+    logs = _combined(np.log(np.maximum(np.abs(1 + nets / sizes), _BARELY)))
+    products = np.abs(np.expm1(np.minimum([*logs, *-logs], np.log(_LARGEST)))) * level
+    as_sum, as_product = (np.abs(gaps - gap).min(axis=0) for gaps in ([*sums, *means], products))
+    adds: Mask = as_sum < as_product
+    return adds
+
+
+def _combined(effects: Numbers) -> Numbers:
+    """Their size where the other inputs pull with the largest, and where they pull against it."""
+    sizes = np.abs(effects)
+    together = sizes.sum(axis=0)
+    return np.abs([together, 2 * sizes.max(axis=0) - together])
+
+
+def _values(pair: Pair, ids: Ids) -> tuple[Numbers, Numbers]:
+    """Now and in the baseline; NaN where there is no number."""
+    values = pair.facts(ids).select(pl.col("value", "baseline_value").clip(-_LARGEST, _LARGEST))
+    return values["value"].to_numpy(), values["baseline_value"].to_numpy()
 
 
 def loss_of(findings: Sequence[Finding]) -> Finding | None:

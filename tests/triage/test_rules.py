@@ -97,6 +97,31 @@ def test_the_loss_stage_lost_the_most_rows_and_on_a_tie_is_upstream(lab):
     assert lab.twin(chain(five), chain(four, fed="abc"))["loss_stage"] == "src"
 
 
+@pytest.mark.parametrize(
+    ("formula", "before", "now", "first"),
+    [
+        (lambda big, small: big + small, (100_000, 10), (90_000, 5), "big"),
+        (lambda big, small: big + small, (100_000, 10), (99_999, 5), "small"),
+        (lambda big, small: big + small, (100_000, 18_000), (90_000, 27_000), "big"),
+        (lambda big, small: big - small, (100_000, 10), (90_000, 5), "big"),
+        (lambda big, small: (big + small) / 2_000, (100_000, 10), (90_000, 5), "big"),
+        (lambda big, small: big * small, (100_000, 10), (90_000, 5), "small"),
+        (lambda big, small: big * small, (100, 1), (110, 0.85), "small"),
+        (lambda big, small: big / small, (100_000, 10), (90_000, 5), "small"),
+    ],
+)
+def test_findings_in_two_inputs_are_ranked_by_share_of_the_gap(lab, formula, before, now, first):
+    def run(big, small):
+        inputs = {"big": [("all", "a")], "small": [("all", "a")]}
+        return [
+            stage("big", {"a": big}, value="v"),
+            stage("small", {"a": small}, value="v"),
+            stage("total", {"all": formula(big, small)}, inputs=inputs, value="v"),
+        ]
+
+    assert found(lab.twin(run(*before), run(*now)))[0] == (first, "changed", ["a"])
+
+
 def test_a_value_that_is_gone_altogether_can_be_traced(lab):
     gone = [stage("src", {}), stage("total", {}, inputs={"src": []}, value="v")]
     answer = lab.twin(source_and_total(ABC), gone)
