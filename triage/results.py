@@ -34,6 +34,7 @@ class Finding(Place):
 class Gap(Place):
     reason: str
     input: str | None
+    input_dataset: str | None
     count: int
 
 

@@ -82,8 +82,8 @@ def finding_text(finding: Finding) -> str:
 
 
 def gap_text(gap: Gap) -> str:
-    rows = count(gap["count"], "row")
-    return _GAPS[Reason(gap["reason"])].format(stage=gap["stage"], input=gap["input"], rows=rows)
+    rows, source = count(gap["count"], "row"), gap["input_dataset"] or gap["input"]
+    return _GAPS[Reason(gap["reason"])].format(stage=gap["stage"], input=source, rows=rows)
 
 
 def owner_text(place: Place, at: str = "") -> str:

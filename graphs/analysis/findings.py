@@ -57,6 +57,9 @@ def findings_of(judgements: Sequence[Judgement]) -> list[Finding]:
             if rows.any():
                 ids = visit.opened[rows]
                 findings.append(Finding(visit.pair, kind, visit.pair, ids, own[rows].sum()))
+        for source, ids in judgement.left_out.items():
+            share = len(ids) / (len(ids) + len(own))
+            findings.append(Finding(visit.pair, Kind.DROPPED, source, ids, own.sum() * share))
 
         inputs = list(zip(visit.parents, judgement.dropped_links, strict=True))
         followed = [among(p.parent, opened[p.input.pair]) for p in visit.parents]

@@ -11,7 +11,7 @@ import polars as pl
 
 from graphs.analysis import diff, frames
 from graphs.analysis.diff import ID, Diff, Status
-from graphs.analysis.ids import Ids, among
+from graphs.analysis.ids import Ids, among, union
 from graphs.analysis.record import Edge, Layout, Record, Stage
 from graphs.analysis.sides import Side, Stack
 
@@ -122,6 +122,15 @@ class Input:
     baseline: Edges
     guessed: bool = False
     """Nothing but their order says that they do."""
+
+    def feeding(self, ids: Ids) -> Ids:
+        """Those of these rows that now feed some row of the reader."""
+        record, side = self.pair.record, self.pair.now
+        found = []
+        for edge in self.now:
+            positions = record.feeding(edge, side.to_version(edge.source, ids))
+            found.append(side.from_version(edge.source, positions))
+        return union(*found)
 
 
 class Pairs:

@@ -39,12 +39,7 @@ class Parents:
     @cached_property
     def stranded(self) -> Mask:
         """Lost by this row, and now feeding no other row of the stage either."""
-        pair, lost = self.input.pair, union(self.parent[self.lost])
-        feeding = []
-        for edge in self.input.now:
-            positions = pair.record.feeding(edge, pair.now.to_version(edge.source, lost))
-            feeding.append(pair.now.from_version(edge.source, positions))
-        return self.lost & ~among(self.parent, union(*feeding))
+        return self.lost & ~among(self.parent, self.input.feeding(union(self.parent[self.lost])))
 
     def count(self, links: Mask) -> Ids:
         """How many of these links each row has."""

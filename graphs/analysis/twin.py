@@ -49,7 +49,7 @@ def trace(
     def narrowed(choose: Choose) -> Outcome:
         # A large fault can move a served value very little, so the target has no band.
         visits = walk_from(target, row, lambda p, ids: ids if p is target else choose(p, ids))
-        judgements = [judge(visit) for visit in visits]
+        judgements = judge(visits)
         gaps = [gap for judgement in judgements for gap in judgement.gaps]
         verdict = Verdict.INCOMPLETE if gaps else Verdict.EXPLAINED
         findings = findings_of(judgements)

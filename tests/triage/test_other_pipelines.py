@@ -10,6 +10,7 @@ from tests.support.folders import all_into, one_to_one, stage
 from tests.support.lab import found, gaps
 from triage.models import RowGroup
 from triage.selectors import rows_of_group
+from triage.wording import gap_text
 
 AB = {"a": 1, "b": 2}
 
@@ -82,6 +83,16 @@ def test_a_pipeline_is_not_blamed_because_a_run_stopped_reading_it(lab):
     answer = lab.twin(reading(v1=AB), local)
     assert ("total", "input_removed", "clean") in gaps(answer)
     assert "fx" not in {finding["pipeline"] for finding in answer["findings"]}
+
+
+def test_a_change_of_dataset_names_both(lab):
+    publish(lab, "v1", AB)
+    lab.record([stage("clean", AB)], pipeline="bank", run="v1")
+    other = [stage("total", {"all": 9}, inputs={("bank.clean", "v1"): all_into("all", AB)})]
+    assert [gap_text(gap) for gap in lab.twin(reading(v1=AB), other)["gaps"]] == [
+        "total reads bank.clean, which it did not read in the baseline",
+        "total no longer reads fx.clean",
+    ]
 
 
 def test_a_table_that_feeds_itself_is_a_chain_of_versions(lab):

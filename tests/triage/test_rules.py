@@ -296,11 +296,31 @@ class TestAnIncompleteRecord:
     def test_a_stage_was_put_in_between(self, lab):
         answer = self.answer(lab, source_and_total(ABC), chain(self.CHANGED))
         assert gaps(answer) == [("total", "input_added", "mid"), ("total", "input_removed", "src")]
-        assert ("src", "changed", ["a"]) in found(answer)
+        assert found(answer) == [("src", "changed", ["a"])]
+
+    def test_a_filter_was_put_in_between(self, lab):
+        answer = self.answer(lab, source_and_total(ABC), chain(mid={"a": 10, "c": 30}))
+        assert (found(answer), answer["loss_stage"]) == ([("mid", "dropped", ["b"])], "mid")
+        assert answer["summary"].startswith("all is 40, down 20: 1 row of src was dropped at mid.")
+
+    def test_new_stages_that_share_the_rows_drop_none(self, lab):
+        arms = {"x": {"a": 11}, "y": {"b": 20, "c": 30}}
+        broken = [
+            stage("src", self.CHANGED),
+            *(stage(name, rows, inputs={"src": one_to_one(rows)}) for name, rows in arms.items()),
+            stage("total", {"all": 61}, inputs={n: all_into("all", arms[n]) for n in arms}),
+        ]
+        assert found(self.answer(lab, source_and_total(ABC), broken)) == [("src", "changed", ["a"])]
+
+    def test_a_source_was_renamed(self, lab):
+        broken = [stage("new", self.CHANGED), summed(self.CHANGED, source="new")]
+        answer = self.answer(lab, source_and_total(ABC), broken)
+        assert (found(answer), answer["loss_stage"]) == ([], None)
 
     def test_a_stage_was_taken_out(self, lab):
         answer = self.answer(lab, chain(), source_and_total(self.CHANGED))
         assert answer["looked_at"] == {"total": 1, "mid": 3, "src": 3}
+        assert found(answer) == [("src", "changed", ["a"])]
 
     def test_two_stages_changed_places(self, lab):
         def run(first, second, values):

@@ -110,6 +110,7 @@ class Report:
             **self._place(gap.pair),
             "reason": gap.reason,
             "input": self._label(gap.input) if gap.input else None,
+            "input_dataset": _foreign_dataset(gap),
             "count": int(gap.rows.sum()),
         }
 
@@ -124,6 +125,16 @@ class Report:
             "inputs": [self._label(p.input.pair) for p in visit.parents if len(p.parent)],
             "groups": self._groups.by_status(pair, visit.looked_at),
         }
+
+
+def _foreign_dataset(gap: Gap) -> str | None:
+    """An input from another run is read by its dataset's name: two may share a stage's."""
+    readers = gap.pair.now_stages + gap.pair.baseline_stages
+    if gap.input is None or gap.input.stage.run_id in {stage.run_id for stage in readers}:
+        return None
+    source = gap.input.stage
+    nearby = source.namespace == gap.pair.stage.namespace
+    return source.dataset if nearby else f"{source.dataset} in {source.namespace}"
 
 
 def code_change(pair: Pair, label: str) -> results.CodeChange | None:
