@@ -89,7 +89,7 @@ def compare(now: Table, baseline: Table, layout: Layout, baseline_layout: Layout
     new = now.read([block for block in now.blocks if block.digest not in shared])
     old = baseline.read([block for block in baseline.blocks if block.digest not in shared])
     columns = compared_columns(new, old, layout)
-    new, old = _copies_in_order(new, columns), _copies_in_order(old, columns)
+    new, old = _copies_in_order(new, old, columns)
 
     keys = _keys(new, layout).join(
         _keys(old, baseline_layout), KEY, "full", suffix="_old", coalesce=True
@@ -128,11 +128,35 @@ def compared_columns(new: pl.DataFrame, old: pl.DataFrame, layout: Layout) -> li
     return sorted(every - {*layout.key, *layout.ignore})
 
 
-def _copies_in_order(rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+def _copies_in_order(
+    new: pl.DataFrame, old: pl.DataFrame, columns: Sequence[str]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Order the copies of a key by what is compared, so that both sides pair them alike."""
-    if rows[POSITION].n_unique() == rows.height:
-        return rows
-    return rows.sort(POSITION, *(cell(rows, column) for column in columns))
+    if any(rows[POSITION].n_unique() == rows.height for rows in (new, old)):
+        return new, old
+    repeated = [rows.filter(pl.col(POSITION).is_duplicated()) for rows in (new, old)]
+    stand_ins = {
+        column: _without_noise(pl.concat(rows.select(a=cell(rows, column)) for rows in repeated))
+        for column in columns
+    }
+
+    def in_order(rows: pl.DataFrame) -> pl.DataFrame:
+        cells = {column: cell(rows, column) for column in columns}
+        quiet = (cells[column].replace(*stand_ins[column]) for column in columns)
+        return rows.sort(POSITION, *quiet, *cells.values())
+
+    return in_order(new), in_order(old)
+
+
+def _without_noise(cells: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """The numbers in column `a`, and one stand-in for all those that differ only by noise.
+
+    Rounding would not do: two numbers can be as close as may be, and round apart.
+    """
+    text = pl.col("a")
+    numbers = cells.filter(text.str.contains(frames.NUMBER)).unique().sort(number(text), text)
+    stand_in = pl.when(~_is_noise(text, text.shift())).then(text).forward_fill()
+    return numbers["a"], numbers.select(stand_in).to_series()
 
 
 def _keys(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
