@@ -81,16 +81,24 @@ def within_band(visit: Visit) -> int:
 
 
 def baseline_covers(target: Pair, row: Ids) -> bool:
-    """False for a row of a period that the baseline never had: that is new data, not a fault."""
+    """False for a row of a period that the baseline never had: that is new data, not a fault.
+
+    A period that is blank, or is not written as the baseline's are, is a fault.
+    """
     if target.layout.period is None or target.baseline.holds(row).all():
         return True
-    period = target.facts(row)["period"][0]
+    period = target.facts(row)["period"]
+    if period.has_nulls():
+        return True
     rows = target.baseline.stack.table.everything()
-    return bool(
-        rows.select(
-            frames.cell(rows, target.baseline_layout.period).eq_missing(period).any()
-        ).item()
-    )
+    known = rows.select(frames.cell(rows, target.baseline_layout.period)).to_series()
+    known = known.drop_nulls().unique()
+    return period[0] in known or (len(known) > 0 and _shapes(period)[0] not in _shapes(known))
+
+
+def _shapes(periods: pl.Series) -> pl.Series:
+    """Such as `9-a9` for `2026-W07`."""
+    return periods.str.replace_all(r"\p{L}+", "a").str.replace_all(r"\d+", "9")
 
 
 def _differing(pair: Pair, ids: Ids) -> Ids:
