@@ -47,6 +47,7 @@ class CodeChange(TypedDict):
 class TracedStage(Place):
     rows: int
     looked_at: int
+    extent: str
     differ: int
     within_band: int
     inputs: list[str]

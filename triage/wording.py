@@ -15,6 +15,7 @@ from triage.results import (
     Finding,
     Gap,
     Place,
+    TracedStage,
     TraceResult,
 )
 
@@ -100,10 +101,27 @@ def nobody_text(nearest: NearestOwner | None, at: str = "") -> str:
 
 
 def extent_text(result: TraceResult) -> str:
-    rows, whole = sum(stage["looked_at"] for stage in result["stages"]), result["rows_in_run"]
+    stages, whole = result["stages"], result["rows_in_run"]
+    run = stages[-1]["pipeline"], stages[-1]["run"]
+    rows, missing = sum(s["looked_at"] for s in stages), sum(map(_missing, stages))
+    own = sum(s["looked_at"] - _missing(s) for s in stages if (s["pipeline"], s["run"]) == run)
+    elsewhere = rows - missing - own
     if result["ancestors"]:
-        return f"It has {count(rows - 1, 'ancestor')}, of {count(whole, 'row')} in the run."
-    return f"Looked at {count(rows, 'row')}, of {whole:,} in the run."
+        has = f"It has {count(rows - 1, 'ancestor')}"
+        if elsewhere:
+            return f"{has}: {own - 1:,} in this run and {elsewhere:,} in others."
+        return f"{has}, of {count(whole, 'row')} in the run."
+    if rows <= whole and not elsewhere:
+        return f"Looked at {count(rows, 'row')}, of {whole:,} in the run."
+    beyond = {"in other runs": elsewhere, "that only the baseline has": missing}
+    parts = [f"{own:,} in this run", *(f"{n:,} {where}" for where, n in beyond.items() if n)]
+    return f"Looked at {count(rows, 'row')}: {', '.join(parts)}."
+
+
+def stage_extent_text(*, present: int, missing: int, rows: int) -> str:
+    """Missing rows are looked at too, yet are not among the stage's rows."""
+    seen = f"{present:,} of {count(rows, 'row')}"
+    return f"{seen} and {missing:,} missing" if missing else seen
 
 
 def comparison_summary(result: ComparisonResult) -> str:
@@ -157,6 +175,10 @@ def change_text(value: float | None, baseline: float | None) -> str:
         return f"{sign}{number_text(abs(value))}"
     percent = abs((value - baseline) / baseline) * 100
     return f"{sign}{percent:,.1f}%" if percent >= 0.05 else f"{sign}<0.1%"
+
+
+def _missing(stage: TracedStage) -> int:
+    return sum(group["count"] for group in stage["groups"] if group["status"] == "missing")
 
 
 def _unopened(result: TraceResult) -> str:

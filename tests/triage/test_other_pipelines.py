@@ -10,7 +10,7 @@ from tests.support.folders import all_into, one_to_one, stage
 from tests.support.lab import found, gaps
 from triage.models import RowGroup
 from triage.selectors import rows_of_group
-from triage.wording import gap_text
+from triage.wording import extent_text, gap_text
 
 AB = {"a": 1, "b": 2}
 
@@ -83,6 +83,16 @@ def test_a_pipeline_is_not_blamed_because_a_run_stopped_reading_it(lab):
     answer = lab.twin(reading(v1=AB), local)
     assert ("total", "input_removed", "clean") in gaps(answer)
     assert "fx" not in {finding["pipeline"] for finding in answer["findings"]}
+
+
+def test_rows_of_other_runs_are_counted_apart(lab):
+    publish(lab, "v1", AB)
+    publish(lab, "v2", {"a": 1})
+    assert extent_text(lab.twin(reading(v1=AB), reading(v2={"a": 1}))) == (
+        "Looked at 4 rows: 1 in this run, 1 in other runs, 2 that only the baseline has."
+    )
+    alone = lab.trace(lab.record(reading(v1=AB)))
+    assert extent_text(alone) == "It has 4 ancestors: 0 in this run and 4 in others."
 
 
 def test_a_change_of_dataset_names_both(lab):

@@ -5,7 +5,7 @@ import pytest
 from lineage_core import limits
 from tests.support.folders import all_into, one_to_one, source_and_total, stage, summed
 from tests.support.lab import found, gaps
-from triage.wording import is_for_the_supplier
+from triage.wording import extent_text, is_for_the_supplier
 
 ABC = {"a": 10, "b": 20, "c": 30}
 
@@ -254,6 +254,30 @@ def test_copies_of_a_key_are_paired_without_regard_to_ignored_columns(lab):
     assert lab.twin(run(1, 2), run(2, 1))["verdict"] == "same"
 
 
+@pytest.mark.parametrize(
+    ("before", "now", "verdict"),
+    [
+        ("0.3", "0.30000000000000004", "same"),
+        ("3", "2.9999999999999996", "same"),
+        ("0.1234567895", "0.12345678950000001", "same"),
+        ("0.3", "0.31", "explained"),
+        ("10000000000000", "10000000000001", "explained"),
+    ],
+)
+def test_copies_of_a_key_are_paired_without_regard_to_noise(lab, before, now, verdict):
+    def run(x, y):
+        rows = [{"id": "all", "a": x, "tag": "x"}, {"id": "all", "a": y, "tag": "y"}]
+        return [stage("total", rows)]
+
+    assert lab.twin(run(before, now), run(now, before))["verdict"] == verdict
+
+
+def test_missing_rows_are_not_counted_among_those_of_the_run(lab):
+    answer = lab.twin(source_and_total(ABC), source_and_total({"a": 10}))
+    assert extent_text(answer) == "Looked at 4 rows: 2 in this run, 2 that only the baseline has."
+    assert [s["extent"] for s in answer["stages"]] == ["1 of 1 row and 2 missing", "1 of 1 row"]
+
+
 class TestAnIncompleteRecord:
     """None of these may end as `explained`, let alone as `same`."""
 
@@ -370,7 +394,13 @@ class TestNothingToNarrowBy:
 
     @pytest.mark.parametrize(
         ("day", "against", "verdict"),
-        [("tue", None, "no_baseline"), ("tue", "twin", "explained"), ("mon", None, "explained")],
+        [
+            ("tue", None, "no_baseline"),
+            ("tue", "twin", "explained"),
+            ("mon", None, "explained"),
+            ("", None, "explained"),
+            ("#REF!", None, "explained"),
+        ],
     )
     def test_a_new_period_has_no_twin_unless_the_user_insists(self, lab, day, against, verdict):
         monday = [{"id": "a", "day": "mon"}]

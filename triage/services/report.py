@@ -15,7 +15,7 @@ from graphs.analysis.twin import Outcome, Verdict, within_band
 from graphs.analysis.walk import Visit
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
-from triage import results
+from triage import results, wording
 from triage.services.groups import Groups
 
 KEYS_SHOWN = 100
@@ -116,10 +116,14 @@ class Report:
 
     def _stage(self, visit: Visit) -> results.TracedStage:
         pair = visit.pair
+        rows = sum(stage.row_count for stage in pair.now_stages)
+        present = int(pair.now.holds(visit.looked_at).sum())
+        missing = len(visit.looked_at) - present
         return {
             **self._place(pair),
-            "rows": sum(stage.row_count for stage in pair.now_stages),
+            "rows": rows,
             "looked_at": len(visit.looked_at),
+            "extent": wording.stage_extent_text(present=present, missing=missing, rows=rows),
             "differ": int((pair.diff.status(visit.looked_at) != Status.SAME).sum()),
             "within_band": within_band(visit),
             "inputs": [self._label(p.input.pair) for p in visit.parents if len(p.parent)],
