@@ -34,6 +34,10 @@ _GAPS = {
     Reason.ROWS_UNLINKED: "no links were recorded for {rows} of {stage}",
     Reason.INPUT_ADDED: "{stage} reads {input}, which it did not read in the baseline",
     Reason.INPUT_REMOVED: "{stage} no longer reads {input}",
+    Reason.INPUT_WITHOUT_ROWS: (
+        "{stage} read a version of {input} for which no rows are recorded, "
+        "in this run or in the baseline"
+    ),
     Reason.KEY_CHANGED: "{input} has other key columns than before, so its rows cannot be matched",
     Reason.VERSIONS_UNMATCHED: (
         "the versions of {input} that {stage} read could be matched with the baseline's "

@@ -7,7 +7,8 @@ from enum import StrEnum
 import numpy as np
 
 from graphs.analysis.ids import Mask, among, union
-from graphs.analysis.pairs import Pair
+from graphs.analysis.pairs import Pair, Slot
+from graphs.analysis.parents import Parents
 from graphs.analysis.record import Edge, Record
 from graphs.analysis.walk import Visit
 
@@ -19,6 +20,7 @@ class Reason(StrEnum):
     ROWS_UNLINKED = "rows_unlinked"
     INPUT_ADDED = "input_added"
     INPUT_REMOVED = "input_removed"
+    INPUT_WITHOUT_ROWS = "input_without_rows"
     KEY_CHANGED = "key_changed"
     VERSIONS_UNMATCHED = "versions_unmatched"
     TOO_DEEP = "too_deep"
@@ -30,7 +32,8 @@ class Gap:
     reason: Reason
     rows: Mask
     """Which of the visit's opened rows it concerns."""
-    input: Pair | None = None
+    input: Pair | str | None = None
+    """An input with no rows has only its dataset's name."""
 
 
 def gaps_in(visit: Visit) -> list[Gap]:
@@ -52,26 +55,34 @@ def covered(visit: Visit, gaps: Sequence[Gap]) -> Mask:
 def _stage_gaps(visit: Visit) -> Iterator[Gap]:
     pair = visit.pair
     every = np.ones(len(visit.opened), dtype=bool)
-    present = pair.now.holds(visit.opened)
     if visit.cut_short:
         yield Gap(pair, Reason.TOO_DEEP, every)
     if pair.stage.is_orphan_root:
         yield Gap(pair, Reason.ORPHAN_ROOT, every)
+    for dataset in pair.inputs_without_rows:
+        yield Gap(pair, Reason.INPUT_WITHOUT_ROWS, every, dataset)
     for via in visit.rekeyed:
         yield Gap(pair, Reason.KEY_CHANGED, every, via.pair)
     for slot, versions in visit.by_slot.items():
-        source = versions[0].input.pair
+        yield from _slot_gaps(visit, slot, versions)
+
+
+def _slot_gaps(visit: Visit, slot: Slot, versions: Sequence[Parents]) -> Iterator[Gap]:
+    pair, source = visit.pair, versions[0].input.pair
+    every = np.ones(len(visit.opened), dtype=bool)
+    # A run that has no edge to such a dataset may have read it all the same.
+    if source.stage.dataset not in pair.inputs_without_rows:
         if pair.baseline_stages and not slot.baseline:
             yield Gap(pair, Reason.INPUT_ADDED, every, source)
         if pair.now_stages and not slot.now:
             yield Gap(pair, Reason.INPUT_REMOVED, every, source)
-        if unrecorded(pair.record, slot.now):
-            yield Gap(pair, Reason.LINKS_MISSING, present, source)
-        if unrecorded(pair.record, slot.baseline):
-            yield Gap(pair, Reason.BASELINE_LINKS_MISSING, every, source)
-        if guessed := [parents for parents in versions if parents.input.guessed]:
-            rows = among(np.arange(len(every)), union(*(parents.row for parents in guessed)))
-            yield Gap(pair, Reason.VERSIONS_UNMATCHED, rows, guessed[0].input.pair)
+    if unrecorded(pair.record, slot.now):
+        yield Gap(pair, Reason.LINKS_MISSING, pair.now.holds(visit.opened), source)
+    if unrecorded(pair.record, slot.baseline):
+        yield Gap(pair, Reason.BASELINE_LINKS_MISSING, every, source)
+    if guessed := [parents for parents in versions if parents.input.guessed]:
+        rows = among(np.arange(len(every)), union(*(parents.row for parents in guessed)))
+        yield Gap(pair, Reason.VERSIONS_UNMATCHED, rows, guessed[0].input.pair)
 
 
 def unrecorded(record: Record, edges: Sequence[Edge]) -> bool:

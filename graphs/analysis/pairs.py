@@ -41,6 +41,11 @@ class Pair:
     def keys_agree(self) -> bool:
         return len({stage.layout.key for stage in self.now_stages + self.baseline_stages}) == 1
 
+    @property
+    def inputs_without_rows(self) -> list[str]:
+        stages = self.now_stages + self.baseline_stages
+        return sorted({name for stage in stages for name in stage.inputs_without_rows})
+
     @cached_property
     def layout(self) -> Layout:
         """This run's. It decides what is ignored, bar the columns that only the baseline has."""

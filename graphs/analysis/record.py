@@ -61,10 +61,12 @@ class Stage:
     partition: str = ""
     interval: tuple[datetime, datetime] | None = None
     """That of its pipeline run."""
+    inputs_without_rows: tuple[str, ...] = ()
+    """The datasets that it read at a version for which no rows are recorded."""
 
     @property
     def is_orphan_root(self) -> bool:
-        return not self.edges and self.type != "source"
+        return not (self.edges or self.inputs_without_rows) and self.type != "source"
 
     @property
     def link_count(self) -> int:

@@ -12,8 +12,10 @@ def relinked(pair: Pair) -> tuple[Ids, list[str]]:
     """The rows, and the names of the inputs for which it cannot be told."""
     every = np.arange(pair.id_count)
     same = every[~among(every, pair.diff.ids)]
-    found, unknown = [], []
+    found, unknown = [], pair.inputs_without_rows if len(same) else []
     for via in Pairs(pair.record).inputs(pair) if len(same) else []:
+        if via.pair.stage.dataset in pair.inputs_without_rows:
+            continue
         bare = any(unrecorded(pair.record, edges) for edges in (via.slot.now, via.slot.baseline))
         if bare or via.guessed or not via.pair.keys_agree:
             unknown.append(via.pair.stage.name)

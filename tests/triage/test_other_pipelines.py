@@ -1,5 +1,6 @@
 """Inputs that another pipeline wrote."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -25,6 +26,14 @@ def reading(**versions):
     inputs = {("fx.clean", name): all_into("all", values) for name, values in versions.items()}
     total = sum(value for values in versions.values() for value in values.values())
     return [stage("total", {"all": total}, inputs=inputs, value="v")]
+
+
+def amend_stages(monkeypatch, changes):
+    def amended(**fields):
+        loaded = Stage(**fields)
+        return replace(loaded, **changes(loaded))
+
+    monkeypatch.setattr(store, "Stage", amended)
 
 
 def test_the_trace_goes_on_into_the_versions_that_each_run_read(lab):
@@ -105,6 +114,20 @@ def test_a_change_of_dataset_names_both(lab):
     ]
 
 
+@pytest.mark.parametrize("kind", ["source", "transformation"])
+@pytest.mark.parametrize("blind", [{"old"}, {"new"}, {"old", "new"}])
+def test_an_input_without_rows_is_the_only_gap(lab, monkeypatch, kind, blind):
+    publish(lab, "v1", AB)
+    amend_stages(monkeypatch, lambda s: {"inputs_without_rows": ("fx.clean",) * (s.run in blind)})
+    for name in ("old", "new"):
+        stages = [stage("total", {"all": name}, type=kind)] if name in blind else reading(v1=AB)
+        run = lab.record(stages, run=name, healthy=name == "old")
+    answer = lab.trace(run)
+    assert (answer["verdict"], found(answer)) == ("incomplete", [])
+    assert gaps(answer) == [("total", "input_without_rows", "fx.clean")]
+    assert "total read a version of fx.clean for which no rows are recorded" in answer["summary"]
+
+
 def test_a_table_that_feeds_itself_is_a_chain_of_versions(lab):
     def balance(run, before, opening, paid, **fields):
         inputs = {"payment": [("all", "p")], ("p.total", before): [("all", "all")]}
@@ -151,14 +174,14 @@ class TestKeysThatRecurAcrossVersions:
 
     @pytest.fixture(params=["partition", "interval"])
     def _days_declared(self, request, monkeypatch):
-        def declared(**fields):
-            if fields["pipeline"] == "fx":
-                day = int(fields["run"][1])
-                interval = tuple(datetime(2026, 1, d, tzinfo=UTC) for d in (day, day + 1))
-                fields[request.param] = str(day) if request.param == "partition" else interval
-            return Stage(**fields)
+        def declared(stage):
+            if stage.pipeline != "fx":
+                return {}
+            day = int(stage.run[1])
+            interval = tuple(datetime(2026, 1, d, tzinfo=UTC) for d in (day, day + 1))
+            return {request.param: str(day) if request.param == "partition" else interval}
 
-        monkeypatch.setattr(store, "Stage", declared)
+        amend_stages(monkeypatch, declared)
 
     @pytest.mark.parametrize(
         ("fault", "expected"),

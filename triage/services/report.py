@@ -109,7 +109,7 @@ class Report:
         return {
             **self._place(gap.pair),
             "reason": gap.reason,
-            "input": self._label(gap.input) if gap.input else None,
+            "input": self._label(gap.input) if isinstance(gap.input, Pair) else gap.input,
             "input_dataset": _foreign_dataset(gap),
             "count": int(gap.rows.sum()),
         }
@@ -133,8 +133,10 @@ class Report:
 
 def _foreign_dataset(gap: Gap) -> str | None:
     """An input from another run is read by its dataset's name: two may share a stage's."""
+    if not isinstance(gap.input, Pair):
+        return gap.input
     readers = gap.pair.now_stages + gap.pair.baseline_stages
-    if gap.input is None or gap.input.stage.run_id in {stage.run_id for stage in readers}:
+    if gap.input.stage.run_id in {stage.run_id for stage in readers}:
         return None
     source = gap.input.stage
     nearby = source.namespace == gap.pair.stage.namespace
