@@ -9,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 
 from lineage_core.accounts import token_create, user_grant
 from tests.support import servers
+from tests.support.events import Estate
 from tests.support.lab import Lab
 
 hypothesis_settings.register_profile(
@@ -64,6 +65,11 @@ def api(transactional_db):
         return Client(headers={"Authorization": f"Bearer {secret}"})
 
     return client
+
+
+@pytest.fixture
+def estate(api):
+    return Estate(api())
 
 
 @pytest.fixture

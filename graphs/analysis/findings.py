@@ -14,7 +14,8 @@ import numpy as np
 import polars as pl
 
 from graphs.analysis.ids import Ids, Mask, Numbers, among, union
-from graphs.analysis.pairs import Pair, Slot
+from graphs.analysis.matching import Slot
+from graphs.analysis.pairs import Pair
 from graphs.analysis.parents import Parents
 from graphs.analysis.rules import Judgement, Kind
 from graphs.analysis.walk import Visit

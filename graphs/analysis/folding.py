@@ -8,6 +8,7 @@ from typing import Generic
 from graphs.analysis.reach import N
 
 _HOPS = 2
+_SMALL = 10
 _FAN_OUT = 6
 _AT_FIRST = 14
 _PER_OPENING = 10
@@ -40,7 +41,8 @@ def unfold(
         return chosen
 
     frontier = [focus]
-    for _ in range(_HOPS):
+    is_small = len({far for found in neighbours.values() for far in found}) <= _SMALL
+    for _ in range(_SMALL if is_small else _HOPS):
         frontier = [far for node in frontier for far in show(node, _FAN_OUT, _AT_FIRST)]
     for node in opened:
         if node in shown or node in pinned:

@@ -7,7 +7,8 @@ from enum import StrEnum
 import numpy as np
 
 from graphs.analysis.ids import Mask, among, union
-from graphs.analysis.pairs import Pair, Slot
+from graphs.analysis.matching import Slot
+from graphs.analysis.pairs import Pair
 from graphs.analysis.parents import Parents
 from graphs.analysis.record import Edge, Record
 from graphs.analysis.walk import Visit

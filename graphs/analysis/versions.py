@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 from uuid import UUID
@@ -12,6 +12,8 @@ import numpy as np
 
 from graphs.analysis.reach import Link
 from graphs.analysis.timeline import Mode, Reading, Span, Status, Timeline, Write
+
+_TICK = timedelta(microseconds=1)
 
 
 class Evidence(StrEnum):
@@ -77,7 +79,9 @@ class VersionGraph:
                 yield from self._sources(node, feed)
 
     def downstream(self, nodes: Sequence[Node]) -> Iterator[Link[Node]]:
-        self._load_readers({node.dataset for node in nodes})
+        datasets = {node.dataset for node in nodes}
+        self._load_readers(datasets)
+        self._load_readers({f.target.dataset for d in datasets for f in self._readers[d].views})
         yield from self._stated(_by_id(nodes), upstream=False)
         for node in nodes:
             if (index := self._timelines[node.dataset].position.get(node.id)) is not None:
@@ -101,45 +105,56 @@ class VersionGraph:
             write = timeline.writes[index]
             published = write.status == Status.PUBLISHED
             known |= certain or (published and write.at <= reading.start)
-            if for_life and write.at > reading.start:
-                if write.at >= reading.end:
-                    continue
-                certain = published
-            during = (reading.start, reading.end, reading.run) if write.mode == Mode.VIEW else ()
-            source = Node(feed.dataset, write.id, during)
+            certain |= for_life and published and write.at > reading.start
+            source = Node(feed.dataset, write.id)
+            if write.mode == Mode.VIEW:
+                source = self._as_read(source, reading)
             yield Link(node, source, certain and feed.published, feed.evidence)
         if not known and feed.evidence != Evidence.COPY:
             yield Link(node, Node(feed.dataset, feed.dataset), feed.published, feed.evidence)
 
+    def _as_read(self, view: Node, reading: Reading) -> Node:
+        """A reader that names no version sees through each only while that one lasts."""
+        start, end = reading.start, reading.end
+        if not self._timelines[view.dataset].named_by(reading):
+            born, last = self._lifetime(view)
+            start, end = max(start, born), min(end, last)
+        return view._replace(during=(start, end, reading.run))
+
     def _into_view(self, node: Node, index: int, feed: Feed) -> Iterator[Link[Node]]:
         timeline = self._timelines[node.dataset]
         write, life = timeline.writes[index], timeline.life(index, feed.reading.partitions)
-        if life is None or write.status == Status.UNFINISHED or write.id == feed.target.id:
+        if life is None or write.status == Status.UNFINISHED:
             return
         doubtful_from = timeline.time(life.certain)
         periods = [
             (write.at, doubtful_from, write.status == Status.PUBLISHED and feed.published),
             (doubtful_from, timeline.time(life.possible), False),
         ]
-        bounds = [self._lifetime(feed.target), *([node.during[:2]] if node.during else [])]
+        in_use = [self._lifetime(feed.target), *self._readers[feed.target.dataset].naming]
+        born, last = min(start for start, _ in in_use), max(end for _, end in in_use)
+        if node.during:
+            born, last = max(born, node.during[0]), min(last, node.during[1])
         for start, end, certain in periods:
-            start, end = max(start, *(b[0] for b in bounds)), min(end, *(b[1] for b in bounds))
-            if start < end:
-                view = feed.target._replace(during=(start, end, ""))
-                yield Link(node, view, certain, feed.evidence)
+            if start < end and max(start, born) <= min(end - _TICK, last):
+                during = max(start, born), min(end - _TICK, last), ""
+                yield Link(node, feed.target._replace(during=during), certain, feed.evidence)
 
     def _is_live_view(self, feed: Feed) -> bool:
         """A view that names a version of its table shows that one for ever."""
         timeline = self._timelines[feed.target.dataset]
         index = timeline.position.get(feed.target.id)
+        if index is None or timeline.writes[index].mode != Mode.VIEW:
+            return False
         pinned = self._timelines[feed.dataset].named_by(feed.reading)
-        return index is not None and timeline.writes[index].mode == Mode.VIEW and not pinned
+        return feed.dataset != feed.target.dataset and not pinned
 
     def _lifetime(self, version: Node) -> tuple[datetime, datetime]:
+        """Its first and last moment."""
         timeline = self._timelines[version.dataset]
         life = timeline.life(index := timeline.position[version.id])
         assert life is not None
-        return timeline.time(index), timeline.time(life.possible)
+        return timeline.time(index), max(timeline.time(index), timeline.time(life.possible) - _TICK)
 
     def _load(self, datasets: set[UUID]) -> None:
         if new := datasets - self._timelines.keys():
@@ -150,7 +165,8 @@ class VersionGraph:
         new = datasets - self._readers.keys()
         feeds = list(self._history.feeds_from(new))
         self._load(new | {feed.target.dataset for feed in feeds})
-        runs, views = defaultdict(list), defaultdict(list)
+        runs: dict[UUID, list[Feed]] = defaultdict(list)
+        views: dict[UUID, list[Feed]] = defaultdict(list)
         for feed in feeds:
             (views if self._is_live_view(feed) else runs)[feed.dataset].append(feed)
         self._readers |= {d: _Readers(self._timelines[d], runs[d], views[d]) for d in new}
@@ -164,6 +180,12 @@ class _Readers:
         self._spans: list[tuple[Feed, Span]] = [
             (feed, span) for feed in runs for span in timeline.spans(feed.reading)
         ]
+        self.naming = [
+            (feed.reading.start, feed.reading.end)
+            for feed in runs
+            if timeline.named_by(feed.reading)
+        ]
+        """When runs read it by a version's name, which may be long after that was replaced."""
         self._starts = np.array([span.start for _, span in self._spans])
         self._ends = np.array([span.end for _, span in self._spans])
 
@@ -178,9 +200,11 @@ class _Readers:
                 continue
             if node.during:
                 start, end, _ = node.during
-                if reading.end < start or reading.start > end:
+                # The run that replaced the table may have read it in that same instant.
+                just_after = reading.start == reading.end and reading.start - _TICK == end
+                if (reading.end < start or reading.start > end) and not just_after:
                     continue
-                certain &= start <= reading.start < end
+                certain &= start <= reading.start <= end
             yield Link(node, feed.target, certain and feed.published, feed.evidence)
 
 

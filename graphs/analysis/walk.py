@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphs.analysis.ids import Ids, Mask, as_ids, union
-from graphs.analysis.pairs import Input, Pair, Pairs, Slot
+from graphs.analysis.matching import Slot
+from graphs.analysis.pairs import Input, Pair, Pairs
 from graphs.analysis.parents import Parents, parents_of
 from lineage_core import limits
 

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import models
 from django.db.models import F, Q
@@ -105,6 +105,11 @@ class Run(models.Model):
     @property
     def is_pipeline(self) -> bool:
         return self.origin == Run.Origin.FOLDER and self.parent_id is None
+
+    @property
+    def interval(self) -> tuple[datetime, datetime] | None:
+        start, end = self.interval_start, self.interval_end
+        return (start, end) if start and end else None
 
     @property
     def duration(self) -> timedelta | None:

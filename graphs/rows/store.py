@@ -10,12 +10,14 @@ import numpy as np
 import polars as pl
 
 from graphs import models
+from graphs.analysis.claims import Claims
 from graphs.analysis.ids import Ids, among, as_ids, union
 from graphs.analysis.record import BlockRef, Edge, Layout, Stage, Table
 from graphs.rows import codec
 
 _WRITE_BYTES = 8 * 1024**2  # Keeps each transaction short: SQLite has one writer.
 _WRITE_BLOCKS = 400
+_OF_A_STAGE = ("owner", "job", "parent__job")
 
 
 class StoredRecord:
@@ -120,21 +122,38 @@ def _read_blocks(digests: Sequence[str]) -> list[bytes]:
 
 def _load_stages(run_id: str) -> list[Stage]:
     edges = defaultdict(list)
-    stored = models.Edge.objects.filter(run__parent=run_id, declared=False).order_by("pk")
+    stored = models.Edge.objects.filter(run__parent__uid=run_id, declared=False).order_by("pk")
     for edge in stored:
         edges[edge.target_id].append(Edge(edge.pk, edge.source_id, edge.target_id, edge.link_count))
     row_sets = (
-        models.RowSet.objects.filter(version__run__parent=run_id)
-        .select_related("version__dataset", "version__run__owner", "version__run__parent__job")
-        .select_related("version__run__job")
+        models.RowSet.objects.filter(version__run__parent__uid=run_id)
+        .select_related("version__dataset", *(f"version__run__{each}" for each in _OF_A_STAGE))
         .order_by("pk")
     )
-    return [_stage(rows, tuple(edges[rows.version_id])) for rows in row_sets]
+    without_rows = defaultdict(list)
+    reads = models.Read.objects.filter(run__parent__uid=run_id, run__outputs__is_copy=False)
+    for run, dataset in (
+        reads.values_list("run", "dataset__name").distinct().order_by("dataset__name")
+    ):
+        without_rows[run].append(dataset)
+    claims = models.Claim.gathered()
+    return [
+        _stage(rows, edges[rows.version_id], without_rows[rows.version.run_id], claims)
+        for rows in row_sets
+    ]
 
 
-def _stage(rows: models.RowSet, edges: tuple[Edge, ...]) -> Stage:
+def _stage(
+    rows: models.RowSet, edges: list[Edge], without_rows: list[str], claims: Claims
+) -> Stage:
     version, run = rows.version, rows.version.run
     assert run.parent is not None
+    owner = claims.owner(
+        jobs=[run.job.full_name],
+        stated_on_job=run.owner.name if run.owner else "",
+        datasets=[version.dataset.full_name],
+        stated_on_dataset=version.dataset.stated_owner,
+    )
     return Stage(
         id=version.pk,
         rank=rows.pk,
@@ -147,7 +166,7 @@ def _stage(rows: models.RowSet, edges: tuple[Edge, ...]) -> Stage:
         dataset=version.dataset.name,
         version=version.name,
         fingerprint=version.fingerprint,
-        owner=run.owner.name if run.owner else None,
+        owner=owner.team if owner else None,
         code_version=run.code_version,
         type=version.type,
         served=version.served,
@@ -161,5 +180,8 @@ def _stage(rows: models.RowSet, edges: tuple[Edge, ...]) -> Stage:
         columns=tuple(rows.columns),
         row_count=rows.row_count,
         typical_value=rows.typical_value,
-        edges=edges,
+        edges=tuple(edges),
+        partition=version.partitions[0]["partition"] if version.partitions else "",
+        interval=run.interval,
+        inputs_without_rows=tuple(without_rows),
     )

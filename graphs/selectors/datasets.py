@@ -63,19 +63,18 @@ class Freshness:
 
 def freshness_of(dataset: Dataset) -> Freshness | None:
     published = Version.objects.filter(dataset__group=dataset.group_id, status=Status.PUBLISHED)
-    newest = published.writes().newest_first().values_list("written_at", "run__at")
-    rows = list(newest[:_WRITES_AVERAGED])
-    gaps = [(later[0] - earlier[0]).total_seconds() for later, earlier in pairwise(rows)]
+    times = list(
+        published.writes().newest_first().values_list("run__at", flat=True)[:_WRITES_AVERAGED]
+    )
+    gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(sorted(times))]
     usual = timedelta(seconds=median(gaps)) if len(gaps) >= 3 else None
-    return (
-        Freshness(max(rows[0]), usual) if rows else None
-    )  # A stream is as fresh as its last word.
+    return Freshness(max(times), usual) if times else None
 
 
 def watermarks_of(version: Version) -> list[tuple[str, str]]:
     """How far each input had been read, by the input's name."""
-    reads = Read.objects.filter(run__outputs__whole=version.whole_id).exclude(watermark="")
-    edges = Edge.objects.filter(target__whole=version.whole_id).exclude(watermark="")
+    reads = Read.objects.filter(run__outputs__whole=version).exclude(watermark="")
+    edges = Edge.objects.filter(target__whole=version).exclude(watermark="")
     return sorted(
         {*reads.values_list("dataset__name", "watermark")}
         | {*edges.values_list("source__dataset__name", "watermark")}

@@ -1,7 +1,7 @@
 """Both sides of a dataset or version, gathered by dataset, for the explorer to draw and list."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
@@ -68,11 +68,19 @@ class Side:
 
     @cached_property
     def orphan_roots(self) -> list[Profile]:
-        return list({s.node.dataset: s.profile for s in self.lineage.orphan_roots}.values())
+        return _profiles(stop for stop in self.lineage.orphan_roots if not self._is_early(stop))
+
+    @cached_property
+    def read_too_early(self) -> list[Profile]:
+        """Orphan roots only because they were read before their first recorded write."""
+        return _profiles(filter(self._is_early, self.lineage.orphan_roots))
 
     @cached_property
     def root_sources(self) -> list[Profile]:
-        return list({s.node.dataset: s.profile for s in self.lineage.root_sources}.values())
+        return _profiles(self.lineage.root_sources)
+
+    def _is_early(self, stop: Stop) -> bool:
+        return bool(self.lineage.by_version and not stop.version and stop.profile.latest)
 
     def matching(self, q: str) -> list[Place]:
         words = q.casefold().split()
@@ -89,6 +97,10 @@ class Side:
         ranked = sorted(self.links, key=lambda ends: ranks.get(ends[1], -1))
         shown = [stop.node.dataset for stop in self.flow_to(selected)]
         return unfold(self._focus, ranked, opened=opened, pinned=[d for d in shown if d in ranks])
+
+
+def _profiles(stops: Iterable[Stop]) -> list[Profile]:
+    return list({stop.node.dataset: stop.profile for stop in stops}.values())
 
 
 def sides_of(dataset: Dataset, version: Version | None) -> list[Side]:

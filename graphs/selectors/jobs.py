@@ -28,18 +28,18 @@ def jobs(*, q: str = "", namespace: str = "", everything: bool = False) -> Query
 def runs(
     *,
     q: str = "",
-    job: UUID | None = None,
-    parent: str = "",
+    job_id: UUID | None = None,
+    parent_id: str = "",
     state: str = "",
     everything: bool = False,
 ) -> QuerySet[Run]:
     """The newest first. A run that dbt skipped is not among the failed."""
     found = Run.objects.filter(matching(q, "uid", "name", "job__name")).newest_first()
-    given = {"job": job, "parent": run_id(parent), "state": state}
+    given = {"job": job_id, "parent": run_id(parent_id), "state": state}
     found = found.filter(**{field: value for field, value in given.items() if value})
     if state == Run.State.FAILED:
         found = found.filter(skipped=False)
-    if not (everything or job):
+    if not (everything or job_id):
         found = found.filter(job__incidental=False)
     return found.select_related("job").defer("stack_trace")
 
@@ -56,7 +56,7 @@ def run_by_id(uid: str) -> Run:
 def children_of(run: Run) -> QuerySet[Run]:
     """What failed first, then in running order."""
     failed = Case(When(state=Run.State.FAILED, skipped=False, then=0), default=1)
-    return runs(parent=run.uid, everything=True).order_by(failed, "started_at", "pk")
+    return runs(parent_id=run.uid, everything=True).order_by(failed, "started_at", "pk")
 
 
 def failing() -> QuerySet[Run]:

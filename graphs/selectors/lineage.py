@@ -94,6 +94,11 @@ class Lineage:
         starts = (Node(version.dataset.group_id, version.whole_id) for version in versions)
         return cls(direction, reach(starts, step, depth))
 
+    @property
+    def by_version(self) -> bool:
+        start = next(iter(self.reached.depth))
+        return start.id != start.dataset
+
     @cached_property
     def stops(self) -> list[Stop]:
         """Nearest first, without the start. dbt's test outputs show only if they are read."""

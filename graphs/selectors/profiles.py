@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -23,7 +24,7 @@ _NEWEST = ("latest", "last_attempt")
 _LOADED = [
     *(field.name for field in Dataset._meta.concrete_fields),
     *(f"{v}__{field}" for v in _NEWEST for field in ("uid", "written_at", "status", "row_count")),
-    *(f"{v}__run__{field}" for v in _NEWEST for field in ("uid", "skipped", "job")),
+    *(f"{v}__run__{field}" for v in _NEWEST for field in ("uid", "at", "skipped", "job")),
 ]
 
 
@@ -33,6 +34,8 @@ class Profile:
     """The one that is shown comes first."""
     claims: Claims
     source_rules: list[Pattern]
+    spelling: Dataset | None = None
+    """Where a list has a line for each name."""
 
     def __str__(self) -> str:
         return self.dataset.name
@@ -43,7 +46,11 @@ class Profile:
 
     @property
     def aliases(self) -> list[Dataset]:
-        return self.names[1:]
+        return [name for name in self.names if name != self.asked_for]
+
+    @property
+    def asked_for(self) -> Dataset:
+        return self.spelling or self.dataset
 
     @cached_property
     def stated(self) -> dict[str, Any]:
@@ -109,6 +116,11 @@ class Profile:
         return _newest(name.last_attempt for name in self.names)
 
     @property
+    def written_at(self) -> datetime | None:
+        """A stream is as fresh as its last word."""
+        return self.latest.run.at if self.latest else None
+
+    @property
     def trouble(self) -> str:
         attempt = self.last_attempt
         if attempt and attempt.status == "failed":
@@ -154,9 +166,9 @@ def profile_of(dataset: Dataset) -> Profile:
 
 
 def profiles_of(datasets: Iterable[Dataset]) -> list[Profile]:
-    groups = [dataset.group_id for dataset in datasets]
-    found = profiles(groups)
-    return [found[group] for group in groups]
+    wanted = list(datasets)
+    found = profiles(dataset.group_id for dataset in wanted)
+    return [replace(found[dataset.group_id], spelling=dataset) for dataset in wanted]
 
 
 def _newest(versions: Iterable[Version | None]) -> Version | None:

@@ -130,7 +130,7 @@ def describe(version: Version) -> Described:
 def corrections_of(found: Described) -> dict[str, list[Version]]:
     """The versions that this one corrects, and those that correct it."""
     others = versions().filter(dataset__group=found.version.dataset.group_id, is_copy=False)
-    others = others.exclude(whole=found.version.uid).newest_first()
+    others = others.exclude(whole=found.version).order_by("-written_at", "uid")
     return {
         "earlier": list(others.filter(name=found.corrects)[:5]) if found.corrects else [],
         "later": list(others.filter(corrects__in=[part.name for part in found.parts])[:5]),

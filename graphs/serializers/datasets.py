@@ -32,15 +32,15 @@ class DatasetSettings(serializers.Serializer[Any]):
 
 
 class DatasetSerializer(OwnerFields):
-    id = serializers.UUIDField(source="dataset.pk")
+    id = serializers.UUIDField(source="asked_for.pk")
     url = LinkField(source="dataset.get_absolute_url")
-    namespace = serializers.CharField(source="dataset.namespace")
-    dataset = serializers.CharField(source="dataset.name")
+    namespace = serializers.CharField(source="asked_for.namespace")
+    dataset = serializers.CharField(source="asked_for.name")
     aliases = NamedDataset(many=True)
     type = OrNull()
     criticality = serializers.CharField()
     served = serializers.BooleanField()
-    written_at = serializers.DateTimeField(source="latest.written_at", allow_null=True)
+    written_at = serializers.DateTimeField(allow_null=True)
 
 
 class ColumnSerializer(serializers.Serializer[Any]):

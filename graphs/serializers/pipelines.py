@@ -58,6 +58,7 @@ class StageSerializer(StageOutput):
     key = serializers.ListField(source="layout.key", child=serializers.CharField())
     code_version = serializers.CharField()
     links = serializers.IntegerField(source="link_count")
+    inputs_without_rows = serializers.ListField(child=serializers.CharField())
     inputs = serializers.SerializerMethodField()
 
     @extend_schema_field(StageInput(many=True))

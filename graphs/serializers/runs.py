@@ -15,8 +15,8 @@ from lineage_core.api.serializers import BackgroundSerializer, LinkField, LongNa
 
 
 class RunQuery(Search):
-    job = serializers.UUIDField(required=False)
-    parent = LongNameField(required=False)
+    job_id = serializers.UUIDField(required=False)
+    parent_id = LongNameField(required=False)
     state = serializers.ChoiceField(Run.State.choices, required=False, allow_blank=True)
     everything = serializers.BooleanField(default=False, help_text="Also dbt's statements.")
 
@@ -48,10 +48,8 @@ class RunSerializer(serializers.Serializer[Run]):
     links = serializers.IntegerField(source="link_count")
 
     def get_interval(self, run: Run) -> dict[str, str] | None:
-        if not (run.interval_start and run.interval_end):
-            return None
         text = serializers.DateTimeField().to_representation
-        return {"start": text(run.interval_start), "end": text(run.interval_end)}
+        return run.interval and {"start": text(run.interval[0]), "end": text(run.interval[1])}
 
 
 class VersionReadSerializer(serializers.Serializer[Any]):

@@ -45,7 +45,8 @@ def catalog_note(statements: Iterable[Statement]) -> None:
 
     jobs, datasets = _merged(Job, told), _merged(Dataset, told)
     aliases_state(datasets, [alias for dataset in datasets for alias in _aliases(dataset)])
-    dependencies_declare([row for row in (*jobs, *datasets) if "declared" in row.facts])
+    dependencies_declare(jobs)
+    dependencies_declare(datasets)
 
 
 @record_lock()

@@ -41,7 +41,7 @@ def parts_attach(datasets: Collection[UUID]) -> None:
 
 
 def dependencies_declare(declarers: Sequence[Job | Dataset]) -> None:
-    for declarer in declarers:
+    for declarer in (each for each in declarers if "declared" in each.facts):
         job = declarer if isinstance(declarer, Job) else None
         own = Q(job=job) if job else Q(job=None, target=declarer)
         Dependency.objects.filter(own, declared=True).delete()
@@ -53,7 +53,7 @@ def dependencies_declare(declarers: Sequence[Job | Dataset]) -> None:
 
 def _observed(jobs: Collection[UUID], datasets: Collection[UUID]) -> Iterator[Dependency]:
     """What each job read when it last published each dataset or, failing that, tried to."""
-    order = [Case(When(status=Status.PUBLISHED, then=0), default=1), "-written_at", "-run__uid"]
+    order = Case(When(status=Status.PUBLISHED, then=0), default=1), "-written_at", "-run__uid"
     newest = (
         Version.objects.filter(dataset__in=datasets, run__job__in=jobs, is_copy=False)
         .annotate(place=Window(RowNumber(), partition_by=["dataset", "run__job"], order_by=order))

@@ -15,7 +15,7 @@ class Cycle(Conflict):
 @record_lock()
 def link_declare(*, source: Version, target: Version, actor: str) -> bool:
     """Returns whether it is new."""
-    if Edge.objects.filter(source__whole=source.whole_id, target__whole=target.whole_id).exists():
+    if Edge.objects.filter(source__whole=source.whole, target__whole=target.whole).exists():
         return False
     refuse_cycle(source, target)
     Edge.objects.create(run=target.run, source=source, target=target, declared=True)

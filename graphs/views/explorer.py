@@ -79,8 +79,7 @@ def _graph(focus: Profile, opened: dict[Side, list[UUID]], selected: UUID | None
         full |= unfolded.full
         for dataset in unfolded.shown[1:]:
             place = side.places[dataset]
-            reached = {"versions": len(place.versions), "certain": place.best.certain}
-            nodes.setdefault(dataset, _node(place.profile) | reached)
+            nodes.setdefault(dataset, _node(place.profile) | {"versions": len(place.versions)})
         for dataset, count in unfolded.folded.items():
             nodes[dataset]["folded"][side.direction] = count
         for orphan in side.orphan_roots:

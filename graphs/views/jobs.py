@@ -27,7 +27,7 @@ def jobs(request: HttpRequest) -> HttpResponse:
 @page(GET=READERS)
 def job(request: HttpRequest, pk: UUID) -> HttpResponse:
     [profile] = selectors.job_profiles([get_object_or_404(Job, pk=pk)])
-    shown = paged(request, selectors.runs(job=pk))
+    shown = paged(request, selectors.runs(job_id=pk))
     context = {
         "job": profile.job,
         "owner": profile.owner,

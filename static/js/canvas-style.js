@@ -61,7 +61,6 @@ export function stylesheet() {
     },
     "edge[weights]": {
       "curve-style": "unbundled-bezier",
-      "edge-distances": "node-position",
       "control-point-weights": "data(weights)",
       "control-point-distances": "data(distances)",
     },

@@ -12,6 +12,8 @@ const PADDING = 8;
 const MARGIN = 16;
 const TEXT_WIDTH = { least: 96, most: 190 };
 const ZOOM = { readable: 0.62, largest: 1.25, step: 1.25 };
+// With dagre's control points, an edge that skips a stage does not seem to pass through it.
+const LAYOUT = { name: "dagre", rankDir: "LR", nodeSep: 20, fit: false, useDagreEdgeControlPoints: true };
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 
 /** @template Action What a click asks for. */
@@ -60,9 +62,12 @@ export class Canvas {
         classes: look,
       })),
     ]);
-    const layout = { name: "dagre", rankDir: "LR", rankSep: 30, nodeSep: 24, fit: false };
+    const branches = cy.nodes().maxDegree(false) > 2;
+    const layout = { ...LAYOUT, rankSep: branches ? 56 : 30 };
     cy.layout(/** @type {cytoscape.LayoutOptions} */ (layout)).run();
-    cy.edges().forEach((edge) => this.#avoidCards(edge));
+    cy.edges().forEach((edge) => {
+      edge.data({ weights: edge.scratch("controlPointWeights"), distances: edge.scratch("controlPointDistances") });
+    });
     cy.add(graph.cards.flatMap((card, i) => lineNodes(card, boxes[i], cy.$id(`card${i}`).position())));
     this.#focus = ids.get(graph.focus) ?? "";
     if (this.#outline() !== before) this.#frame();
@@ -98,27 +103,6 @@ export class Canvas {
   /** While this stays the same, a redraw leaves the view where the reader put it. */
   #outline() {
     return JSON.stringify(this.#cy.nodes(".card").map((card) => [card.data("name"), card.height()]));
-  }
-
-  /**
-   * An edge that skips a stage must not seem to pass through it.
-   * @param {cytoscape.EdgeSingular} edge
-   */
-  #avoidCards(edge) {
-    const [from, to] = [edge.source().position(), edge.target().position()];
-    const crossed = this.#cy.nodes(".card").filter((card) => {
-      const { x, y } = card.position();
-      const along = (x - from.x) / (to.x - from.x);
-      const off = Math.abs(y - from.y - along * (to.y - from.y));
-      return along > 0.01 && along < 0.99 && off < card.height() / 2 + PADDING;
-    });
-    if (crossed.empty()) return;
-    const box = crossed.boundingBox();
-    const middle = (from.y + to.y) / 2;
-    const above = middle - box.y1 < box.y2 - middle;
-    const distance = above ? box.y1 - middle - 3 * PADDING : box.y2 - middle + 3 * PADDING;
-    const weights = [box.x1, box.x2].map((x) => (x - from.x) / (to.x - from.x));
-    edge.data({ weights, distances: [distance, distance] });
   }
 }
 

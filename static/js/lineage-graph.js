@@ -15,7 +15,6 @@ import { counted, fact, number, ownerLine } from "./cards.js";
  * @property {string} trouble
  * @property {{ upstream?: number, downstream?: number }} folded
  * @property {number} [versions]
- * @property {boolean} [certain]
  * @property {boolean} [orphan]
  *
  * @typedef {object} View
@@ -74,7 +73,8 @@ function card(node, look, selected) {
     { text: title, look: "title" },
     fact(place, "owner"),
     ownerLine(node.owner),
-    fact([urgent, kind, reached].filter(Boolean).join(" · "), urgent && "found"),
+    fact([urgent, kind].filter(Boolean).join(" · "), urgent && "found"),
+    fact(reached),
     fact(node.trouble, "trouble"),
     fact(node.orphan ? "orphan root" : "", "doubt"),
     ...folded(node.folded.upstream, "up"),

@@ -27,7 +27,7 @@
  * @property {number | null} links
  *
  * @typedef {Version & { pipeline: string, run_id: string, run_url: string }} Input
- * @typedef {Version & { type: string, inputs: Input[] }} Stage
+ * @typedef {Version & { type: string, inputs: Input[], inputs_without_rows: string[] }} Stage
  * @typedef {{ id: string, stages: Stage[] }} Run
  *
  * @typedef {{ id: string, status: string, count: number }} Group
@@ -36,8 +36,7 @@
  * @property {string} stage
  * @property {string} pipeline
  * @property {string | null} owner
- * @property {number} rows
- * @property {number} looked_at
+ * @property {string} extent
  * @property {number} differ
  * @property {string[]} inputs
  * @property {Group[]} groups

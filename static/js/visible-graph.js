@@ -49,16 +49,18 @@ export function wholeRun(run, served, selected) {
  * @returns {Card}
  */
 function stageCard(stage, values, selected) {
-  const orphan = !stage.inputs.length && stage.type !== "source";
+  const unseen = stage.inputs_without_rows.length;
+  const origin = stage.type === "source" ? "a source" : "orphan root";
   const lines = [
     { text: stage.stage, look: "title" },
     fact(counted(stage.rows, "row")),
-    fact(stage.inputs.length ? counted(stage.links ?? 0, "link") : orphan ? "orphan root" : "a source"),
+    fact(stage.inputs.length ? counted(stage.links ?? 0, "link") : unseen ? "" : origin),
+    fact(unseen ? `${counted(unseen, "input")} without rows` : "", "doubt"),
     ownerLine(stage.owner),
     ...(values ? rowLines(values, { stage: stage.stage, search: true }) : []),
   ];
   const look = stage.stage === selected ? "selected" : "";
-  return { id: `own:${stage.stage}`, look, lines, action: { stage: stage.stage } };
+  return { id: `own:${stage.stage}`, look, lines: lines.filter((line) => line.text), action: { stage: stage.stage } };
 }
 
 /**
@@ -136,7 +138,7 @@ function tracedCard(trace, stage, opened) {
     ...(isLoss ? [{ text: "LOSS STAGE", look: "banner" }] : []),
     { text: stage.stage, look: "title" },
     ...(stage.pipeline === trace.pipeline ? [] : [fact(`from ${stage.pipeline}`)]),
-    fact(`${number(stage.looked_at)} of ${counted(stage.rows, "row")}`),
+    fact(stage.extent.replace(" and ", "\nand ")),
     ...(trace.ancestors ? [] : [fact(differ)]),
     ownerLine(stage.owner),
     ...findings.map(({ kind, count }) => fact(`${number(count)} ${kind.replace("_", " ")}`, "found")),

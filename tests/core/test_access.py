@@ -9,11 +9,25 @@ from lineage_core import accounts
 from lineage_core.models import Token, User
 
 READ, SEND, RESPOND = "viewer responder admin", "pipeline admin", "responder admin"
-ALL = "viewer pipeline responder admin"
+ALL, RECORD = "viewer pipeline responder admin", "pipeline responder admin"
 OPEN = {"healthz", "sign-in", "sign-in/<signed>", "sign-out", "api/v1/schema"}
 MAY = {
     "GET ": READ,
-    "GET pipelines/<int:pk>": READ,
+    "GET search": READ,
+    "GET datasets": READ,
+    "GET datasets/<uuid:pk>": READ,
+    "GET datasets/<uuid:pk>/graph": READ,
+    "GET versions/<uuid:uid>": READ,
+    "GET sources": READ,
+    "GET aliases": READ,
+    "GET jobs": READ,
+    "GET jobs/<uuid:pk>": READ,
+    "GET runs": READ,
+    "GET runs/<path:uid>/details": READ,
+    "GET teams": READ,
+    "GET teams/<int:pk>": READ,
+    "GET fragments/datasets/<uuid:pk>/graph": READ,
+    "GET events": ALL,
     "GET runs/<str:uid>": READ,
     "GET runs/<str:uid>/compare": READ,
     "POST runs/<str:uid>/healthy": RESPOND,
@@ -33,9 +47,40 @@ MAY = {
     "POST api/v1/imports": SEND,
     "GET api/v1/imports/<uuid:pk>": ALL,
     "GET api/v1/pipelines": READ,
-    "GET api/v1/pipelines/<int:pk>/runs": READ,
-    "GET api/v1/runs/<str:uid>": READ,
-    "PATCH api/v1/runs/<str:uid>": RESPOND,
+    "POST api/v1/lineage": SEND,
+    "POST api/v1/lineage/batch": SEND,
+    "GET api/v1/events": ALL,
+    "GET api/v1/rejections": ALL,
+    "POST api/v1/artifacts": RECORD,
+    "POST api/v1/links": RECORD,
+    "GET api/v1/events/<slug:digest>": READ,
+    "GET api/v1/search": READ,
+    "GET api/v1/datasets": READ,
+    "GET api/v1/datasets/<uuid:pk>": READ,
+    "GET api/v1/datasets/<uuid:pk>/versions": READ,
+    "GET api/v1/versions/<uuid:uid>": READ,
+    "GET api/v1/upstream": READ,
+    "GET api/v1/downstream": READ,
+    "GET api/v1/orphan-roots": READ,
+    "GET api/v1/sources": READ,
+    "GET api/v1/aliases": READ,
+    "GET api/v1/aliases/suggested": READ,
+    "GET api/v1/jobs": READ,
+    "GET api/v1/jobs/<uuid:pk>": READ,
+    "GET api/v1/runs": READ,
+    "GET api/v1/runs/<path:uid>": READ,
+    "GET api/v1/teams": READ,
+    "GET api/v1/teams/<int:pk>": READ,
+    "GET api/v1/teams/<int:pk>/datasets": READ,
+    "POST api/v1/sources": RESPOND,
+    "POST api/v1/aliases": RESPOND,
+    "POST api/v1/teams": RESPOND,
+    "POST api/v1/claims": RESPOND,
+    "PATCH api/v1/runs/<path:uid>": RESPOND,
+    "PATCH api/v1/datasets/<uuid:pk>": RESPOND,
+    "PATCH api/v1/teams/<int:pk>": RESPOND,
+    "DELETE api/v1/sources/<int:pk>": RESPOND,
+    "DELETE api/v1/claims/<int:pk>": RESPOND,
     "GET api/v1/runs/<str:uid>/rows": READ,
     "POST api/v1/traces": READ,
     "GET api/v1/traces/<uuid:pk>": READ,
@@ -53,9 +98,12 @@ def call(client, entry):
 
 
 def test_every_route_is_listed_here():
-    tops = get_resolver().url_patterns
-    routes = {str(route.pattern) for top in tops for route in getattr(top, "url_patterns", [top])}
-    assert routes == OPEN | {entry.split(" ")[1] for entry in MAY}
+    def routes(resolver):
+        for each in resolver.url_patterns:
+            below = routes(each) if hasattr(each, "url_patterns") else [""]
+            yield from (f"{each.pattern}{rest}" for rest in below)
+
+    assert set(routes(get_resolver())) == OPEN | {entry.split(" ")[1] for entry in MAY}
 
 
 def test_a_stranger_gets_nothing(transactional_db):

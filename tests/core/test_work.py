@@ -31,6 +31,24 @@ def chore(lease, then="finish"):
         row.update(attempts=lease.work.attempts + 1)
 
 
+@work.draining_task
+def drain(lease):
+    calls.append("drain")
+    if len(calls) == 1:
+        for _ in range(3):
+            with transaction.atomic():
+                work.work_ensure(lease.work.task)
+        work.run_here(Work.objects.get(status="queued"))
+        calls.append("drained")
+
+
+def test_a_draining_task_runs_once_for_many_callers_and_never_beside_itself():
+    with work.working_here(), transaction.atomic():
+        work.work_ensure(f"{__name__}.drain")
+    assert calls == ["drain", "drained", "drain"]
+    assert not Work.objects.exists()
+
+
 @pytest.fixture(autouse=True)
 def _forget_calls():
     calls.clear()

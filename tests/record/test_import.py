@@ -124,7 +124,8 @@ def test_a_run_is_recorded_as_stage_runs_that_read_and_write_versions(lab):
     edge = Edge.objects.get()
     assert (str(edge), edge.run.parent) == ("p.src@night -> p.total@night", run)
     assert {block.edge.run for block in LinkBlock.objects.all()} == {edge.target.run}
-    assert (edge.source.mode, edge.source.partition, edge.source.type) == ("append", "d1", "source")
+    assert (edge.source.mode, edge.source.type) == ("append", "source")
+    assert edge.source.partitions == [{"partition": "d1"}]
     assert (edge.source.run.owner.name, edge.source.run.code_version) == ("crm", "s1")
     assert (edge.target.run.owner, edge.target.run.code_version) == (None, "c1")
     assert AuditEntry.objects.get().subject == "p / night"

@@ -7,6 +7,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.support.servers import Unavailable, wait_for
 
+PASSWORD = "three in the morning"
 _CYTOSCAPE = "document.getElementById('canvas')?._cyreg?.cy"
 
 

@@ -2,10 +2,13 @@ from contextlib import contextmanager
 from datetime import date
 
 import pytest
+from playwright.sync_api import expect
 
 from lineage_site.demo.load import write_meter_runs
 from tests.support import servers
-from tests.support.browser import chromium
+from tests.support.browser import PASSWORD, chromium
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
@@ -40,3 +43,30 @@ def site(new_site, demo_folders):
 def browser():
     with chromium() as browser:
         yield browser
+
+
+@pytest.fixture(scope="module")
+def session(browser, site):
+    """An admin who came by link and set a password."""
+    page = browser.new_page()
+    page.goto(site.run("user", "on-call", "--role", "admin").stdout.strip())
+    page.get_by_role("link", name="on-call").click()
+    for field in page.get_by_label("New password").all():
+        field.fill(PASSWORD)
+    page.get_by_role("button", name="Set password").click()
+    expect(page.get_by_text("Your password is set.")).to_be_visible()
+    return page.context.storage_state()
+
+
+@pytest.fixture
+def page(browser, site, session):
+    """Fails its test if a script fails, breaks the page's policy, or reaches for another host."""
+    viewport = {"width": 1440, "height": 900}
+    context = browser.new_context(base_url=site.url, storage_state=session, viewport=viewport)
+    page, problems = context.new_page(), []
+    page.on("pageerror", problems.append)
+    page.on("console", lambda m: "Failed to load resource" in m.text or problems.append(m.text))
+    page.on("request", lambda r: r.url.startswith(site.url) or problems.append(r.url))
+    yield page
+    context.close()
+    assert problems == []

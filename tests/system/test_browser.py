@@ -1,39 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import Graph
+from tests.support.browser import PASSWORD, Graph
 from tests.support.folders import all_into, source_and_total, stage, write_folder, zipped
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=30_000)
-PASSWORD = "three in the morning"
-
-
-@pytest.fixture(scope="module")
-def session(browser, site):
-    """An admin who came by link and set a password."""
-    page = browser.new_page()
-    page.goto(site.run("user", "on-call", "--role", "admin").stdout.strip())
-    page.get_by_role("link", name="on-call").click()
-    for field in page.get_by_label("New password").all():
-        field.fill(PASSWORD)
-    page.get_by_role("button", name="Set password").click()
-    expect(page.get_by_text("Your password is set.")).to_be_visible()
-    return page.context.storage_state()
-
-
-@pytest.fixture
-def page(browser, site, session):
-    """Fails its test if a script fails, breaks the page's policy, or reaches for another host."""
-    viewport = {"width": 1440, "height": 900}
-    context = browser.new_context(base_url=site.url, storage_state=session, viewport=viewport)
-    page, problems = context.new_page(), []
-    page.on("pageerror", problems.append)
-    page.on("console", lambda m: "Failed to load resource" in m.text or problems.append(m.text))
-    page.on("request", lambda r: r.url.startswith(site.url) or problems.append(r.url))
-    yield page
-    context.close()
-    assert problems == []
 
 
 def open_run(page, pipeline, run):
@@ -67,7 +38,11 @@ def test_sign_in_click_east_and_read_the_loss_stage_and_the_owner(page):
     expect(page.locator("#extent")).to_have_text("Looked at 125 rows, of 9,260 in the run.")
     expect(page.get_by_text("the question is for the supplier")).to_be_visible()
     assert graph.line("LOSS STAGE")["card"] == "source"
-    assert graph.card("consumption")[1:4] == ["68 of 2,120 rows", "18 differ", "no owner"]
+    assert graph.card("consumption")[1:4] == [
+        "50 of 2,120 rows\nand 18 missing",
+        "18 differ",
+        "no owner",
+    ]
     with page.expect_download() as download:
         page.get_by_role("link", name="Download 9 rows as CSV").click()
     assert download.value.path().read_text().count("2026-07,missing") == 9

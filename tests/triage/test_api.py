@@ -175,7 +175,7 @@ def test_pipelines_and_runs_are_listed_and_a_run_can_be_marked_healthy(lab, api)
     assert (pipeline["pipeline"], pipeline["runs"]) == ("p", 2)
 
     client.patch(f"/api/v1/runs/{runs[0].uid}", {"healthy": True}, content_type="application/json")
-    listed = client.get(f"/api/v1/pipelines/{pipeline['id']}/runs").json()["results"]
+    listed = client.get("/api/v1/runs", {"job_id": pipeline["id"]}).json()["results"]
     assert [(run["run"], run["healthy"]) for run in listed] == [("r1", False), ("r0", True)]
     detail = client.get(f"/api/v1/runs/{runs[0].uid}").json()
     assert (detail["interval"], detail["stages"][1]["inputs"][0]["links"]) == (interval, 3)

@@ -1,12 +1,7 @@
 """Inputs that another pipeline wrote."""
 
-from dataclasses import replace
-from datetime import UTC, datetime
-
 import pytest
 
-from graphs.analysis.record import Stage
-from graphs.rows import store
 from tests.support.folders import all_into, one_to_one, stage
 from tests.support.lab import found, gaps
 from triage.models import RowGroup
@@ -26,14 +21,6 @@ def reading(**versions):
     inputs = {("fx.clean", name): all_into("all", values) for name, values in versions.items()}
     total = sum(value for values in versions.values() for value in values.values())
     return [stage("total", {"all": total}, inputs=inputs, value="v")]
-
-
-def amend_stages(monkeypatch, changes):
-    def amended(**fields):
-        loaded = Stage(**fields)
-        return replace(loaded, **changes(loaded))
-
-    monkeypatch.setattr(store, "Stage", amended)
 
 
 def test_the_trace_goes_on_into_the_versions_that_each_run_read(lab):
@@ -116,11 +103,12 @@ def test_a_change_of_dataset_names_both(lab):
 
 @pytest.mark.parametrize("kind", ["source", "transformation"])
 @pytest.mark.parametrize("blind", [{"old"}, {"new"}, {"old", "new"}])
-def test_an_input_without_rows_is_the_only_gap(lab, monkeypatch, kind, blind):
+def test_an_input_without_rows_is_the_only_gap(lab, kind, blind):
     publish(lab, "v1", AB)
-    amend_stages(monkeypatch, lambda s: {"inputs_without_rows": ("fx.clean",) * (s.run in blind)})
+    unseen = {("fx.clean", "never imported"): None}
     for name in ("old", "new"):
-        stages = [stage("total", {"all": name}, type=kind)] if name in blind else reading(v1=AB)
+        stages = [stage("total", {"all": name}, inputs=unseen, type=kind)]
+        stages = stages if name in blind else reading(v1=AB)
         run = lab.record(stages, run=name, healthy=name == "old")
     answer = lab.trace(run)
     assert (answer["verdict"], found(answer)) == ("incomplete", [])
@@ -173,15 +161,20 @@ class TestKeysThatRecurAcrossVersions:
         return reading(**{run: {"usd": rate} for run, rate in rates.items()})
 
     @pytest.fixture(params=["partition", "interval"])
-    def _days_declared(self, request, monkeypatch):
-        def declared(stage):
-            if stage.pipeline != "fx":
-                return {}
-            day = int(stage.run[1])
-            interval = tuple(datetime(2026, 1, d, tzinfo=UTC) for d in (day, day + 1))
-            return {request.param: str(day) if request.param == "partition" else interval}
+    def _days_declared(self, request, lab, monkeypatch):
+        record = lab.record
 
-        amend_stages(monkeypatch, declared)
+        def declaring(stages, **fields):
+            if fields["pipeline"] == "fx":
+                day = int(fields["run"][1])
+                start, end = (f"2026-01-0{d}T00:00Z" for d in (day, day + 1))
+                if request.param == "interval":
+                    fields["interval"] = {"start": start, "end": end}
+                else:
+                    stages = [each | {"partition": str(day)} for each in stages]
+            return record(stages, **fields)
+
+        monkeypatch.setattr(lab, "record", declaring)
 
     @pytest.mark.parametrize(
         ("fault", "expected"),

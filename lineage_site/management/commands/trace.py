@@ -63,6 +63,7 @@ class Command(base.Command):
             notes = [f"{stage['differ']:,} differ"] if stage["differ"] else []
             notes += [f"{stage['within_band']:,} within tolerance"] if stage["within_band"] else []
             notes += ["loss stage"] if stage["stage"] == result["loss_stage"] else []
-            seen = f"{stage['looked_at']:,} of {stage['rows']:,}"
-            self.say(f"{stage['stage']:<{width}}  {seen:>20}  {', '.join(notes)}".rstrip())
+            self.say(
+                f"{stage['stage']:<{width}}  {stage['extent']:>32}  {', '.join(notes)}".rstrip()
+            )
         self.say(wording.extent_text(result))
