@@ -23,7 +23,8 @@ install-check: .venv/dev.ok
 	$(BIN)/pytest -m install
 
 bench: .venv/dev.ok
-	$(BIN)/python -m benchmarks.first
+	$(BIN)/python -m benchmarks.rows
+	$(BIN)/python -m benchmarks.events
 
 screenshot: .venv/dev.ok
 	$(BIN)/python -m tests.support.screenshot docs/trace.png

@@ -99,7 +99,12 @@ REST_FRAMEWORK = {
     "EXCEPTION_HANDLER": "lineage_core.api.errors.render",
     "URL_FORMAT_OVERRIDE": None,
 }
-SPECTACULAR_SETTINGS = {"TITLE": "Backtrail", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Backtrail",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [],  # Choices stay inline, and so need no names of their own.
+}
 
 # The database is the truth and the queue only a doorbell (lineage_core.work). So there is no
 # result backend, and a ring that fails is given up at once: a frozen Redis must not block pages.

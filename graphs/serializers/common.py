@@ -33,7 +33,9 @@ class NamedDataset(serializers.Serializer[Any]):
 
 class OwnerFields(serializers.Serializer[Any]):
     owner = NameField(source="owner.team", allow_null=True)
-    owner_by = serializers.ChoiceField(list(Level), source="owner.level", allow_null=True)
+    owner_by = serializers.ChoiceField(
+        [level.value for level in Level], source="owner.level", allow_null=True
+    )
 
 
 class OrNull(serializers.CharField):

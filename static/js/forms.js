@@ -28,9 +28,11 @@ export async function send(form, button) {
   form.querySelector(".error")?.remove();
   button?.toggleAttribute("disabled", true);
   try {
-    const answer = await fetchText(String(form.getAttribute("action")), body, form.dataset.method);
+    // By attribute, since a field named "dataset" or "action" hides the form's own property.
+    const [url, method] = ["action", "data-method"].map((name) => String(form.getAttribute(name)));
+    const answer = await fetchText(url, body, method);
     sessionStorage.setItem(DONE, button?.dataset.done ?? "Saved.");
-    if ("visit" in form.dataset) location.assign(JSON.parse(answer).url);
+    if (form.hasAttribute("data-visit")) location.assign(JSON.parse(answer).url);
     else location.reload();
   } catch (error) {
     form.append(failure(error));

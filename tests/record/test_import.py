@@ -76,8 +76,8 @@ BROKEN = {
     "an input twice": (at_stage(1, inputs=[{"stage": "src"}] * 2), "lists the input src twice"),
     "half an input": (at_stage(1, inputs=[{"dataset": "x"}]), "stages[1].inputs[0]: Give either"),
     "an unknown version": (
-        at_stage(1, inputs=[{"dataset": "x", "version": "1"}]),
-        "No run has written version '1' of 'x'",
+        at_stage(1, inputs=[{"dataset": "x", "version": "1", "links": "1.0.csv"}]),
+        "No rows are recorded of version '1' of 'x'",
     ),
     "a cycle": (at_stage(0, inputs=[{"stage": "total"}]), "a cycle: src -> total -> src"),
     "a lost file": (at_stage(1, rows="gone.csv"), "gone.csv: the run folder has no such file"),

@@ -110,7 +110,7 @@ def test_many_served_values_are_folded_and_searchable(page, site, tmp_path):
     graph.click("290 more")
     assert graph.card("sales")[4].startswith("shop250")
 
-    expect(page.get_by_role("searchbox")).to_be_focused()
+    expect(page.get_by_label("Search by key")).to_be_focused()
     page.keyboard.type("shop177\n")
     graph.click("shop177")
     expect(page.locator("#summary")).to_contain_text("shop177 is 100, as in the baseline")

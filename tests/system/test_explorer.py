@@ -35,10 +35,10 @@ def test_from_a_search_to_an_orphan_root_and_back_in_time(page, site):
     graph.click("priced")
     page.get_by_role("link", name="Centre here").click()
     page.get_by_label("As of").select_option(index=2)
-    assert graph.line("legacy_sheet")
     expect(page.locator("#summary")).to_have_text(
         "This version was built from 2 datasets, and went into 0."
     )
+    assert graph.line("legacy_sheet")
 
 
 def test_a_table_with_three_thousand_readers(page, site):

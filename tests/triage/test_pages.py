@@ -69,4 +69,4 @@ def test_the_comparison_page_shows_progress_and_then_its_answer(lab, signed_in):
 
 
 def test_an_empty_install_says_how_to_fill_it(signed_in):
-    assert "backtrail import" in text(signed_in(), "/")
+    assert "Connect a pipeline" in text(signed_in(), "/")

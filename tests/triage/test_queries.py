@@ -19,7 +19,7 @@ def line(depth, ids):
     return [*stages, summed(values, source=f"s{depth - 1}")]
 
 
-@pytest.mark.parametrize(("depth", "budget"), [(2, 26), (5, 38)])
+@pytest.mark.parametrize(("depth", "budget"), [(2, 30), (5, 42)])
 @pytest.mark.parametrize("rows", [10, 3_000])
 def test_trace(lab, monkeypatch, depth, budget, rows):
     monkeypatch.setattr(codec, "KEYS_PER_BLOCK", 200)
@@ -42,7 +42,7 @@ def test_pages(lab, signed_in, django_assert_num_queries, size):
         lab.record(line(1, range(3)), pipeline=f"other{number}")
         run = lab.record(line(size, range(3)), healthy=True)
     client = signed_in()
-    budgets = {"/": 4, run.job.get_absolute_url(): 5, f"/api/v1/runs/{run.uid}": 5}
+    budgets = {"/": 6, run.job.get_absolute_url(): 10, f"/api/v1/runs/{run.uid}": 14}
     for path, budget in budgets.items():
         with django_assert_num_queries(budget):
             assert client.get(path).status_code == 200

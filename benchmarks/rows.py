@@ -1,18 +1,18 @@
-"""Import rate, bytes a link, trace time and peak memory at a million links: `make bench`."""
+"""Import rate, bytes a link, trace time and peak memory at a million links."""
 
 import sqlite3
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import psycopg
 
+from benchmarks.sites import on_both_databases
 from lineage_site.demo.recording import record_run
 from tests.support import servers
 
@@ -55,16 +55,6 @@ def write_runs(into: Path) -> dict[str, Path]:
         )
         for day, (name, rows) in enumerate(deliveries.items(), 1)
     }
-
-
-@contextmanager
-def new_site(database: str, home: Path) -> Iterator[servers.Site]:
-    home.mkdir()
-    with servers.Site(home) as site:
-        if database == "PostgreSQL":
-            create = site.enter_context(servers.postgres(servers.free_port(), durable=True))
-            site.env |= {"DATABASE_URL": create(), "REDIS_URL": site.enter_context(servers.redis())}
-        yield site.serve()
 
 
 def timed_import(site: servers.Site, folder: Path) -> tuple[float, float]:
@@ -122,13 +112,8 @@ def measure(site: servers.Site, runs: dict[str, Path]) -> dict[str, str]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        runs, columns = write_runs(Path(scratch)), {}
-        for database in ("SQLite", "PostgreSQL"):
-            with new_site(database, Path(scratch, database)) as site:
-                columns[database] = measure(site, runs)
-    print("| |", " | ".join(columns), "|\n|---|---|---|")
-    for name in columns["SQLite"]:
-        print(f"| {name} |", " | ".join(figures[name] for figures in columns.values()), "|")
+        runs = write_runs(Path(scratch))
+        on_both_databases(lambda site: measure(site, runs))
 
 
 if __name__ == "__main__":
