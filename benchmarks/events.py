@@ -43,7 +43,7 @@ def spread(times: list[float]) -> str:
 
 def intake(site: servers.Site) -> dict[str, str]:
     first, second, third = (list(fortnight(date(2026, month, 15))) for month in (1, 2, 3))
-    start = time.perf_counter()
+    size, start = len(json.dumps(first)) // len(first), time.perf_counter()
     times = singly(site, first)
     site.settle()
     middle = time.perf_counter()
@@ -56,7 +56,7 @@ def intake(site: servers.Site) -> dict[str, str]:
     under_load = singly(site, third[:300])
     site.settle()
     return {
-        "Events, and their mean size": f"{len(first):,}, {len(json.dumps(first)) // len(first):,} B",
+        "Events, and their mean size": f"{len(first):,}, {size:,} bytes",
         "Answer to one event: median, p99, worst": spread(times),
         "The same while 3,000 are being folded": spread(under_load),
         "Single events, until queryable": f"{len(first) / (middle - start):,.0f} a second",
@@ -78,9 +78,10 @@ def reading(site: servers.Site) -> dict[str, str]:
         hub = dataset_id("hub")
         version = browser.get(f"/api/v1/datasets/{hub}/versions").json()["results"][0]["id"]
         newest = f"namespace={NS}&dataset=t{HOURLY_TABLES}&version=h{HOURLY_TABLES - 1}-{HOURS - 1}"
+        graph = f"/fragments/datasets/{hub}/graph"
         paths = {
-            "Explorer, 3,000 readers, today": f"/fragments/datasets/{hub}/graph",
-            "Explorer, 3,000 readers, one version": f"/fragments/datasets/{hub}/graph?version={version}",
+            "Explorer, 3,000 readers, today": graph,
+            "Explorer, 3,000 readers, one version": f"{graph}?version={version}",
             "Dataset page, 3,000 readers": f"/datasets/{hub}",
             "Upstream of a version, ten hourly tables, 30 days": f"/api/v1/upstream?{newest}",
         }

@@ -9,7 +9,7 @@ from hypothesis import settings as hypothesis_settings
 
 from lineage_core.accounts import token_create, user_grant
 from tests.support import servers
-from tests.support.events import Estate
+from tests.support.estate import Estate
 from tests.support.lab import Lab
 
 hypothesis_settings.register_profile(

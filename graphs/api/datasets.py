@@ -48,7 +48,7 @@ class OrphanRootList(Lists):
 
     @extend_schema(responses=shapes.DatasetSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.listed(datasets.orphan_roots(), shapes.DatasetSerializer)
+        return self.listed(datasets.orphan_roots(), shapes.DatasetSerializer, profiles_of)
 
 
 class AliasList(Lists):

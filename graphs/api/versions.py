@@ -10,7 +10,8 @@ from graphs.models import Dataset
 from graphs.selectors import versions
 from graphs.selectors.datasets import dataset_named
 from graphs.selectors.events import events_waiting
-from graphs.selectors.lineage import Direction, Lineage
+from graphs.selectors.lineage import Direction, Lineage, Stop
+from graphs.selectors.profiles import load_writers
 from graphs.serializers import versions as shapes
 from graphs.services.artifacts import artifact_register
 from graphs.services.links import link_declare
@@ -77,6 +78,11 @@ class Walk(Lists):
         else:
             lineage = Lineage.today(dataset_named(**name), self.direction, depth)
         stops = sorted(lineage.stops, key=lambda stop: stop.rank) if ranked else lineage.stops
-        response = self.listed(stops, shapes.StopSerializer)
+        response = self.listed(stops, shapes.StopSerializer, _with_owners)
         response.data |= {**shapes.WalkFacts(lineage).data, "events_waiting": waiting}
         return response
+
+
+def _with_owners(stops: list[Stop]) -> list[Stop]:
+    load_writers(stop.profile for stop in stops)
+    return stops

@@ -13,7 +13,7 @@ from graphs.analysis.names import Name
 from graphs.analysis.timeline import Status
 from graphs.models import Alias, Assertion, Dataset, Dependency, Edge, Job, Read, Version
 from graphs.selectors.matching import matching
-from graphs.selectors.profiles import Profile, profiles
+from graphs.selectors.profiles import profiles
 from lineage_core.errors import NotFound
 
 _WRITES_AVERAGED = 20
@@ -39,7 +39,7 @@ def dataset_named(*, namespace: str, dataset: str) -> Dataset:
     return found
 
 
-def orphan_roots() -> list[Profile]:
+def orphan_roots() -> list[Dataset]:
     """Those that feed something today, come from nothing known, and are not called a source."""
     edges = Dependency.objects.exclude(source__group=F("target__group"))
     roots = datasets().filter(
@@ -47,7 +47,7 @@ def orphan_roots() -> list[Profile]:
         ~Exists(edges.filter(target__group=OuterRef("pk"))),
     )
     found = profiles(roots.values_list("pk", flat=True)).values()
-    return sorted((p for p in found if not p.is_source), key=lambda p: p.dataset.full_name)
+    return sorted((p.dataset for p in found if not p.is_source), key=lambda d: d.full_name)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from uuid import UUID
 from graphs.analysis.folding import Unfolded, unfold
 from graphs.models import Dataset, Version
 from graphs.selectors.lineage import Direction, Lineage, Stop
-from graphs.selectors.profiles import Profile
+from graphs.selectors.profiles import Profile, load_writers
 
 
 @dataclass(frozen=True)
@@ -80,10 +80,12 @@ class Side:
         return _profiles(self.lineage.root_sources)
 
     def _is_early(self, stop: Stop) -> bool:
-        return bool(self.lineage.by_version and not stop.version and stop.profile.latest)
+        return bool(self.lineage.by_version and not stop.version and stop.profile.is_written)
 
     def matching(self, q: str) -> list[Place]:
         words = q.casefold().split()
+        if words:
+            load_writers(place.profile for place in self.others)
         return [place for place in self.others if all(word in place.text for word in words)]
 
     def flow_to(self, dataset: UUID | None) -> list[Stop]:

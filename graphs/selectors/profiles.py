@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Prefetch, prefetch_related_objects
+
 from graphs.analysis.claims import Claims, Owner
 from graphs.analysis.names import Pattern
 from graphs.models import Claim, Criticality, Dataset, Document, Job, SourceRule, Version
@@ -20,12 +22,7 @@ _OUTWARD = {
     Dataset.Type.REPORT,
 }
 _URGENCY = Criticality.values[::-1]
-_NEWEST = ("latest", "last_attempt")
-_LOADED = [
-    *(field.name for field in Dataset._meta.concrete_fields),
-    *(f"{v}__{field}" for v in _NEWEST for field in ("uid", "written_at", "status", "row_count")),
-    *(f"{v}__run__{field}" for v in _NEWEST for field in ("uid", "at", "skipped", "job")),
-]
+_OF_A_VERSION = ("uid", "written_at", "status", "run__uid", "run__at", "run__skipped", "run__job")
 
 
 @dataclass
@@ -79,7 +76,7 @@ class Profile:
     @cached_property
     def type(self) -> str:
         ruled = any(rule.matches(d.full_name) for rule in self.source_rules for d in self.names)
-        from_outside = ruled or (self.stated.get("copied") and not self.last_attempt)
+        from_outside = ruled or (self.stated.get("copied") and not self.is_written)
         return self._chosen("type", Dataset.Type.values) or (
             Dataset.Type.SOURCE.value if from_outside else self.stated.get("stage type", "")
         )
@@ -97,6 +94,10 @@ class Profile:
     @property
     def served(self) -> bool:
         return bool(self.stated.get("served"))
+
+    @property
+    def is_written(self) -> bool:
+        return any(name.last_attempt_id for name in self.names)
 
     @property
     def is_source(self) -> bool:
@@ -149,10 +150,10 @@ class Profile:
 
 
 def profiles(groups: Iterable[UUID]) -> dict[UUID, Profile]:
+    """Enough to name and rank any number. Pass those that are shown to `load_writers`."""
     names = defaultdict(list)
-    loading = Dataset.objects.select_related(*(f"{v}__run__job" for v in _NEWEST)).only(*_LOADED)
     for batch in batches(set(groups)):
-        for dataset in loading.filter(group__in=batch):
+        for dataset in Dataset.objects.filter(group__in=batch):
             names[dataset.group_id].append(dataset)
     claimed, rules = Claim.gathered(), [rule.pattern for rule in SourceRule.objects.all()]
     return {
@@ -161,13 +162,23 @@ def profiles(groups: Iterable[UUID]) -> dict[UUID, Profile]:
     }
 
 
+def load_writers(found: Iterable[Profile]) -> None:
+    """Fetch together what owners and freshness would otherwise each ask for."""
+    versions = Version.objects.select_related("run__job").only(*_OF_A_VERSION)
+    for batch in batches(name for profile in found for name in profile.names):
+        prefetch_related_objects(
+            batch, *(Prefetch(f, versions) for f in ("latest", "last_attempt"))
+        )
+
+
 def profile_of(dataset: Dataset) -> Profile:
-    return profiles([dataset.group_id])[dataset.group_id]
+    return profiles_of([dataset.group])[0]
 
 
 def profiles_of(datasets: Iterable[Dataset]) -> list[Profile]:
     wanted = list(datasets)
     found = profiles(dataset.group_id for dataset in wanted)
+    load_writers(found.values())
     return [replace(found[dataset.group_id], spelling=dataset) for dataset in wanted]
 
 

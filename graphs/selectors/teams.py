@@ -2,7 +2,7 @@ from django.db.models import Q, QuerySet
 
 from graphs.analysis.claims import Level, Owner
 from graphs.models import Dataset, Team
-from graphs.selectors.profiles import Profile, profiles
+from graphs.selectors.profiles import Profile, load_writers, profiles
 
 _WRITERS = ("latest__run__job__", "last_attempt__run__job__")
 
@@ -32,5 +32,6 @@ def datasets_owned_by(team: Team) -> list[Profile]:
                 **{f"{path}{field}__startswith": text for field, text in starts.items()}
             )
     groups = Dataset.objects.filter(candidates, incidental=False).values_list("group", flat=True)
-    owned = (p for p in profiles(groups).values() if p.owner and p.owner.team == team.name)
+    load_writers(found := profiles(groups).values())
+    owned = (p for p in found if p.owner and p.owner.team == team.name)
     return sorted(owned, key=lambda profile: (profile.rank, profile.dataset.full_name))

@@ -3,6 +3,7 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from graphs.models import Event, Rejection
+from graphs.services.lock import in_turn
 from lineage_core import limits
 from lineage_core.audit import audit
 from lineage_core.batches import batches
@@ -18,7 +19,7 @@ def events_store(events: Sequence[Event]) -> int:
     # In one order everywhere, so that two batches never wait for each other's rows.
     new = [by_digest[digest] for digest in sorted(by_digest.keys() - known)]
     if new:
-        with transaction.atomic():
+        with in_turn():
             Event.objects.bulk_create(new, ignore_conflicts=True)
             work_ensure(_FOLD)
     return len(new)

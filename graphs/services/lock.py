@@ -1,11 +1,14 @@
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from django.db import connection, transaction
 
 _ADVISORY_LOCK = int.from_bytes(b"record")
 _LONGEST_BUSY_POLL = 0.1
+
+_turn = threading.Lock()
 
 
 @contextmanager
@@ -19,6 +22,13 @@ def record_lock() -> Iterator[None]:
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:
                 cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_ADVISORY_LOCK])
+        yield
+
+
+@contextmanager
+def in_turn() -> Iterator[None]:
+    """A transaction that threads queue for. Left to poll SQLite, some of them would starve."""
+    with _turn if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
         yield
 
 

@@ -12,7 +12,7 @@ from graphs.models import Dataset, Version
 from graphs.selectors.events import events_waiting
 from graphs.selectors.explorer import Side, sides_of
 from graphs.selectors.lineage import Direction
-from graphs.selectors.profiles import Profile, profile_of
+from graphs.selectors.profiles import Profile, load_writers, profile_of
 from graphs.selectors.versions import versions, versions_of
 from graphs.serializers.common import Search
 from lineage_core.pages import page, paged, validated
@@ -47,7 +47,8 @@ def explorer_view(request: HttpRequest, pk: UUID) -> HttpResponse:
     by_default = down if down.others else up
     listed = next((side for side in sides if side.direction == asked["side"]), by_default)
     holder = next((s for s in (listed, up, down) if asked["selected"] in s.places), None)
-    matches = listed.matching(asked["q"])
+    shown = paged(request, listed.matching(asked["q"]), 20)
+    load_writers(place.profile for place in shown)
     context = {
         **asked,
         "profile": profile,
@@ -55,7 +56,7 @@ def explorer_view(request: HttpRequest, pk: UUID) -> HttpResponse:
         "up": up,
         "down": down,
         "listed": listed,
-        "page": paged(request, matches, 20),
+        "page": shown,
         "chosen": holder.places[asked["selected"]] if holder else None,
         "path": holder.flow_to(asked["selected"]) if holder else [],
         "waiting": waiting,
@@ -77,6 +78,7 @@ def _graph(focus: Profile, opened: dict[Side, list[UUID]], selected: UUID | None
     for side, openings in opened.items():
         unfolded = side.unfolded(openings, selected)
         full |= unfolded.full
+        load_writers(side.places[dataset].profile for dataset in unfolded.shown[1:])
         for dataset in unfolded.shown[1:]:
             place = side.places[dataset]
             nodes.setdefault(dataset, _node(place.profile) | {"versions": len(place.versions)})
