@@ -123,9 +123,10 @@ def extent_text(result: TraceResult) -> str:
 
 
 def stage_extent_text(*, present: int, missing: int, rows: int) -> str:
-    """Missing rows are looked at too, yet are not among the stage's rows."""
-    seen = f"{present:,} of {count(rows, 'row')}"
-    return f"{seen} and {missing:,} missing" if missing else seen
+    """Missing rows are looked at too, so they are set apart where "3 of 1" would be the result."""
+    if present + missing <= rows:
+        return f"{present + missing:,} of {count(rows, 'row')}"
+    return f"{present:,} of {count(rows, 'row')} and {missing:,} missing"
 
 
 def comparison_summary(result: ComparisonResult) -> str:

@@ -17,7 +17,7 @@ def events_store(events: Sequence[Event]) -> int:
     by_digest = {event.digest: event for event in events}
     known = set(Event.objects.filter(digest__in=by_digest).values_list("digest", flat=True))
     # In one order everywhere, so that two batches never wait for each other's rows.
-    new = [by_digest[digest] for digest in sorted(by_digest.keys() - known)]
+    new = sorted((by_digest[d] for d in by_digest.keys() - known), key=lambda e: (e.at, e.digest))
     if new:
         with in_turn():
             Event.objects.bulk_create(new, ignore_conflicts=True)

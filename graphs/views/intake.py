@@ -13,7 +13,7 @@ def events(request: HttpRequest) -> HttpResponse:
         "page": paged(request, stored.events(), 20),
         "rejected": paged(request, stored.rejections(), 10, "rejected"),
         "waiting": stored.events_waiting(),
-        "address": absolute_url("", request),
+        "address": absolute_url("/", request).removesuffix("/"),
     }
     return render(request, "graphs/events.html", context)
 

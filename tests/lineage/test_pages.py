@@ -88,6 +88,10 @@ def test_the_home_page_lists_a_failure_until_its_job_completes(signed_in, estate
     assert "last run failed" not in words(signed_in().get("/"))
 
 
+def test_the_intake_page_gives_the_address_for_producers(signed_in):
+    assert "OPENLINEAGE_URL=http://testserver " in words(signed_in("pipeline").get("/events"))
+
+
 def readers(estate, first, last):
     estate.send(
         [

@@ -39,7 +39,7 @@ def test_sign_in_click_east_and_read_the_loss_stage_and_the_owner(page):
     expect(page.get_by_text("the question is for the supplier")).to_be_visible()
     assert graph.line("LOSS STAGE")["card"] == "source"
     assert graph.card("consumption")[1:4] == [
-        "50 of 2,120 rows\nand 18 missing",
+        "68 of 2,120 rows",
         "18 differ",
         "no owner",
     ]
