@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
+from unicodedata import normalize
 
 from graphs.analysis.names import Name
 
@@ -42,5 +43,5 @@ def lookalikes(written: Mapping[Name, bool]) -> Iterator[Lookalike]:
 def _plain(name: Name) -> Name:
     scheme, mark, host = name.namespace.casefold().rstrip("/").partition("://")
     host = _DEFAULT_PORT.sub("", host.rpartition("@")[2]).replace("127.0.0.1", "localhost")
-    bare = re.sub(r'["`\[\]]', "", name.name.casefold()).strip("/ ")
+    bare = re.sub(r'["`\[\]]', "", normalize("NFC", name.name).casefold()).strip("/ ")
     return Name(_SCHEMES.get(scheme, scheme) + mark + host, bare)

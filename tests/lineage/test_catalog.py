@@ -78,6 +78,7 @@ def test_symlinks_add_up_until_they_are_deleted(estate):
     ("read", "written", "suggested"),
     [
         (("postgresql://DB", '"S".t'), ("postgres://db:5432", "s.t"), True),
+        (("file", "cafe\N{COMBINING ACUTE ACCENT}"), ("file", "café"), True),
         (("s3://b", "/k/"), ("s3://b", "k"), True),
         (("pg://db", "public.t"), ("pg://db", "shop.public.t"), True),
         (("pg://replica", "s.t"), ("pg://primary", "s.t"), True),
