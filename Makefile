@@ -9,8 +9,11 @@ demo: .venv/base.ok
 
 test: test-sqlite test-postgres
 
-test-sqlite test-postgres: test-%: .venv/dev.ok
-	BACKTRAIL_TEST_DATABASE=$* $(BIN)/pytest
+test-sqlite: .venv/dev.ok
+	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest
+
+test-postgres: .venv/dev.ok
+	BACKTRAIL_TEST_DATABASE=postgres $(BIN)/pytest --ignore tests/unit
 
 lint: .venv/dev.ok node_modules/.package-lock.json
 	$(BIN)/ruff check

@@ -103,6 +103,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Backtrail",
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
+    "PATH_CONVERTER_OVERRIDES": {"text": str},
     "POSTPROCESSING_HOOKS": [],  # Choices stay inline, and so need no names of their own.
 }
 

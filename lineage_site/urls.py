@@ -1,5 +1,9 @@
-from django.urls import include, path
+from django.urls import include, path, register_converter
 from drf_spectacular.views import SpectacularJSONAPIView
+
+from graphs.converters import AnyText
+
+register_converter(AnyText, "text")
 
 urlpatterns = [
     path("", include("triage.urls")),

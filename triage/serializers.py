@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from graphs.serializers.pipelines import BaselineChoice
 from lineage_core import limits
-from lineage_core.api.serializers import BackgroundSerializer, LinkField, NameField
+from lineage_core.api.serializers import BackgroundSerializer, LinkField, LongNameField, NameField
 from lineage_core.models import Work
 from triage import wording
 from triage.models import Comparison, Trace
@@ -20,7 +20,7 @@ class KeyPartField(serializers.CharField):
 class ComparisonRequest(BaselineChoice):
     pipeline = NameField()
     run = NameField()
-    namespace = NameField(required=False, allow_null=True)
+    namespace = LongNameField(required=False, allow_null=True)
 
 
 class TraceRequest(ComparisonRequest):

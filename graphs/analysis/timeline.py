@@ -50,6 +50,7 @@ class Write:
     """None where nothing says, and a replacement is assumed."""
     partitions: Sequence[Partition] = ()
     interval: tuple[datetime, datetime] | None = None
+    streaming: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,8 @@ class Reading:
     end: datetime
     version: str = ""
     partitions: Sequence[Partition] = ()
+    may_see_own: bool = False
+    """A script may write one table, and then read it to write another."""
 
 
 class Span(NamedTuple):
@@ -104,9 +107,8 @@ class Timeline:
             done = [index for index in named if self.writes[index].at <= reading.end] or named[:1]
             return [Span(index + 1, index + 1, index == done[-1]) for index in done]
         start, end = self._count_until(reading.start), self._count_until(reading.end)
-        own = self._written_by.get(reading.run, start)
-        if own < start and self.writes[own].at == reading.start:
-            start = own  # What a run reads comes before what it writes, even in one instant.
+        # What a run reads comes before what it writes, whatever its times say.
+        start = min(start, self._written_by.get(reading.run, start))
         return [Span(start, end, not reading.version)]
 
     def named_by(self, reading: Reading) -> list[int]:
@@ -117,8 +119,10 @@ class Timeline:
         """True if the reading certainly saw that write, False if possibly, None if not."""
         write = self.writes[index]
         life = self.life(index, reading.partitions)
-        if life is None or reading.run in write.runs or index >= span.end:
+        if life is None or index >= span.end:
             return None
+        if reading.run in write.runs:
+            return False if reading.may_see_own and not self.named_by(reading) else None
         if reading.version in write.names and index == span.start - 1:
             return span.certain
         if write.status == Status.UNFINISHED or life.possible < span.start:
@@ -188,7 +192,7 @@ class _Replacers:
     def _replaced_by(self, write: Write) -> Iterator[Hashable]:
         if write.status != Status.PUBLISHED or write.mode == Mode.APPEND:
             return
-        if write.mode is None and write.open_until > write.at:
+        if write.mode is None and write.streaming:
             yield "perhaps"  # A stream more likely adds to what is there.
         elif write.mode is None and write.interval:
             yield from ("perhaps", "with an interval", write.interval)

@@ -99,7 +99,7 @@ class VersionGraph:
         if self._is_live_view(feed):
             for_life = not node.during
             start, end, run = node.during or (*self._lifetime(node), reading.run)
-            reading = replace(reading, start=start, end=end, run=run)
+            reading = replace(reading, start=start, end=end, run=run, may_see_own=False)
         known = False
         for index, certain in timeline.seen_by(reading).items():
             write = timeline.writes[index]
@@ -201,7 +201,7 @@ class _Readers:
             if node.during:
                 start, end, _ = node.during
                 # The run that replaced the table may have read it in that same instant.
-                just_after = reading.start == reading.end and reading.start - _TICK == end
+                just_after = reading.start == reading.end and reading.start - end == _TICK
                 if (reading.end < start or reading.start > end) and not just_after:
                     continue
                 certain &= start <= reading.start <= end

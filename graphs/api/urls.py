@@ -30,7 +30,7 @@ urlpatterns = [
     path("jobs", runs.JobList.as_view()),
     path("jobs/<uuid:pk>", runs.JobDetail.as_view()),
     path("runs", runs.RunList.as_view()),
-    path("runs/<path:uid>", runs.RunDetail.as_view(), name="api-run"),
+    path("runs/<text:uid>", runs.RunDetail.as_view(), name="api-run"),
     path("teams", teams.TeamList.as_view(), name="api-teams"),
     path("teams/<int:pk>", teams.TeamDetail.as_view(), name="api-team"),
     path("teams/<int:pk>/datasets", teams.TeamDatasets.as_view()),

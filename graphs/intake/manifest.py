@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -66,7 +66,7 @@ def read_manifest(folder: Folder) -> Manifest:
         ran_by=run["ran_by"],
         log_url=run["log_url"],
     )
-    stages = [_stage(run, stage) for stage in run["stages"]]
+    stages = _with_siblings_by_name([_stage(run, stage) for stage in run["stages"]])
     _refuse_repeats(stages)
     return Manifest(facts, run["healthy"], _in_order(stages), list(fields.unknown(document))[:20])
 
@@ -112,6 +112,7 @@ def _stage(run: dict[str, Any], stage: dict[str, Any]) -> StageEntry:
         ),
         type=str(kind),
         is_copy=is_source and "dataset" in stage and not stage["run_id"],
+        names_its_version="version" in stage,
         mode=stage["mode"],
         partition=stage["partition"],
         criticality=stage["criticality"],
@@ -125,6 +126,19 @@ def _stage(run: dict[str, Any], stage: dict[str, Any]) -> StageEntry:
     )
     spelling = Spelling(*(stage.get(name, run.get(name)) for name in ("dates", "decimal")))
     return StageEntry(facts, stage["rows"], spelling, inputs)
+
+
+def _with_siblings_by_name(stages: list[StageEntry]) -> list[StageEntry]:
+    """An input may give another stage of this run by its dataset and version."""
+    writers: dict[object, str] = {
+        s.facts.writes: s.facts.name for s in stages if not s.facts.is_copy
+    }
+    return [
+        replace(
+            s, inputs=[replace(via, source=writers.get(via.source, via.source)) for via in s.inputs]
+        )
+        for s in stages
+    ]
 
 
 def _refuse_repeats(stages: list[StageEntry]) -> None:

@@ -14,7 +14,13 @@ from graphs.intake.scrub import scrubbed
 from graphs.intake.text import column_name
 from graphs.models import Criticality, Dataset
 from lineage_core import limits
-from lineage_core.api.serializers import CountField, InstantField, NameField, WebAddressField
+from lineage_core.api.serializers import (
+    CountField,
+    InstantField,
+    LongNameField,
+    NameField,
+    WebAddressField,
+)
 
 FORMAT = 1
 
@@ -37,6 +43,15 @@ class Fields(serializers.Serializer[Any]):
             elif isinstance(field, serializers.ListSerializer) and isinstance(field.child, Fields):
                 for index, item in enumerate(value or []):
                     yield from field.child.unknown(item, f"{path}{name}[{index}].")
+
+
+class AddressField(LongNameField):
+    """A namespace or a dataset's name, which must meet the same name in an event."""
+
+    def to_internal_value(self, data: Any) -> str:
+        if not (text := super().to_internal_value(data).strip()):
+            self.fail("blank")
+        return text
 
 
 class ColumnField(NameField):
@@ -85,8 +100,8 @@ class IntervalFields(Fields):
 
 class InputFields(Fields):
     stage = NameField(required=False)
-    namespace = NameField(required=False)
-    dataset = serializers.CharField(required=False, max_length=2 * limits.NAME_LENGTH + 1)
+    namespace = AddressField(required=False)
+    dataset = AddressField(required=False)
     version = NameField(required=False)
     links = FileField(required=False)
     watermark = NameField(default="", allow_blank=True)
@@ -108,8 +123,8 @@ class StageFields(SpellingFields):
     key = ColumnsField(allow_empty=False, max_length=limits.KEY_COLUMNS)
     rows = FileField()
     inputs = InputFields(many=True, required=False, max_length=limits.FILES_PER_FOLDER)  # type: ignore[call-arg]
-    namespace = NameField(required=False)
-    dataset = NameField(required=False)
+    namespace = AddressField(required=False)
+    dataset = AddressField(required=False)
     version = NameField(required=False)
     mode = WordField([Mode.REPLACE.value, Mode.APPEND.value], default=Mode.REPLACE.value)
     partition = NameField(default="", allow_blank=True)
@@ -139,7 +154,7 @@ class StageFields(SpellingFields):
 
 class RunFields(SpellingFields):
     format = serializers.IntegerField()
-    namespace = NameField()
+    namespace = AddressField()
     pipeline = NameField()
     run = NameField()
     started_at = InstantField(required=False)

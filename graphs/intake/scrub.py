@@ -10,7 +10,12 @@ from lineage_core.addresses import without_passwords
 from lineage_core.errors import BacktrailError
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
-_SECRET_FIELD = re.compile(rf'((?:assword|ASSWORD|ecret|ECRET)"\s*:\s*){_STRING}')
+_SECRET = "(?:assword|ASSWORD|ecret|ECRET)"
+_SECRET_FIELD = re.compile(rf'({_SECRET}"\s*:\s*){_STRING}')
+_SECRET_PAIR = re.compile(
+    rf'({_SECRET}"(?:\s*,\s*"\w+"\s*:\s*{_STRING}){{0,2}}?\s*,\s*"value"\s*:\s*){_STRING}'
+)
+_SECRET_IN_A_STRING = re.compile(rf'({_SECRET}\\"\s*:\s*\\")[^"\\]*+')
 _NUL = re.compile(r"(\\\\)|\\u0000")
 
 
@@ -33,7 +38,9 @@ def scrubbed(value: object) -> bytes:
 
 
 def without_secrets(text: str) -> str:
-    return _SECRET_FIELD.sub(r'\1"***"', without_passwords(text))
+    """Also blanks a field, or the value of a key, whose name ends in "password" or "secret"."""
+    text = _SECRET_IN_A_STRING.sub(r"\1***", without_passwords(text))
+    return _SECRET_PAIR.sub(r'\1"***"', _SECRET_FIELD.sub(r'\1"***"', text))
 
 
 def _depth(text: str) -> int:

@@ -1,4 +1,4 @@
-from graphs.models.catalog import Alias, Criticality, Dataset, Dependency, Document, Job
+from graphs.models.catalog import Alias, Criticality, Dataset, Declaration, Document, Job
 from graphs.models.events import Event, Rejection
 from graphs.models.imports import Import, ImportChunk
 from graphs.models.rows import Block, LinkBlock, RowBlock, RowSet, StoredDiff
@@ -13,7 +13,7 @@ __all__ = [
     "Claim",
     "Criticality",
     "Dataset",
-    "Dependency",
+    "Declaration",
     "Document",
     "Edge",
     "Event",

@@ -135,18 +135,19 @@ class Alias(models.Model):
     def __str__(self) -> str:
         return f"{self.dataset} = {self.same_as}"
 
+    @property
+    def joined(self) -> bool:
+        """Other aliases may still join two names whose own is undone."""
+        return self.dataset.group_id == self.same_as.group_id
 
-class Dependency(models.Model):
-    """An edge of today's graph of datasets. It follows from the versions, which hold history."""
 
-    source = models.ForeignKey(Dataset, models.PROTECT, related_name="dependents")
-    target = models.ForeignKey(Dataset, models.PROTECT, related_name="dependencies")
-    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="dependencies")
-    declared = models.BooleanField(help_text="By a job or dataset event, and not seen in a run.")
+class Declaration(models.Model):
+    """An edge that a job or dataset event declares, and that no run need have been seen to take."""
+
+    source = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
+    target = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
     evidence = models.CharField(max_length=16)
-
-    class Meta:
-        verbose_name_plural = "dependencies"
 
     def __str__(self) -> str:
         return f"{self.source} -> {self.target}"

@@ -52,6 +52,7 @@ class Run(models.Model):
     skipped = models.BooleanField(
         default=False, help_text="dbt reports these as failed or aborted."
     )
+    lineage_is_partial = models.BooleanField(default=False, help_text="So its producer says.")
     streaming = models.BooleanField(default=False)
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)

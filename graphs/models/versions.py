@@ -47,6 +47,11 @@ class Version(models.Model):
         help_text="Itself, or the version from events to which it adds rows or a fingerprint.",
     )
 
+    is_current = models.BooleanField(
+        default=False,
+        help_text="The last that its job published to this dataset or, failing that, tried to.",
+    )
+
     status = models.CharField(
         max_length=16, choices={s.value: s.value for s in Status}, default=Status.PUBLISHED.value
     )
@@ -108,6 +113,8 @@ class Read(models.Model):
     partitions = models.JSONField(default=list)
     watermark = models.TextField(default="")
     row_count = models.PositiveBigIntegerField(null=True)
+    until = models.DateTimeField(null=True, help_text="If the run was retried after it ended.")
+    without_rows = models.BooleanField(default=False, help_text="So a trace cannot follow it.")
     feeds = models.JSONField(
         null=True, help_text="Evidence by output dataset's id. Null: all, for being in one run."
     )

@@ -131,7 +131,7 @@ def _load_stages(run_id: str) -> list[Stage]:
         .order_by("pk")
     )
     without_rows = defaultdict(list)
-    reads = models.Read.objects.filter(run__parent__uid=run_id, run__outputs__is_copy=False)
+    reads = models.Read.objects.filter(run__parent__uid=run_id, without_rows=True)
     for run, dataset in (
         reads.values_list("run", "dataset__name").distinct().order_by("dataset__name")
     ):

@@ -5,15 +5,16 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from graphs.analysis.lookalikes import lookalikes
 from graphs.analysis.names import Name
 from graphs.analysis.timeline import Status
-from graphs.models import Alias, Assertion, Dataset, Dependency, Edge, Job, Read, Version
+from graphs.models import Alias, Assertion, Dataset, Declaration, Edge, Job, Read, Version
 from graphs.selectors.matching import matching
 from graphs.selectors.profiles import profiles
+from graphs.selectors.today import dependencies
 from lineage_core.errors import NotFound
 
 _WRITES_AVERAGED = 20
@@ -41,12 +42,11 @@ def dataset_named(*, namespace: str, dataset: str) -> Dataset:
 
 def orphan_roots() -> list[Dataset]:
     """Those that feed something today, come from nothing known, and are not called a source."""
-    edges = Dependency.objects.exclude(source__group=F("target__group"))
-    roots = datasets().filter(
-        Exists(edges.filter(source__group=OuterRef("pk"))),
-        ~Exists(edges.filter(target__group=OuterRef("pk"))),
-    )
-    found = profiles(roots.values_list("pk", flat=True)).values()
+    feeding, fed = set(), set()
+    for each in (each for each in dependencies() if each.source != each.target):
+        feeding.add(each.source)
+        fed.add(each.target)
+    found = profiles(feeding - fed).values()
     return sorted((p.dataset for p in found if not p.is_source), key=lambda d: d.full_name)
 
 
@@ -91,20 +91,23 @@ def newest_assertions(dataset: Dataset) -> list[Assertion]:
 
 
 def writers_of(dataset: Dataset) -> QuerySet[Job]:
-    writes = Version.objects.filter(dataset__group=dataset.group_id, is_copy=False)
-    return _jobs(writes.values("run__job"), Q(target__group=dataset.group_id))
+    writes = Version.objects.filter(dataset__group=dataset.group_id, is_current=True)
+    declared = Declaration.objects.filter(target__group=dataset.group_id)
+    return _jobs(writes.values("run__job"), declared.values("job"))
 
 
 def readers_of(dataset: Dataset) -> QuerySet[Job]:
     """Those of today's graph, and those that write nothing."""
-    reads = Read.objects.filter(dataset__group=dataset.group_id, run__outputs=None)
-    return _jobs(reads.values("run__job"), Q(source__group=dataset.group_id))
+    today = Q(run__outputs__is_current=True) | Q(run__outputs__isnull=True)
+    reads = Read.objects.filter(today, dataset__group=dataset.group_id)
+    edges = Edge.objects.filter(source__dataset__group=dataset.group_id, target__is_current=True)
+    declared = Declaration.objects.filter(source__group=dataset.group_id)
+    return _jobs(reads.values("run__job"), edges.values("run__job"), declared.values("job"))
 
 
-def _jobs(seen: QuerySet[Any, Any], edges: Q) -> QuerySet[Job]:
-    today = Dependency.objects.filter(edges).values("job")
-    found = Job.objects.filter(Q(pk__in=seen) | Q(pk__in=today), incidental=False)
-    return found.order_by("name", "pk")
+def _jobs(*ids: QuerySet[Any, Any]) -> QuerySet[Job]:
+    any_of = Q(*(("pk__in", each) for each in ids), _connector=Q.OR)
+    return Job.objects.filter(any_of, incidental=False).order_by("name", "pk")
 
 
 def aliases() -> QuerySet[Alias]:

@@ -1,21 +1,22 @@
 """Gives analysis its `History`, in a fixed number of queries for each question."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from graphs.analysis.reach import Link
 from graphs.analysis.timeline import NEVER, Mode, Reading, Status, Write
 from graphs.analysis.versions import Evidence, Feed, Node
-from graphs.models import Dataset, Dependency, Edge, Read, Run, Version
+from graphs.models import Dataset, Edge, Read, Run, Version
 from lineage_core.batches import batches
 
 _OF_RUN = ("uid", "origin", "parent", "at", "started_at", "finished_at", "streaming")
 _RUN = [f"run__{field}" for field in _OF_RUN]
+_INTERVAL = ("run__interval_start", "run__interval_end")
 _WRITE = ("uid", "whole", "name", "status", "written_at", "mode", "lifecycle", "partitions")
 
 
@@ -23,19 +24,17 @@ class StoredHistory:
     def writes(self, datasets: Collection[UUID]) -> dict[UUID, list[Write]]:
         found: dict[UUID, dict[UUID, Write]] = defaultdict(dict)
         for batch in batches(datasets):
-            chosen = Dataset.objects.filter(group__in=batch).exclude(writes="").order_by("-pk")
-            settings = dict(chosen.values_list("group", "writes"))
-            versions = Version.objects.filter(dataset__group__in=batch, is_copy=False)
-            rows = versions.order_by("-from_events", "uid").values_list(
-                "dataset__group",
-                *_WRITE,
-                *_RUN,
-                "run__interval_start",
-                "run__interval_end",
-                named=True,
+            names = Dataset.objects.filter(group__in=batch).order_by("-pk")
+            settings = dict(names.exclude(writes="").values_list("group", "writes"))
+            views = set(names.filter(facts__kind__1="view").values_list("group", flat=True))
+            rows = (
+                Version.objects.filter(dataset__group__in=batch, is_copy=False)
+                .annotate(is_parent=Exists(Run.objects.filter(parent=OuterRef("run__uid"))))
+                .order_by("-from_events", "uid")
+                .values_list("dataset__group", "is_parent", *_WRITE, *_RUN, *_INTERVAL, named=True)
             )
             for row in rows:
-                write = _write(row, settings.get(row.dataset__group))
+                write = _write(row, settings.get(row.dataset__group), row.dataset__group in views)
                 whole = found[row.dataset__group].get(row.whole)
                 found[row.dataset__group][row.whole] = _joined(whole, write) if whole else write
         return {dataset: list(writes.values()) for dataset, writes in found.items()}
@@ -59,35 +58,25 @@ class StoredHistory:
 
     def readings(self, runs: QuerySet[Run]) -> Iterator[tuple[int, UUID, Reading]]:
         """Each with the id of its `Read`, and its dataset."""
-        fields = ("id", "dataset__group", "version", "partitions", *_RUN)
+        fields = ("id", "dataset__group", "version", "partitions", "until", *_RUN)
         for row in Read.objects.filter(run__in=runs).values_list(*fields, named=True):
             yield row.id, row.dataset__group, _reading(row)
 
 
-def todays_links(nodes: Sequence[Node], *, upstream: bool) -> Iterator[Link[Node]]:
-    """A table that feeds itself is a chain of versions, and no cycle."""
-    near, far = (
-        ("target__group", "source__group") if upstream else ("source__group", "target__group")
-    )
-    for batch in batches(node.dataset for node in nodes):
-        found = Dependency.objects.filter(**{f"{near}__in": batch}).exclude(**{near: F(far)})
-        for a, b, declared, why in found.values_list(near, far, "declared", "evidence").distinct():
-            yield Link(Node(a, a), Node(b, b), not declared, Evidence.DECLARED if declared else why)
-
-
 def _feeds(which: Q) -> Iterator[Feed]:
     output = [f"run__outputs__{f}" for f in ("dataset", "dataset__group", "whole", "status")]
-    fields = ("dataset__group", "version", "partitions", "feeds", *_RUN, *output)
+    fields = ("dataset__group", "version", "partitions", "until", "feeds", *_RUN, *output)
     for row in Read.objects.filter(which).values_list(*fields, named=True):
         dataset, group, version, status = row[-4:]
         if why := Read.evidence(row.feeds, dataset):
-            target = Node(group, version)
-            yield Feed(row.dataset__group, _reading(row), target, why, status == Status.PUBLISHED)
+            target, elsewhere = Node(group, version), group != row.dataset__group
+            reading = _reading(row, may_see_own=elsewhere and row.run__origin == Run.Origin.EVENTS)
+            yield Feed(row.dataset__group, reading, target, why, status == Status.PUBLISHED)
 
 
-def _reading(row: Any) -> Reading:
-    start, end = row.run__started_at or row.run__at, row.run__finished_at or NEVER
-    return Reading(_work_of(row), start, end, row.version, row.partitions)
+def _reading(row: Any, *, may_see_own: bool = False) -> Reading:
+    start, end = row.run__started_at or row.run__at, row.until or row.run__finished_at or NEVER
+    return Reading(_work_of(row), start, end, row.version, row.partitions, may_see_own)
 
 
 def _work_of(row: Any) -> str:
@@ -95,28 +84,29 @@ def _work_of(row: Any) -> str:
     return str(row.run__parent if row.run__origin == Run.Origin.FOLDER else row.run__uid)
 
 
-def _write(row: Any, setting: str | None) -> Write:
+def _write(row: Any, setting: str | None, is_view: bool) -> Write:
     interval = (row.run__interval_start, row.run__interval_end) if row.run__interval_start else None
-    mode, partitions = row.mode, row.partitions
+    mode, partitions = row.mode or (Mode.VIEW if is_view else None), row.partitions
     if setting == Dataset.Writes.INTERVAL:
         mode = Mode.REPLACE
         if interval:
             partitions = [each | {"interval": str(interval)} for each in partitions or [{}]]
     elif setting:
         mode, partitions = setting, partitions if setting == Mode.APPEND else []
-    # Spark reports CREATE TABLE AS SELECT as a creation around an insert, which it must not erase.
-    created = row.lifecycle == "CREATE" and not setting
+    # A task that lists its child's output, or Spark's creation around an insert, must not erase it.
+    wraps = not setting and (row.lifecycle == "CREATE" or (row.is_parent and not mode))
     return Write(
         id=row.whole,
-        names=(row.name,),
+        names=tuple({row.name, row.run__uid}),
         runs=(_work_of(row),),
         status=Status(row.status),
         at=row.written_at,
         open_until=(row.run__finished_at or NEVER) if row.run__streaming else row.written_at,
-        clears_at=row.run__started_at if created else row.written_at,
+        clears_at=row.run__started_at if wraps else row.written_at,
         mode=Mode(mode) if mode else None,
         partitions=partitions,
         interval=interval,
+        streaming=row.run__streaming,
     )
 
 

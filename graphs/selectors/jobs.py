@@ -10,10 +10,11 @@ from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 from graphs.analysis.claims import Owner
 from graphs.analysis.names import run_id
 from graphs.analysis.timeline import Timeline
-from graphs.models import Claim, Dataset, Dependency, Edge, Job, Read, Run, Version
+from graphs.models import Claim, Dataset, Edge, Job, Read, Run, Version
 from graphs.selectors.history import StoredHistory
 from graphs.selectors.lineage import VersionRef, certainty, version_refs
 from graphs.selectors.matching import matching
+from graphs.selectors.today import dependencies
 from graphs.selectors.versions import versions
 from lineage_core.errors import NotFound
 
@@ -95,9 +96,21 @@ def job_profiles(found: Iterable[Job]) -> list[JobProfile]:
     return [JobProfile(job, last.get(job.pk), owner(job)) for job in wanted]
 
 
-def dependencies_of(job: Job) -> QuerySet[Dependency]:
-    found = job.dependencies.exclude(target__incidental=True).select_related("source", "target")
-    return found.order_by("declared", "target__name", "source__name", "target", "source")
+class JobEdge(NamedTuple):
+    source: Dataset
+    target: Dataset
+    evidence: str
+    declared: bool
+
+
+def dependencies_of(job: Job) -> list[JobEdge]:
+    found = set(dependencies(job=[job.pk]))
+    named = Dataset.objects.in_bulk({end for each in found for end in each[:2]})
+    edges = (JobEdge(named[e.source], named[e.target], e.evidence, e.declared) for e in found)
+    return sorted(
+        (edge for edge in edges if not edge.target.incidental),
+        key=lambda e: (e.declared, e.target.full_name, e.source.full_name, e.evidence),
+    )
 
 
 def outputs_of(run: Run) -> QuerySet[Version]:
@@ -141,6 +154,7 @@ def inputs_of(run: Run) -> list[Input]:
     edges = (
         Edge.objects.filter(run__in=own)
         .exclude(source__run__in=own)
+        .exclude(link_count=None, declared=False, source__is_copy=False)  # These are reads too.
         .select_related("source__dataset")
     )
     listed = [uid for each in seen.values() for uid, _ in each[:_VERSIONS_LISTED]]

@@ -11,8 +11,9 @@ from uuid import UUID
 from graphs.analysis.reach import Reach, reach
 from graphs.analysis.versions import Node, VersionGraph
 from graphs.models import Dataset, Version
-from graphs.selectors.history import StoredHistory, todays_links
+from graphs.selectors.history import StoredHistory
 from graphs.selectors.profiles import Profile, profiles
+from graphs.selectors.today import todays_links
 from lineage_core.batches import batches
 
 _BEFORE_ALL = datetime.min.replace(tzinfo=UTC)
@@ -117,6 +118,17 @@ class Lineage:
     def orphan_roots(self) -> list[Stop]:
         """Ends that nobody calls a source: the lineage is broken there, and not clean."""
         return [stop for stop in self._roots if not stop.is_source]
+
+    @cached_property
+    def partly_known(self) -> list[Stop]:
+        """Written by runs whose producers could not extract all of their lineage."""
+        found = Version.objects.filter(run__lineage_is_partial=True)
+        ids = set(
+            found.values_list("whole", flat=True)
+            if self.by_version
+            else found.filter(is_current=True).values_list("dataset__group", flat=True)
+        )
+        return [stop for id_, stop in self._stops.items() if id_ in ids]
 
     def path(self, stop: Stop) -> list[Stop]:
         """From the start to this stop."""

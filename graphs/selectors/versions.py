@@ -44,6 +44,15 @@ def version_named(**name: str) -> Version:
     return first
 
 
+def versions_taken(dataset: Name, version: str, openlineage_id: str) -> QuerySet[Version]:
+    """Those that a stage or artifact would stand for, by its version's name or its run."""
+    same = Q(name=version)
+    if openlineage_id:
+        same |= Q(run__uid=openlineage_id) | Q(run__openlineage_id=openlineage_id)
+    found = Version.objects.filter(same, dataset__group__members=dataset.id, is_copy=False)
+    return found.exclude(status=Status.FAILED)
+
+
 def version_with_rows(*, namespace: str, dataset: str, version: str) -> Version:
     """The write of that name. Failing one, a source stage's copy, if the copies agree."""
     wholes = _named(Name(namespace, dataset), version).values("whole")

@@ -92,6 +92,7 @@ class NamePair(serializers.Serializer[Any]):
 class AliasSerializer(NamePair):
     origin = serializers.CharField()
     undone = serializers.BooleanField()
+    joined = serializers.BooleanField()
 
 
 class SuggestionSerializer(NamePair):

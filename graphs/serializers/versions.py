@@ -82,6 +82,7 @@ class WalkFacts(serializers.Serializer[Any]):
     complete = serializers.BooleanField(source="reached.complete")
     root_sources = StopName(many=True)
     orphan_roots = StopName(many=True)
+    partly_known = StopName(many=True)
 
 
 class WalkSerializer(WalkFacts):

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from graphs.analysis.reach import Link, along, reach
 from graphs.models import Alias, Dataset
-from graphs.services.derived import parts_attach
+from graphs.services.derived import derived_refresh
 from graphs.services.lock import record_lock
 from lineage_core.audit import audit
 from lineage_core.batches import batches
@@ -27,7 +27,7 @@ def alias_set(*, dataset: Dataset, same_as: Dataset, same: bool, actor: str) -> 
     _regroup({dataset.pk, same_as.pk})
     action = "alias.make" if same else "alias.undo"
     audit(actor=actor, action=action, subject=dataset, names=[dataset.full_name, same_as.full_name])
-    return between.earliest("pk")
+    return between.select_related("dataset", "same_as").earliest("pk")
 
 
 def aliases_state(datasets: Sequence[Dataset], aliases: Sequence[Alias]) -> None:
@@ -78,4 +78,4 @@ def _regroup(ids: Collection[UUID]) -> None:
             moving[group].append(member)
     for group, members in moving.items():
         Dataset.objects.filter(pk__in=members).update(group=group)
-    parts_attach(groups)
+    derived_refresh(groups)

@@ -10,6 +10,7 @@ from graphs.analysis import names
 from graphs.analysis.names import Name
 from graphs.analysis.timeline import Mode
 from graphs.models import Dataset, Job, Run, Version
+from graphs.selectors.versions import versions_taken
 from graphs.services.catalog import Statement, catalog_note
 from graphs.services.derived import derived_refresh
 from graphs.services.links import link_declare
@@ -33,7 +34,7 @@ def artifact_register(
 ) -> tuple[Version, bool]:
     """Returns the version, and whether it is new."""
     name, fingerprint = Name(namespace, dataset), f"sha256:{sha256.lower()}"
-    namesakes = Version.objects.filter(dataset__group__members=name.id, name=version, is_copy=False)
+    namesakes = versions_taken(name, version, names.run_id(run_id))
     if other := namesakes.exclude(fingerprint__in=["", fingerprint]).first():
         raise Conflict(
             f"{other} is already recorded with the fingerprint {other.fingerprint}. "
@@ -66,7 +67,7 @@ def _record(name: Name, run: Run, **fields: Any) -> Version:
     fields |= {"name": run.name, "mode": Mode.REPLACE, "mode_evidence": "its registration"}
     version = Version.written_by(run, name.id, **fields)
     version.save()
-    derived_refresh(jobs=[job.id], datasets=[name.id])
+    derived_refresh([name.id])
     version.refresh_from_db()
     audit(actor=run.ran_by, action="artifact.register", subject=version, sha=version.fingerprint)
     return version

@@ -8,7 +8,7 @@ from uuid import UUID
 from graphs.analysis.names import Name
 from graphs.models import Alias, Dataset, Document, Job, Team
 from graphs.services.aliases import aliases_state
-from graphs.services.derived import dependencies_declare
+from graphs.services.derived import declarations_refresh
 from graphs.services.lock import record_lock
 from lineage_core.audit import audit
 from lineage_core.batches import batches
@@ -45,8 +45,8 @@ def catalog_note(statements: Iterable[Statement]) -> None:
 
     jobs, datasets = _merged(Job, told), _merged(Dataset, told)
     aliases_state(datasets, [alias for dataset in datasets for alias in _aliases(dataset)])
-    dependencies_declare(jobs)
-    dependencies_declare(datasets)
+    declarations_refresh(jobs)
+    declarations_refresh(datasets)
 
 
 @record_lock()

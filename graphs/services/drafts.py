@@ -46,6 +46,7 @@ class StageFacts:
     layout: Layout
     type: str
     is_copy: bool
+    names_its_version: bool
     mode: str
     partition: str
     criticality: str

@@ -25,8 +25,6 @@ def observations_record(observations: Sequence[Observation]) -> None:
     """Call this under the record's lock, once the jobs and datasets exist."""
     runs = [each.run for each in observations]
     versions = [version for each in observations for version in each.versions]
-    # A later event may put a run under another job, whose edges then go with it.
-    jobs = set(Run.objects.filter(uid__in=[run.uid for run in runs]).values_list("job", flat=True))
     documents_store(
         [*(r.sql for r in runs), *(d for v in versions for d in (v.schema, v.derivation))]
     )
@@ -36,9 +34,7 @@ def observations_record(observations: Sequence[Observation]) -> None:
     Read.objects.bulk_create(read for each in observations for read in each.reads)
     Assertion.objects.filter(run__in=runs).delete()
     Assertion.objects.bulk_create(found for each in observations for found in each.assertions)
-    derived_refresh(
-        jobs=jobs | {run.job_id for run in runs}, datasets={v.dataset_id for v in versions}
-    )
+    derived_refresh({version.dataset_id for version in versions})
 
 
 def _overwrite(model: type[M], rows: list[M]) -> None:

@@ -24,7 +24,7 @@ from graphs.selectors.versions import UnknownVersion, version_with_rows
 from graphs.services.catalog import Statement, catalog_note, documents_store
 from graphs.services.derived import derived_refresh
 from graphs.services.drafts import InputDraft, RunDraft, RunFacts, StageDraft, VersionName
-from graphs.services.links import refuse_cycle
+from graphs.services.links import refuse_if_built_on_itself
 from graphs.services.lock import record_lock
 from graphs.signals import run_recorded
 from lineage_core.audit import audit
@@ -51,10 +51,7 @@ def run_publish(draft: RunDraft, actor: str) -> Run:
         version = written[stage.facts.name] = _record_version(stage_run, stage)
         _record_rows(version, stage)
         _record_inputs(version, stage, sources)
-    derived_refresh(
-        jobs={version.run.job_id for version in written.values()},
-        datasets={version.dataset_id for version in written.values()},
-    )
+    derived_refresh({version.dataset_id for version in written.values()})
     _refuse_cycles(run)
     audit(actor=actor, action="run.record", subject=run, run_id=run.uid, healthy=run.healthy)
     run_recorded.send(Run, run=run)
@@ -191,20 +188,21 @@ def _source(via: InputDraft, written: dict[str, Version]) -> Version | None:
 
 
 def _record_inputs(version: Version, stage: StageDraft, sources: list[Version | None]) -> None:
-    def read(of: VersionName, evidence: Evidence, **fields: str) -> None:
+    def read(of: VersionName, evidence: Evidence, **fields: object) -> None:
         feeds = {str(version.dataset_id): evidence}
         Read.objects.create(run=version.run, dataset_id=of.name.id, feeds=feeds, **fields)
 
     if version.is_copy:
-        assert version.run.parent is not None
-        by_default = version.name == version.run.parent.name
-        read(stage.facts.writes, Evidence.COPY, version="" if by_default else version.name)
+        named = version.name if stage.facts.names_its_version else ""
+        read(stage.facts.writes, Evidence.COPY, version=named)
     for via, source in zip(stage.inputs, sources, strict=True):
         if source:
             _record_edge(source, version, via)
-        elif isinstance(via.source, VersionName):
-            named = via.source.version
-            read(via.source, Evidence.RUN_FOLDER, version=named, watermark=via.watermark)
+        # Links say exactly what was read. Without them, it is the dataset as of that version.
+        exact = via.link_count is not None or (source and source.is_copy)
+        if isinstance(via.source, VersionName) and not exact:
+            told = {"version": via.source.version, "watermark": via.watermark}
+            read(via.source, Evidence.RUN_FOLDER, **told, without_rows=source is None)
 
 
 def _record_edge(source: Version, target: Version, via: InputDraft) -> None:
@@ -231,8 +229,8 @@ def _record_edge(source: Version, target: Version, via: InputDraft) -> None:
 def _refuse_cycles(run: Run) -> None:
     """A new version can only close one if something recorded earlier is already built on it."""
     named_earlier = Read.objects.filter(
-        dataset__group=OuterRef("target__dataset__group"), version=OuterRef("target__name")
+        dataset__group=OuterRef("dataset__group"), version=OuterRef("name")
     )
-    edges = Edge.objects.filter(run__parent=run).select_related("source", "target")
-    for edge in edges.filter(Q(target__whole__from_events=True) | Exists(named_earlier)):
-        refuse_cycle(edge.source, edge.target)
+    written = Version.objects.filter(run__parent=run, is_copy=False)
+    for version in written.filter(Q(whole__from_events=True) | Exists(named_earlier)):
+        refuse_if_built_on_itself(version)

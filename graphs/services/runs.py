@@ -1,7 +1,8 @@
 from django.db import IntegrityError, transaction
 
-from graphs.models import Run, Version
+from graphs.models import Run
 from graphs.rows.store import write_blocks
+from graphs.selectors.versions import versions_taken
 from graphs.services.drafts import RunDraft
 from graphs.services.publish import run_publish
 from lineage_core.audit import audit
@@ -43,12 +44,9 @@ def _already_recorded(draft: RunDraft) -> Run | None:
             "Give this run a name of its own."
         )
     for stage in (stage.facts for stage in draft.stages if not stage.facts.is_copy):
-        taken = Version.objects.exclude(run__parent__uid=uid).filter(
-            dataset=stage.writes.name.id,
-            name=stage.writes.version,
-            is_copy=False,
-            from_events=False,
-        )
+        writes = stage.writes
+        taken = versions_taken(writes.name, writes.version, stage.openlineage_id)
+        taken = taken.filter(from_events=False).exclude(run__parent__uid=uid)
         if version := taken.first():
             writer = version.run.parent or version.run
             raise Conflict(

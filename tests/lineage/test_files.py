@@ -49,6 +49,17 @@ def test_a_file_with_nothing_usable_is_refused(estate, tmp_path, data, message):
         load(tmp_path / "e.jsonl", data)
 
 
+def test_a_line_cut_inside_a_character_leaves_other_names_whole(estate, tmp_path):
+    cut = LINES[1].encode().partition(b"\xa9")[0]
+    assert len(load(tmp_path / "e.jsonl", LINES[0].encode() + b"\n" + cut).problems) == 1
+    assert estate.up("b") == "café"
+
+
+def test_events_lost_with_a_broken_one_on_their_line_are_counted(estate, tmp_path):
+    data = f"[{LINES[0].replace('}', '', 1)},{LINES[1]}]".encode()
+    assert "The 1 event after it went unread" in str(load(tmp_path / "e.json", data).problems[0])
+
+
 def test_a_folder_holds_events_unless_it_is_a_run_folder(tmp_path):
     for name in ("b.JSONL.gz", "a.json", "notes.txt"):
         (tmp_path / name).touch()

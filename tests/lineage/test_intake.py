@@ -38,6 +38,7 @@ def test_an_event_is_stored_once_however_it_is_spelled_or_packed(estate):
         ({"eventTime": None}, "eventTime"),
         ({"eventTime": "yesterday"}, "eventTime"),
         ({"eventTime": "0001-01-01T00:00:00+10:00"}, "eventTime"),
+        ({"eventTime": "0001-01-01T00:00:00Z"}, "eventTime"),
         ({"eventType": "SUCCESS"}, "eventType"),
         ({"run": {}}, "run.runId"),
         ({"run": {"runId": "x" * 501}}, "run.runId"),
@@ -123,8 +124,8 @@ def test_sloppy_events_are_taken(estate):
 
 def test_any_run_id_and_the_longest_names_can_be_asked_for(estate):
     long = "".join(chr(0x4E00 + n) for n in range(limits.LONG_NAME_LENGTH))
-    estate.send(event("FAIL", 0, "dag/Task 1", "a", ds(long, long), job=long))
-    assert estate.get("runs/dag/Task%201")["state"] == "failed"
+    estate.send(event("FAIL", 0, "dag/Task\n1", "a", ds(long, long), job=long))
+    assert estate.get("runs/dag/Task%0A1")["state"] == "failed"
     assert estate.down("a") == long
 
 
@@ -140,6 +141,11 @@ def test_any_run_id_and_the_longest_names_can_be_asked_for(estate):
             "jdbc:postgresql://db/x?user=me&password=***&ssl=1",
         ),
         ("jdbc:sqlserver://db;PWD={s3;cret};a=b", "jdbc:sqlserver://db;PWD=***;a=b"),
+        ("host=db password=s3cret port=1", "host=db password=*** port=1"),
+        ("Password='s3 cret'; Server=db", "Password=***; Server=db"),
+        ("pg://db/x?sslpassword=s3cret", "pg://db/x?sslpassword=***"),
+        pytest.param(f"https://me:{'t' * 900}@host", "https://me:***@host", id="a long token"),
+        ("s3://b/has_password=true/x", "s3://b/has_password=true/x"),
         ("jdbc:oracle:thin:me/s3cret@db", "jdbc:oracle:thin:me/***@db"),
         *(
             (same, same)
@@ -160,6 +166,8 @@ def test_passwords_in_addresses_are_blanked(given, kept):
 def test_no_password_is_kept_anywhere(estate):
     uri = 'postgres://me:s3"cret@db'
     facets = {"errorMessage": {"message": f"no\n{uri}"}, "spark": {"spark.jdbc.password": "cret"}}
+    facets["executionParameters"] = {"parameters": [{"key": "db_password", "value": "cret"}]}
+    facets["odd"] = {"config": json.dumps({"password": "cret"})}
     estate.send(event("FAIL", 0, "r", "a", ds("b", "postgres://me:s3cret@db"), **facets))
     post(estate, {"dataSource": uri})
     post(estate, b'{"uri": "postgres://me:s3cret@db"')

@@ -126,3 +126,55 @@ def test_a_run_folder_that_would_close_a_cycle_is_refused_whole(estate, lab):
     with pytest.raises(BacktrailError, match="would close a cycle"):
         record(lab, [stage("s", AB, inputs={("early.s", "1"): None})], 5, pipeline="late", run="1")
     assert estate.get("pipelines")["count"] == 1
+
+
+def test_so_is_one_that_would_close_it_through_events(estate, lab):
+    estate.send(run("r", 0, 1, ds("a", **version("1")), ds("b", **version("1"))))
+    with pytest.raises(BacktrailError, match="cycle: a@1 -> b@1 -> a@1"):
+        record(lab, [stage("s", AB, dataset="a", inputs={("b", "1"): None})], 5, run="1")
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1)])
+def test_a_stage_without_links_read_the_appends_under_its_version(estate, lab, order):
+    runs = [("log", day, stage("s", AB, mode="append")) for day in ("mon", "tue")]
+    runs.append(("sum", "1", stage("s", AB, inputs={("log.s", "tue"): None})))
+    for index in order:
+        pipeline, called, only = runs[index]
+        record(lab, [only], index, pipeline=pipeline, run=called)
+    assert (estate.down("log.s@mon"), estate.up("sum.s@1")) == ("sum.s@1", "log.s@mon log.s@tue")
+
+
+def test_a_stage_may_name_another_by_its_dataset_and_version(estate, lab):
+    stages = [stage("a", AB, inputs={("p.z", "night"): one_to_one(AB)}), stage("z", AB)]
+    record(lab, stages, 0, run="night")
+    assert estate.down("p.z@night") == "p.a@night"
+
+
+def test_a_copy_names_its_version_even_if_its_run_has_that_name(estate, lab):
+    estate.send(*(run(f"w{n}", n, n, [], ds("t", **version(f"day{n}"))) for n in (1, 2)))
+    record(lab, [stage("src", AB, dataset="t", version="day1"), summed(AB)], 9, run="day1")
+    assert (estate.down("t@w1"), estate.down("t@w2")) == ("t@day1 p.total@day1", "")
+
+
+def test_a_self_feeding_stage_of_a_run_from_events_read_the_version_before(estate, lab):
+    estate.send(run("w1", 0, 1, [], "t"), run("w2", 5, 6, [], "t"))
+    stages = [stage("src", AB, dataset="t"), summed(AB, dataset="t", run_id="w2")]
+    record(lab, stages, 7, run="night")
+    assert estate.up("t@w2") == "t@night t@w1"
+
+
+def test_an_artifact_goes_to_the_attempt_that_published_it_and_no_other_content_does(estate):
+    model = ds("model", **version("3"))
+    estate.send(run("t1", 0, 1, [], model, ends="FAIL"), run("t2", 2, 3, [], model))
+    estate.call("POST", "artifacts", name("model@3") | {"sha256": SHA})
+    assert [each["fingerprint"] for each in estate.versions("model")] == [f"sha256:{SHA}", None]
+
+    estate.call("POST", "artifacts", name("other@1") | {"sha256": SHA, "run_id": "t9"})
+    estate.call("POST", "artifacts", name("other@2") | {"sha256": "0" * 64, "run_id": "t9"}, 409)
+
+
+def test_a_password_in_a_run_folder_is_blanked_as_in_an_event(estate, lab):
+    record(lab, [stage("s", AB, namespace="pg://me:s3cret@db", dataset="t")], 0)
+    estate.send(run("r", 5, 6, ds("t", "pg://me:other@db"), "out"))
+    assert estate.walk("upstream", "out")["root_sources"][0]["namespace"] == "pg://me:***@db"
+    assert estate.get("datasets")["count"] == 2

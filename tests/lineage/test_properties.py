@@ -10,7 +10,7 @@ from django.db import transaction
 
 from graphs.intake.openlineage import fold
 from graphs.intake.openlineage.receive import receive
-from graphs.models import Alias, Assertion, Dependency, Read, Rejection, Run, Version
+from graphs.models import Alias, Assertion, Declaration, Read, Rejection, Run, Version
 from graphs.selectors.lineage import Direction, Lineage
 from graphs.services.events import events_refold
 from lineage_site.demo.fortnight import fortnight
@@ -128,7 +128,7 @@ def test_all_that_is_folded_can_be_rebuilt(estate):
     with transaction.atomic():
         take(list(history(1, ties=False)))
         expected = everything(estate)
-        for model in (Read, Assertion, Dependency, Alias):
+        for model in (Read, Assertion, Declaration, Alias):
             model.objects.all().delete()
         Run.objects.update(state="aborted")
         Version.objects.update(name="lost", mode="append")

@@ -5,6 +5,7 @@ import pytest
 from tests.support.events import (
     NS,
     STREAM,
+    at,
     columns,
     dataset_id,
     dbt,
@@ -54,6 +55,7 @@ def either(operator, left, right):
 APPEND, MONDAY, TUESDAY = dbt("incremental"), partition(day="mon"), partition(day="tue")
 TWO_DAYS = [load(1, 0, facets=MONDAY), load(2, 10, facets=TUESDAY)]
 VIEW = run("v", 5, 6, "t", ds("view", **dbt("view")))
+VIEW_TYPE = {"datasetType": {"datasetType": "VIEW"}}
 
 CASES = {
     "the last version before its start": ([load(1, 0), load(2, 10), load(3, 60), read()], "t@w2"),
@@ -221,6 +223,74 @@ CASES = {
         ],
         "view@a t@w2",
     ),
+    "a view that only a dataset event calls one": (
+        [
+            load(1, 0),
+            run("v", 5, 6, "t", "view"),
+            {"eventTime": at(0), "dataset": ds("view", **VIEW_TYPE)},
+            load(2, 10),
+            read(50, 55, "view"),
+        ],
+        "view@v t@w2",
+    ),
+    "a view that was altered and not redefined": (
+        [
+            load(1, 0),
+            VIEW,
+            run("alter", 7, 8, [], ds("view", **VIEW_TYPE, **lifecycle("ALTER"))),
+            read(50, 55, "view"),
+        ],
+        "view@v view@alter t@w1",
+    ),
+    "what a child wrote, where its parent lists it too": (
+        [load(1, 0), load(2, 10, 20), load(3, 12, parent={"run": {"runId": "w2"}}), read()],
+        "t@w3 t@w2",
+    ),
+    "possibly what came before its retry": (
+        [load(1, 0), read(), load(2, 60), read(70, 75)],
+        "t@w1 t@w2?",
+    ),
+    "possibly each micro-batch": (
+        [*(event("COMPLETE", n, f"w{n}", [], "t", job_facets=STREAM) for n in (1, 2)), read()],
+        "t@w1? t@w2",
+    ),
+    "possibly the table that it has just written": (
+        [load(1, 0), run("read", 50, 55, "t", ["t", ds("out", **columns("t"))])],
+        "t@w1 t@read?",
+    ),
+    "all that a glob may match": (
+        [load(1, 0, facets=located("/a/day=1")), read(**located("/a/day=*"))],
+        "t@w1",
+    ),
+    "a number, however it is padded": (
+        [load(1, 0, facets=partition(month="03")), read(**subset(compare("month", "EQUAL", 3)))],
+        "t@w1",
+    ),
+    "a partition given as a path": (
+        [
+            *TWO_DAYS,
+            read(**subset({"type": "partition", "partitions": [{"identifier": "day=mon/hour=2"}]})),
+        ],
+        "t@w1",
+    ),
+    "each subset that its events give": (
+        [*TWO_DAYS, read(**MONDAY)[0], read(**TUESDAY)[1]],
+        "t@w1 t@w2",
+    ),
+    "the version of an input that lineage names by its symlink": (
+        [
+            load(1, 0),
+            load(2, 5),
+            run(
+                "read",
+                50,
+                55,
+                ds("t", **version("w1"), **symlink("tbl")),
+                ds("out", **columns("tbl")),
+            ),
+        ],
+        "t@w1",
+    ),
     "a table under its path": ([load(1, 0, facets=symlink("tbl")), read(50, 55, "tbl")], "t@w1"),
     "s3 under Hadoop's names for it": (
         [run("w1", 0, 1, [], ds("k", "s3a://b")), read(50, 55, ds("k", "s3n://b"))],
@@ -266,6 +336,12 @@ def test_a_setting_outranks_the_evidence(estate, setting, expected):
     )
     estate.call("PATCH", f"datasets/{dataset_id('t')}", {"writes": setting})
     assert estate.up("out@read") == expected
+
+
+def test_a_script_passes_a_bad_input_on_through_the_table_that_it_writes_and_reads(estate):
+    outputs = [ds("b", **columns("t")), ds("c", **columns("b"))]
+    estate.send(load(1, 0), run("script", 5, 6, "t b", outputs), run("rep", 9, 10, "c", "report"))
+    assert estate.down("t@w1") == "b@script c@script? report@rep?"
 
 
 def test_a_bad_table_reaches_a_view_but_not_those_who_read_the_view_earlier(estate):

@@ -1,7 +1,10 @@
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
 from graphs.selectors.events import events_waiting
 from lineage_core import limits
 from lineage_core.work import working_here
-from tests.support.events import STREAM, brief, dataset_id, ds, event, run, version
+from tests.support.events import STREAM, brief, dataset_id, ds, event, run, symlink, version
 
 
 def test_an_input_that_a_job_stopped_reading_leaves_today_and_stays_in_history(estate):
@@ -94,3 +97,25 @@ def test_ranked_puts_the_critical_and_the_outward_first(estate):
     outputs = [tagged("a", criticality="low"), "b", tagged("c", type="export")]
     estate.send(run("j", 0, 1, "t", outputs), run("k", 2, 3, "a", tagged("z", criticality="HIGH")))
     assert (estate.down("t"), estate.down("t", ranked=True)) == ("a b c z", "z c b a")
+
+
+def test_a_walk_names_the_runs_whose_producers_missed_some_lineage(estate):
+    estate.send(
+        run("j", 0, 1, "a", "b", extractionError={"failedTasks": 1}), run("k", 2, 3, "b", "c")
+    )
+    assert [brief(estate.walk("upstream", s)["partly_known"]) for s in ("c", "c@k")] == ["b", "b@j"]
+
+
+def test_a_dropped_input_leaves_although_the_output_has_a_new_name(estate):
+    estate.send(
+        run("j1", 0, 1, "old", "path"), run("j2", 5, 6, "new", ds("table", **symlink("path")))
+    )
+    assert estate.up("table") == "new"
+
+
+def test_a_wide_run_is_stored_by_its_datasets_and_not_by_their_pairs(estate):
+    inputs, outputs = ([f"{side}{n}" for n in range(300)] for side in "io")
+    with CaptureQueriesContext(connection) as queries:
+        estate.send(event("COMPLETE", 0, "wide", inputs, outputs))
+    assert len(queries) < 100
+    assert estate.walk("downstream", "i7")["count"] == estate.walk("upstream", "o7")["count"] == 300

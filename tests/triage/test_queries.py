@@ -42,7 +42,7 @@ def test_pages(lab, signed_in, django_assert_num_queries, size):
         lab.record(line(1, range(3)), pipeline=f"other{number}")
         run = lab.record(line(size, range(3)), healthy=True)
     client = signed_in()
-    budgets = {"/": 6, run.job.get_absolute_url(): 10, f"/api/v1/runs/{run.uid}": 14}
+    budgets = {"/": 6, run.job.get_absolute_url(): 12, f"/api/v1/runs/{run.uid}": 14}
     for path, budget in budgets.items():
         with django_assert_num_queries(budget):
             assert client.get(path).status_code == 200

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from graphs.analysis.names import Name
 from graphs.intake.loose import Loose
 from graphs.intake.openlineage.events import Envelope, Facets, Mention
+from graphs.intake.openlineage.feeds import symlinks_of
 
 
 @dataclass
@@ -17,6 +18,9 @@ class Use:
     versions: set[str] = field(default_factory=set)
     subsets: list[Loose] = field(default_factory=list)
     """One for each time that an event listed it."""
+    every_subset: list[Loose] = field(default_factory=list)
+    """A later facet cannot undo what was read."""
+    symlinks: set[Name] = field(default_factory=set)
     at_completion: Facets | None = None
 
     def add(self, mentions: list[Mention], kind: str) -> None:
@@ -25,6 +29,8 @@ class Use:
         self.versions |= set(filter(None, map(_version, mentions)))
         if "subset" in told:
             self.subsets = [Loose(mention.facets)["subset"] for mention in mentions]
+            self.every_subset += self.subsets
+        self.symlinks.update(*(symlinks_of(mention.facets) for mention in mentions))
         if kind == "COMPLETE" and self.at_completion is None:
             self.at_completion = told
 
@@ -73,4 +79,5 @@ def _topics(event: Envelope) -> Iterator[Hashable]:
         for mention in mentions:
             yield from ((side, mention.name, facet) for facet in ("", *mention.facets))
             if side == "in" and not is_streaming(event.subject.facets):
-                yield mention.name, _version(mention)
+                yield mention.name, _version(mention), repr(mention.facets.get("subset"))
+            yield from ((side, mention.name, other) for other in symlinks_of(mention.facets))

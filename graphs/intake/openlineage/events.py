@@ -13,6 +13,8 @@ from lineage_core.errors import BacktrailError, TooLarge
 RUN_KINDS = ("START", "RUNNING", "OTHER", "COMPLETE", "ABORT", "FAIL")
 """Each outranks those before it."""
 
+_FIRST_YEAR = 1970
+
 Facets = dict[str, Any]
 
 
@@ -60,10 +62,12 @@ def read_envelope(document: object, digest: str) -> Envelope:
     if time.moment is None:
         problem = f"{time.as_shown[:80]!r} is not a time" if time else "it is missing. Give a time"
         raise BadEvent("eventTime", f"{problem} like 2026-03-08T02:00:00Z.")
+    if time.moment.year < _FIRST_YEAR:
+        raise BadEvent("eventTime", f"{time.as_shown[:80]!r} is before {_FIRST_YEAR}. Was it set?")
     if event["dataset"] and not event["job"] and not event["run"]:
         subject = _mention(event["dataset"], "dataset")
         return Envelope(digest, "DATASET", time.moment, time.lacks_offset, subject)
-    return Envelope(
+    envelope = Envelope(
         digest=digest,
         kind=_kind(event["eventType"]) if event["run"] else "JOB",
         at=time.moment,
@@ -74,6 +78,10 @@ def read_envelope(document: object, digest: str) -> Envelope:
         inputs=_mentions(event["inputs"], "inputs"),
         outputs=_mentions(event["outputs"], "outputs"),
     )
+    most = limits.EDGES_PER_EVENT if envelope.run_id else limits.EDGES_PER_DECLARATION
+    if len(envelope.inputs) * len(envelope.outputs) > most:
+        raise TooLarge(f"Its inputs times its outputs are over the limit of {most:,}.")
+    return envelope
 
 
 def _kind(given: Loose) -> str:

@@ -21,9 +21,16 @@ def with_implied_datasets(event: Envelope) -> Envelope:
         read += sources_named(output.facets)
         renamed = Loose(output.facets)["lifecycleStateChange"]["previousIdentifier"]
         read += _datasets([renamed])
+    listed = set[Name]().union(*(symlinks_of(mention.facets) for mention in event.inputs))
     return replace(
-        event, inputs=_adding(event.inputs, read), outputs=_adding(event.outputs, written)
+        event,
+        inputs=_adding(event.inputs, set(read) - listed),
+        outputs=_adding(event.outputs, written),
     )
+
+
+def symlinks_of(facets: Facets) -> set[Name]:
+    return set(filter(None, (each.name for each in Loose(facets)["symlinks"]["identifiers"])))
 
 
 def sources_named(facets: Facets) -> list[Name]:
@@ -32,8 +39,10 @@ def sources_named(facets: Facets) -> list[Name]:
     return [*_datasets(_explicit_inputs(given["lineage"])), *_in_columns(given)]
 
 
-def feeds_of(inputs: Iterable[Name], outputs: Mapping[Name, Facets], job: Facets) -> Feeds | None:
-    """None where nothing narrows it."""
+def feeds_of(
+    inputs: Mapping[Name, set[Name]], outputs: Mapping[Name, Facets], job: Facets
+) -> Feeds | None:
+    """`inputs` come with their other names. None where nothing narrows it."""
     entries = [e for e in Loose(job)["lineage"]["entries"] if not _is_job(e)]
     explicit = {name: _explicit(name, facets, entries) for name, facets in outputs.items()}
     columns = {name: set(_in_columns(Loose(facets))) for name, facets in outputs.items()}
@@ -42,12 +51,13 @@ def feeds_of(inputs: Iterable[Name], outputs: Mapping[Name, Facets], job: Facets
         return None
 
     def evidence(source: Name, output: Name) -> Evidence | None:
+        names = {source, *inputs[source]}
         if (stated := explicit[output]) is not None:
-            return Evidence.EXPLICIT if source in stated else None
-        if source in columns[output]:
+            return Evidence.EXPLICIT if names & stated else None
+        if names & columns[output]:
             return Evidence.COLUMNS
         # An input that no column names may still filter every output.
-        return None if columns[output] and source in in_any_column else Evidence.SAME_RUN
+        return None if columns[output] and names & in_any_column else Evidence.SAME_RUN
 
     return {
         source: {output: why for output in outputs if (why := evidence(source, output))}

@@ -1,5 +1,6 @@
 """Files of events, as the clients' file transports and people's scripts write them."""
 
+import codecs
 import gzip
 import io
 import json
@@ -17,10 +18,12 @@ from graphs.services.events import rejections_store
 from lineage_core import limits
 from lineage_core.errors import BacktrailError
 from lineage_core.progress import Progress, unwatched
+from lineage_core.wording import count
 
 _STORED_AT_ONCE = 500
 _SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _BETWEEN_EVENTS = re.compile(r"[\s,\[\]\ufeff]*")
+_STRAY = re.compile("[\udc80-\udcff]")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -46,7 +49,7 @@ def event_files(path: Path) -> list[Path]:
 
 def import_events(path: Path, *, sender: str, progress: Progress = unwatched) -> FileReceipt:
     """Takes the usable events, and names the line of each other."""
-    text, total = decode(path.name, _read(path)), FileReceipt()
+    text, total = _text(path), FileReceipt()
     lines, documents = list[int](), list[object]()
 
     def store() -> None:
@@ -95,8 +98,19 @@ def _documents(text: str) -> Iterator[tuple[int, int, object]]:
             following = text.find(f"\n{indent if indent.isspace() else ''}{{", start)
             end = following if following > 0 else len(text)
             reason = getattr(error, "msg", "too large or too deeply nested")
-            document = _Broken(f"this is not JSON ({reason}).", text[start:end])
+            unread = text.count('"eventTime"', start, end) - 1
+            also = f" The {count(unread, 'event')} after it went unread." if unread > 0 else ""
+            document = _Broken(f"this is not JSON ({reason}).{also}", text[start:end])
         yield line, end, document
+
+
+def _text(path: Path) -> str:
+    """Names are identities, so one stray byte must not have all of them read as Windows-1252."""
+    data = _read(path)
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:4]:
+        return decode(path.name, data)
+    text = data.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
+    return _STRAY.sub(lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), text)
 
 
 def _read(path: Path) -> bytes:

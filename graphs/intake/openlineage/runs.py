@@ -1,6 +1,7 @@
 """The events of one run, as rows of the record. The result depends on their set alone."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Any
 
 from graphs.analysis import names
@@ -26,13 +27,17 @@ def observe(told: Accumulated) -> Observation:
         origin=Run.Origin.EVENTS,
         job_id=told.events[-1].subject.name.id,
         streaming=is_streaming(told.job_facets),
+        lineage_is_partial=_is_partial(facets),
         warnings=list(_warnings(told.events, facets)),
         **_identity(told.events[0].run_id, facets),
         **_times(told.events, facets),
         **_code(Loose(told.job_facets)),
         **_circumstances(facets),
     )
-    versions = [version_of(run, facets, name, use) for name, use in told.outputs.items()]
+    versions = [
+        version_of(run, facets, name, use, has_inputs=bool(told.inputs))
+        for name, use in told.outputs.items()
+    ]
     assertions = list(assertions_in(told, run))
     run.skipped = was_skipped(told, run, assertions)
     run.rows_in = _total(map(_rows_read, told.inputs.values()))
@@ -104,13 +109,16 @@ def _warnings(events: list[Envelope], facets: Loose) -> Iterator[str]:
         yield "An eventTime had no offset, and was read as UTC."
     if any(time.lacks_offset for _, time in facets["nominalTime"].items()):
         yield "A nominal time had no offset, and was read as UTC."
-    if facets["extractionError"]["failedTasks"].count or any(facets["extractionError"]["errors"]):
+    if _is_partial(facets):
         yield "Its producer could not extract all of its lineage: inputs or outputs may be missing."
 
 
 def _reads(told: Accumulated, run: Run) -> Iterator[Read]:
     outputs = {name: use.facets for name, use in told.outputs.items()}
-    feeds = feeds_of(told.inputs, outputs, told.job_facets)
+    feeds = feeds_of(
+        {name: use.symlinks for name, use in told.inputs.items()}, outputs, told.job_facets
+    )
+    until = _end_of_retries(told.events, run)
     for name, use in told.inputs.items():
         # A stream moves on from version to version, so its latest word narrows nothing.
         for version in [""] if run.streaming else sorted(use.versions) or [""]:
@@ -118,11 +126,25 @@ def _reads(told: Accumulated, run: Run) -> Iterator[Read]:
                 run=run,
                 dataset_id=name.id,
                 version=version,
-                partitions=[] if run.streaming else partitions_of(use.subsets),
+                partitions=[] if run.streaming else partitions_of(use.every_subset),
+                until=until,
                 watermark=Loose(use.facets)["backtrail"]["watermark"].text,
                 row_count=_rows_read(use),
                 feeds=None if feeds is None else {str(o.id): why for o, why in feeds[name].items()},
             )
+
+
+def _end_of_retries(events: list[Envelope], run: Run) -> datetime | None:
+    """A run that starts again under the same id reads again."""
+    restarts = (
+        e for e in events if e.kind == "START" and run.finished_at and e.at > run.finished_at
+    )
+    return events[-1].at if any(restarts) else None
+
+
+def _is_partial(facets: Loose) -> bool:
+    error = facets["extractionError"]
+    return bool(error["failedTasks"].count) or any(error["errors"])
 
 
 def _rows_read(use: Use) -> int | None:

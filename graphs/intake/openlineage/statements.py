@@ -6,7 +6,7 @@ from typing import Any
 from graphs.analysis.versions import Evidence
 from graphs.intake.loose import Loose
 from graphs.intake.openlineage.events import Envelope, Facets, Mention
-from graphs.intake.openlineage.feeds import feeds_of, sources_named
+from graphs.intake.openlineage.feeds import feeds_of, sources_named, symlinks_of
 from graphs.models import Dataset, Document, Job
 from graphs.services.catalog import SYMLINK, SYMLINKS_DELETED, Statement
 from lineage_core import limits
@@ -39,6 +39,11 @@ def schema_of(facet: Loose) -> Document | None:
     return Document.of(list(_fields(facet["fields"])))
 
 
+def kind_of(facet: Loose) -> str:
+    """A materialised view keeps its rows, as a table does."""
+    return "table" if facet["subType"].word == "MATERIALIZED" else facet["datasetType"].word.lower()
+
+
 def tags_of(facet: Loose) -> list[dict[str, str]]:
     tags = (
         {f: tag[f].text for f in ("key", "value", "field") if tag[f].text} for tag in facet["tags"]
@@ -50,7 +55,7 @@ def _of_dataset(mention: Mention, stamp: str) -> Iterator[Statement]:
     facts, symlinks = _facts(mention.facets), Loose(mention.facets)["symlinks"]
     if "symlinks" in mention.facets and not symlinks:
         facts[SYMLINKS_DELETED] = True
-    for other in filter(None, (identifier.name for identifier in symlinks["identifiers"])):
+    for other in symlinks_of(mention.facets):
         facts[f"{SYMLINK}{other.id}"] = True
         yield Statement(Dataset, other, stamp)
     if "schema" in mention.facets:
@@ -59,7 +64,7 @@ def _of_dataset(mention: Mention, stamp: str) -> Iterator[Statement]:
 
 
 def _declared(event: Envelope) -> list[list[str]]:
-    inputs = sorted({mention.name for mention in event.inputs})
+    inputs = {mention.name: symlinks_of(mention.facets) for mention in event.inputs}
     outputs = {mention.name: mention.facets for mention in event.outputs}
     feeds = feeds_of(inputs, outputs, event.subject.facets)
     if feeds is None:
@@ -92,7 +97,7 @@ _TOPICS: dict[str, tuple[str, Callable[[Loose], Any]]] = {
     "tags": ("tags", tags_of),
     "documentation": ("description", lambda facet: facet["description"].text[:_DESCRIPTION]),
     "jobType": ("kind", lambda f: f"{f['integration'].word} {f['jobType'].word}".strip().lower()),
-    "datasetType": ("kind", lambda facet: facet["datasetType"].word.lower()),
+    "datasetType": ("kind", kind_of),
 }
 
 

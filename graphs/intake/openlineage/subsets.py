@@ -1,13 +1,15 @@
 """The `subset` facet, as partitions. What cannot be put that way counts as anywhere."""
 
+import re
 from collections.abc import Iterable
-from itertools import product
+from itertools import product, takewhile
 
 from graphs.intake.loose import Loose
 
 Partitions = list[dict[str, str]]
 
 _MOST = 1_000
+_GLOB = re.compile(r"[*?\[{]")
 
 
 def partitions_of(facets: Iterable[Loose]) -> Partitions:
@@ -25,7 +27,8 @@ def is_exact(facet: Loose) -> bool:
 
 def _is_exact(condition: Loose) -> bool:
     sides = (condition["left"], condition["right"]) if condition["type"].word == "BINARY" else ()
-    return bool(_of(condition)) and all(map(_is_exact, sides))
+    globbed = any(_GLOB.search(location.text) for location in condition["locations"])
+    return bool(_of(condition)) and not globbed and all(map(_is_exact, sides))
 
 
 def _of(condition: Loose) -> Partitions:
@@ -37,7 +40,7 @@ def _of(condition: Loose) -> Partitions:
         case "COMPARE" if condition["comparison"].word in ("EQUAL", "EQUALS", "EQ", "=", "=="):
             left, right = condition["left"], condition["right"]
             field, value = left["field"] or right["field"], right["value"] or left["value"]
-            return [{field.text.lower(): value.as_shown}] if field.text and value else []
+            return [{field.text.lower(): _plain(value.as_shown)}] if field.text and value else []
         case "BINARY":
             a, b = _of(condition["left"])[: _MOST + 1], _of(condition["right"])[: _MOST + 1]
             if condition["operator"].word == "AND" and len(a) * len(b) <= _MOST:
@@ -48,12 +51,24 @@ def _of(condition: Loose) -> Partitions:
 
 
 def _dimensions(partition: Loose) -> dict[str, str]:
-    dimensions = {name.lower(): value.as_shown for name, value in partition["dimensions"].items()}
+    dimensions = {
+        name.lower(): _plain(value.as_shown) for name, value in partition["dimensions"].items()
+    }
     identifier = partition["identifier"].text
-    return dimensions or ({"partition": identifier} if identifier else {})
+    if dimensions or not identifier:
+        return dimensions
+    pairs = [step.partition("=") for step in identifier.strip("/").split("/")]
+    named = {name.lower(): _plain(value) for name, mark, value in pairs if mark}
+    return named if len(named) == len(pairs) else {"partition": identifier}
 
 
 def _steps(location: str) -> dict[str, str]:
     """A dimension for each step of the path, so that a folder takes in what lies below it."""
     steps = filter(None, location.rpartition("://")[2].removeprefix("file:").split("/"))
-    return {f"/{number:03}": step for number, step in enumerate(steps)}
+    certain = takewhile(lambda step: not _GLOB.search(step), steps)
+    return {f"/{number:03}": step for number, step in enumerate(certain)}
+
+
+def _plain(value: str) -> str:
+    """A writer's month 03 is a reader's month 3."""
+    return re.sub(r"^0+(?=\d+$)", "", value)

@@ -7,7 +7,7 @@ from graphs.analysis.names import Name
 from graphs.analysis.timeline import Mode, Status
 from graphs.intake.loose import Loose
 from graphs.intake.openlineage.accumulate import Use
-from graphs.intake.openlineage.statements import schema_of
+from graphs.intake.openlineage.statements import kind_of, schema_of
 from graphs.intake.openlineage.subsets import is_exact, partitions_of
 from graphs.models import Document, Run, Version
 
@@ -22,10 +22,14 @@ _LIFECYCLE = {
 }
 
 
-def version_of(run: Run, run_facets: Loose, dataset: Name, use: Use) -> Version:
+def version_of(
+    run: Run, run_facets: Loose, dataset: Name, use: Use, *, has_inputs: bool
+) -> Version:
     facets = Loose(use.facets)
     lifecycle = facets["lifecycleStateChange"]["lifecycleStateChange"].word
     mode, evidence = _mode(run, run_facets, use, lifecycle)
+    if mode == Mode.VIEW and lifecycle == "ALTER" and not has_inputs:
+        mode, evidence = Mode.APPEND, "the lifecycle facet (ALTER)"  # Its query is as it was.
     content = _content(facets)
     # What a completed run said of its output stands. Spark first counts 0 where it cannot count.
     first = {} if run.streaming else _content(Loose(use.at_completion))
@@ -76,8 +80,7 @@ def _mode(run: Run, run_facets: Loose, use: Use, lifecycle: str) -> tuple[str, s
         return Mode.REPLACE, "dbt's full refresh"
     if materialised in _MATERIALISATIONS:
         return _MATERIALISATIONS[materialised], f"dbt's materialisation ({materialised.lower()})"
-    kind = facets["datasetType"]
-    if kind["datasetType"].word == "VIEW" and kind["subType"].word != "MATERIALIZED":
+    if kind_of(facets["datasetType"]) == "view":
         return Mode.VIEW, "the datasetType facet"
     if lifecycle in _LIFECYCLE:
         return _LIFECYCLE[lifecycle], f"the lifecycle facet ({lifecycle})"
