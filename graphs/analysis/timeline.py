@@ -19,6 +19,7 @@ Partition = Mapping[str, str]
 """Dimensions and their values. With none, it is the whole dataset."""
 
 _WHOLE: Sequence[Partition] = ({},)
+_PERHAPS_ANY, _ANY_WITHOUT_INTERVAL = "perhaps any write", "any write without an interval"
 
 
 class Mode(StrEnum):
@@ -186,16 +187,16 @@ class _Replacers:
             for dimensions in self._dimensions
             if dimensions <= partition.keys()
         ]
-        surely = self._first(write, [*covering, write.interval or "with an interval"])
-        return Life(min(surely, self._first(write, ["perhaps"])), surely)
+        surely = self._first(write, [*covering, write.interval or _ANY_WITHOUT_INTERVAL])
+        return Life(min(surely, self._first(write, [_PERHAPS_ANY])), surely)
 
     def _replaced_by(self, write: Write) -> Iterator[Hashable]:
         if write.status != Status.PUBLISHED or write.mode == Mode.APPEND:
             return
         if write.mode is None and write.streaming:
-            yield "perhaps"  # A stream more likely adds to what is there.
+            yield _PERHAPS_ANY  # A stream more likely adds to what is there.
         elif write.mode is None and write.interval:
-            yield from ("perhaps", "with an interval", write.interval)
+            yield from (_PERHAPS_ANY, _ANY_WITHOUT_INTERVAL, write.interval)
         else:
             for partition in write.partitions or _WHOLE:
                 self._dimensions.add(frozenset(partition))

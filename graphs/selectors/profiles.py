@@ -8,8 +8,6 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Prefetch, prefetch_related_objects
-
 from graphs.analysis.claims import Claims, Owner
 from graphs.analysis.names import Pattern
 from graphs.models import Claim, Criticality, Dataset, Document, Job, SourceRule, Version
@@ -164,11 +162,13 @@ def profiles(groups: Iterable[UUID]) -> dict[UUID, Profile]:
 
 def load_writers(found: Iterable[Profile]) -> None:
     """Fetch together what owners and freshness would otherwise each ask for."""
-    versions = Version.objects.select_related("run__job").only(*_OF_A_VERSION)
-    for batch in batches(name for profile in found for name in profile.names):
-        prefetch_related_objects(
-            batch, *(Prefetch(f, versions) for f in ("latest", "last_attempt"))
-        )
+    # Not by prefetching, which SQLite refuses past a thousand foreign keys.
+    names = [name for profile in found for name in profile.names if name.last_attempt_id]
+    ids = {pk for name in names for pk in (name.latest_id, name.last_attempt_id) if pk}
+    versions = Version.objects.select_related("run__job").only(*_OF_A_VERSION).in_bulk(ids)
+    for name in names:
+        name.latest = versions.get(name.latest_id)
+        name.last_attempt = versions.get(name.last_attempt_id)
 
 
 def profile_of(dataset: Dataset) -> Profile:

@@ -1,10 +1,16 @@
+from collections.abc import Iterator
+from uuid import UUID
+
 from django.db.models import Q, QuerySet
 
 from graphs.analysis.claims import Level, Owner
 from graphs.models import Dataset, Team
 from graphs.selectors.profiles import Profile, load_writers, profiles
+from lineage_core.batches import batches
 
 _WRITERS = ("latest__run__job__", "last_attempt__run__job__")
+_PATHS = {Level.STAGE: _WRITERS, Level.DATASET: ("",), Level.NAMESPACE: ("", *_WRITERS)}
+_CONDITIONS_AT_ONCE = 200  # SQLite takes an expression of a thousand terms.
 
 
 def teams() -> QuerySet[Team]:
@@ -19,19 +25,18 @@ def team_of(owner: Owner | None) -> Team | None:
 
 def datasets_owned_by(team: Team) -> list[Profile]:
     """The most critical first. The database finds candidates, and the claims decide."""
-    candidates = Q(
-        *((f"{path}stated_owner", team.name) for path in ("", *_WRITERS)), _connector=Q.OR
-    )
-    for claim in team.claims.all():
-        paths = {Level.STAGE: _WRITERS, Level.DATASET: ("",)}.get(
-            Level(claim.level), ("", *_WRITERS)
-        )
-        starts = {field: text.partition("*")[0] for field, text in claim.pattern._asdict().items()}
-        for path in paths:
-            candidates |= Q(
-                **{f"{path}{field}__startswith": text for field, text in starts.items()}
-            )
-    groups = Dataset.objects.filter(candidates, incidental=False).values_list("group", flat=True)
-    load_writers(found := profiles(groups).values())
-    owned = (p for p in found if p.owner and p.owner.team == team.name)
+    groups: set[UUID] = set()
+    for batch in batches(_candidates(team), _CONDITIONS_AT_ONCE):
+        found = Dataset.objects.filter(Q(*batch, _connector=Q.OR), incidental=False)
+        groups.update(found.values_list("group", flat=True))
+    load_writers(candidates := profiles(groups).values())
+    owned = (each for each in candidates if each.owner and each.owner.team == team.name)
     return sorted(owned, key=lambda profile: (profile.rank, profile.dataset.full_name))
+
+
+def _candidates(team: Team) -> Iterator[Q]:
+    yield from (Q((f"{path}stated_owner", team.name)) for path in _PATHS[Level.NAMESPACE])
+    for claim in team.claims.all():
+        starts = {field: text.partition("*")[0] for field, text in claim.pattern._asdict().items()}
+        for path in _PATHS[Level(claim.level)]:
+            yield Q(**{f"{path}{field}__startswith": text for field, text in starts.items()})

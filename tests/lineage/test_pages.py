@@ -144,6 +144,7 @@ def test_queries_do_not_grow_with_the_readers(signed_in, estate):
         "/aliases",
         "/sources",
     ]
+    paths += [f"{graph}?q=out", "/api/v1/downstream?namespace=db&dataset=hub&limit=1000"]
     paths += [
         f"{graph}?version={estate.versions('hub')[0]['id']}",
         "/api/v1/datasets",
@@ -158,5 +159,5 @@ def test_queries_do_not_grow_with_the_readers(signed_in, estate):
 
     readers(estate, 0, 10)
     few = dict(queries())
-    readers(estate, 10, 1_000)
+    readers(estate, 10, 1_100)
     assert dict(queries()) == few

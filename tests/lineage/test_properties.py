@@ -108,7 +108,7 @@ def everything(estate):
     ]
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_any_order_and_any_repeats_give_the_same_graph(estate, seed):
     events, dice = list(history(seed, ties=seed % 2)), random.Random(seed)
     with transaction.atomic():

@@ -7,6 +7,8 @@ from tests.support import pipelines
 from tests.support.pipelines import Fault, as_stages, descendants, execute, random_plan
 from tests.support.reference import Reference
 
+pytestmark = pytest.mark.analysis
+
 TARGET = ("total", "all")
 
 

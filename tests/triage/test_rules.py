@@ -7,6 +7,8 @@ from tests.support.folders import all_into, one_to_one, source_and_total, stage,
 from tests.support.lab import found, gaps
 from triage.wording import extent_text, is_for_the_supplier
 
+pytestmark = pytest.mark.analysis
+
 ABC = {"a": 10, "b": 20, "c": 30}
 
 
