@@ -165,7 +165,10 @@ def load_writers(found: Iterable[Profile]) -> None:
     # Not by prefetching, which SQLite refuses past a thousand foreign keys.
     names = [name for profile in found for name in profile.names if name.last_attempt_id]
     ids = {pk for name in names for pk in (name.latest_id, name.last_attempt_id) if pk}
-    versions = Version.objects.select_related("run__job").only(*_OF_A_VERSION).in_bulk(ids)
+    loading = Version.objects.select_related("run__job").only(*_OF_A_VERSION)
+    versions: dict[int | None, Version] = {
+        version.pk: version for batch in batches(ids) for version in loading.filter(pk__in=batch)
+    }
     for name in names:
         name.latest = versions.get(name.latest_id)
         name.last_attempt = versions.get(name.last_attempt_id)
