@@ -18,9 +18,9 @@ _IN_A_PATH = re.compile(r"/\w*$")
 
 def without_passwords(text: str) -> str:
     """Blanks those in URIs and connection strings."""
-    for pattern in _IN_A_URI:
+    for pattern in _IN_A_URI if "@" in text else ():
         text = pattern.sub(r"\1***", text)
-    return _SETTING.sub(_blank_setting, text)
+    return _SETTING.sub(_blank_setting, text) if "=" in text else text
 
 
 def is_web_address(text: str) -> bool:

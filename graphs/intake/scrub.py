@@ -10,12 +10,14 @@ from lineage_core.addresses import without_passwords
 from lineage_core.errors import BacktrailError
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
-_SECRET = "(?:assword|ASSWORD|ecret|ECRET)"
+_SECRET_WORDS = ("assword", "ASSWORD", "ecret", "ECRET")
+_SECRET = f"(?:{'|'.join(_SECRET_WORDS)})"
 _SECRET_FIELD = re.compile(rf'({_SECRET}"\s*:\s*){_STRING}')
 _SECRET_PAIR = re.compile(
     rf'({_SECRET}"(?:\s*,\s*"\w+"\s*:\s*{_STRING}){{0,2}}?\s*,\s*"value"\s*:\s*){_STRING}'
 )
 _SECRET_IN_A_STRING = re.compile(rf'({_SECRET}\\"\s*:\s*\\")[^"\\]*+')
+_NO_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _NUL = re.compile(r"(\\\\)|\\u0000")
 
 
@@ -32,18 +34,25 @@ def scrubbed(value: object) -> bytes:
         raise TooDeep from None
     if "\\u0000" in text:
         text = _NUL.sub(lambda found: found[1] or "\N{SYMBOL FOR NULL}", text)
-    if _depth(text) > limits.JSON_DEPTH:
+    if _is_too_deep(text):
         raise TooDeep
     return without_secrets(text).encode(errors="replace")
 
 
 def without_secrets(text: str) -> str:
     """Also blanks a field, or the value of a key, whose name ends in "password" or "secret"."""
-    text = _SECRET_IN_A_STRING.sub(r"\1***", without_passwords(text))
+    text = without_passwords(text)
+    if not any(word in text for word in _SECRET_WORDS):
+        return text
+    text = _SECRET_IN_A_STRING.sub(r"\1***", text)
     return _SECRET_PAIR.sub(r'\1"***"', _SECRET_FIELD.sub(r'\1"***"', text))
 
 
-def _depth(text: str) -> int:
-    marks = np.frombuffer(re.sub(_STRING, "", text).encode(), dtype=np.uint8)
-    opens, closes = (np.isin(marks, list(pair)).view(np.int8) for pair in (b"[{", b"]}"))
-    return int(np.cumsum(opens - closes, dtype=np.int32).max(initial=0))
+def _is_too_deep(text: str) -> bool:
+    if text.count("{") + text.count("[") <= limits.JSON_DEPTH:
+        return False
+    unescaped = text.replace("\\\\", "").replace('\\"', "").encode(errors="replace")
+    marks = np.frombuffer(unescaped.translate(None, _NO_STRUCTURE), dtype=np.uint8)
+    outside_strings = ~np.logical_xor.accumulate(marks == ord('"'))
+    steps = np.isin(marks, list(b"[{")).view(np.int8) - np.isin(marks, list(b"]}")).view(np.int8)
+    return bool(np.cumsum(steps[outside_strings], dtype=np.int32).max() > limits.JSON_DEPTH)

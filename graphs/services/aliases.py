@@ -1,6 +1,5 @@
 """Aliases join names into groups. Nothing is merged for good, so each can be undone."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from uuid import UUID
 
@@ -37,8 +36,10 @@ def aliases_state(datasets: Sequence[Dataset], aliases: Sequence[Alias]) -> None
     wanted = {_key(alias): alias for alias in aliases}
     new = [alias for key, alias in wanted.items() if key not in known]
     gone = [alias for key, alias in known.items() if key not in wanted and not alias.undone]
+    undone = Alias.objects.filter(undone=True).values_list("dataset", "same_as") if new else ()
+    kept_apart = set(map(frozenset, undone))
     for alias in new:
-        alias.undone = _between(alias.dataset_id, alias.same_as_id).filter(undone=True).exists()
+        alias.undone = {alias.dataset_id, alias.same_as_id} in kept_apart
     Alias.objects.bulk_create(new)
     for alias in gone:
         alias.delete()
@@ -50,7 +51,7 @@ def _key(alias: Alias) -> tuple[UUID, UUID, str]:
     return alias.dataset_id, alias.same_as_id, alias.origin
 
 
-def _between(a: Dataset | UUID, b: Dataset | UUID) -> QuerySet[Alias]:
+def _between(a: Dataset, b: Dataset) -> QuerySet[Alias]:
     return Alias.objects.filter(Q(dataset=a, same_as=b) | Q(dataset=b, same_as=a))
 
 
@@ -72,10 +73,11 @@ def _regroup(ids: Collection[UUID]) -> None:
     for shown in sorted(datasets.values(), key=lambda d: (d.pk in pointing, d.full_name)):
         if shown.pk not in groups:
             groups |= dict.fromkeys(reach([shown.pk], joined).depth, shown.pk)
-    moving = defaultdict(list)
-    for member, group in groups.items():
-        if datasets[member].group_id != group:
-            moving[group].append(member)
-    for group, members in moving.items():
-        Dataset.objects.filter(pk__in=members).update(group=group)
+    moved = [dataset for pk, dataset in datasets.items() if dataset.group_id != groups[pk]]
+    for dataset in moved:
+        dataset.group_id = groups[dataset.pk]
+    # An upsert, since bulk_update takes several times as long.
+    Dataset.objects.bulk_create(
+        moved, update_conflicts=True, unique_fields=["id"], update_fields=["group"]
+    )
     derived_refresh(groups)

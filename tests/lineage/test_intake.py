@@ -77,6 +77,13 @@ def test_an_unusable_body_is_refused_and_listed(estate, body, headers, status, m
     assert message in Rejection.objects.get().reason
 
 
+def test_brackets_in_text_are_no_nesting(estate):
+    estate.send(
+        event("FAIL", 0, "r", errorMessage={"message": '\\"[{\\' * 300}, wide={"a": [[]] * 300})
+    )
+    assert estate.get("runs/r")["error"].count("[") == 300
+
+
 def test_a_batch_takes_the_good_and_names_the_bad(estate):
     answer = post(estate, [GOOD, 7, GOOD, GOOD | {"job": {}}], "lineage/batch").json()
     assert answer["status"] == "partial_success"

@@ -24,7 +24,7 @@ from lineage_core.progress import Progress, unwatched
 logger = logging.getLogger(__name__)
 
 _BATCH_EVENTS = 200
-_BATCH_BYTES = 8 * limits.MB
+_BATCH_BYTES = limits.MB // 2  # On SQLite, producers wait while a batch is folded.
 
 _waiting = Event.objects.filter(state=Event.State.WAITING).order_by("pk")
 
