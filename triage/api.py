@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 
 from graphs.models import Run
 from graphs.selectors.pipelines import pipeline_run, run_by_name
+from lineage_core.api.views import IgnoresAccept, answer
 from lineage_core.pages import validated
 from lineage_core.roles import READERS
 from triage import selectors, serializers, tables
@@ -30,7 +31,7 @@ class TraceCreate(APIView):
     def post(self, request: Request) -> Response:
         asked = validated(serializers.TraceRequest, request.data)
         trace = trace_request(run=_take_run(asked), **asked, actor=str(request.user))
-        return Response(serializers.TraceSerializer(trace, context={"request": request}).data, 202)
+        return answer(request, serializers.TraceSerializer, trace, 202)
 
 
 class TraceDetail(RetrieveAPIView[Trace]):
@@ -50,9 +51,7 @@ class ComparisonCreate(APIView):
     def post(self, request: Request) -> Response:
         asked = validated(serializers.ComparisonRequest, request.data)
         made = comparison_request(run=_take_run(asked), **asked)
-        return Response(
-            serializers.ComparisonSerializer(made, context={"request": request}).data, 202
-        )
+        return answer(request, serializers.ComparisonSerializer, made, 202)
 
 
 class ComparisonDetail(RetrieveAPIView[Comparison]):
@@ -83,11 +82,8 @@ class GroupRows(Rows):
         return selectors.rows_of_group(get_object_or_404(RowGroup, pk=self.kwargs["pk"]))
 
 
-class GroupDownload(APIView):
+class GroupDownload(IgnoresAccept):
     roles = {"GET": READERS}
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)  # Accept: text/csv
 
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request, pk: str) -> StreamingHttpResponse:

@@ -1,18 +1,18 @@
 from typing import Any
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import urlencode
 
 from graphs.analysis.names import Name
 from graphs.analysis.owners import Owners
+from graphs.models import Run
 from graphs.rows.store import StoredRecord
 from graphs.selectors.jobs import run_by_id
 from graphs.selectors.pipelines import baseline_for, pipeline_run, runs_of
 from graphs.serializers.pipelines import BaselineChoice
-from lineage_core.pages import absolute_url, page, validated
+from lineage_core.pages import absolute_url, page, paged, validated
 from lineage_core.roles import READERS
 from triage import selectors, tables, wording
 from triage.models import Comparison, RowGroup
@@ -27,15 +27,15 @@ _BASELINES_OFFERED = 200
 def run(request: HttpRequest, uid: str) -> HttpResponse:
     if not (found := run_by_id(uid)).is_pipeline:
         return redirect(found)
-    context = _run_context(request, uid)
-    served = selectors.served_stages(StoredRecord(), context["run"])
+    context = _run_context(request, found)
+    served = selectors.served_stages(StoredRecord(), found)
     context |= {"served": [stage.name for stage in served], "any_id": UUID(int=0)}
     return render(request, "triage/run.html", context)
 
 
 @page(GET=READERS)
 def compare(request: HttpRequest, uid: str) -> HttpResponse:
-    context = _run_context(request, uid)
+    context = _run_context(request, pipeline_run(uid))
     if baseline := context["baseline"]:
         context["comparison"] = comparison_request(run=context["run"], baseline=baseline.name)
     return render(request, "triage/compare.html", context)
@@ -109,8 +109,7 @@ def comparison_table(request: HttpRequest, pk: str) -> HttpResponse:
     return render(request, "triage/_comparison.html", context)
 
 
-def _run_context(request: HttpRequest, uid: str) -> dict[str, Any]:
-    found = pipeline_run(uid)
+def _run_context(request: HttpRequest, found: Run) -> dict[str, Any]:
     chosen = validated(BaselineChoice, request.GET).get("baseline")
     baseline = baseline_for(found, chosen)
     others = list(runs_of(found.job).exclude(pk=found.pk)[:_BASELINES_OFFERED])
@@ -120,7 +119,6 @@ def _run_context(request: HttpRequest, uid: str) -> dict[str, Any]:
 
 
 def _table_context(request: HttpRequest, rows: selectors.RowList) -> dict[str, Any]:
-    paginator: Paginator[selectors.ListedRow] = Paginator(rows, _ROWS_PER_PAGE)  # type: ignore[arg-type]
-    shown = paginator.get_page(request.GET.get("page"))
+    shown = paged(request, rows, _ROWS_PER_PAGE)
     columns, lines = tables.page_table(rows.pair, list(shown))
     return {"pair": rows.pair, "page": shown, "columns": columns, "lines": lines}

@@ -13,7 +13,7 @@ _DEFAULT_PORT = re.compile(r":(?:1433|1521|3306|5432|5439|8020|9092)$")
 
 
 class Lookalike(NamedTuple):
-    name: Name
+    dataset: Name
     same_as: Name
     reason: str
 

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -13,19 +11,16 @@ from graphs.selectors.events import events, rejections
 from graphs.serializers import events as shapes
 from lineage_core import limits
 from lineage_core.api.parsers import LeaveUnread, inflated_body
-from lineage_core.api.views import Lists, answer
+from lineage_core.api.views import IgnoresAccept, Lists, answer
 from lineage_core.pages import validated
 from lineage_core.roles import EVERYONE, READERS, SENDERS
 
 
-class Intake(APIView):
+class Intake(IgnoresAccept):
     """Producers are careless of Content-Type and Accept, so neither is looked at."""
 
     roles = {"POST": SENDERS}
     parser_classes = [LeaveUnread]
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)
 
     def body(self) -> bytes:
         with noting_refusal(b"", str(self.request.user)):

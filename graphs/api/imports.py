@@ -20,6 +20,7 @@ from graphs.serializers.runs import ImportSerializer
 from graphs.services.uploads import upload_accept
 from lineage_core import limits
 from lineage_core.api.parsers import LeaveUnread
+from lineage_core.api.views import answer
 from lineage_core.errors import TooLarge
 from lineage_core.roles import EVERYONE, SENDERS
 
@@ -44,7 +45,7 @@ class ImportCreate(APIView):
             read_manifest(Zip(archive))  # What can be refused at once, is.
             archive.seek(0)
             upload = upload_accept(archive=archive, actor=str(request.user))
-        return Response(ImportSerializer(upload, context={"request": request}).data, status=202)
+        return answer(request, ImportSerializer, upload, 202)
 
 
 class ImportDetail(RetrieveAPIView[Import]):

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from graphs.analysis.lookalikes import lookalikes
+from graphs.analysis.lookalikes import Lookalike, lookalikes
 from graphs.analysis.names import Name
 from graphs.analysis.timeline import Status
 from graphs.models import Alias, Assertion, Dataset, Declaration, Edge, Job, Read, Version
@@ -115,14 +115,7 @@ def aliases() -> QuerySet[Alias]:
     return found.order_by("undone", "dataset__namespace", "dataset__name", "same_as", "origin")
 
 
-@dataclass(frozen=True)
-class Suggestion:
-    dataset: Name
-    same_as: Name
-    reason: str
-
-
-def likely_duplicates() -> Iterator[Suggestion]:
+def likely_duplicates() -> Iterator[Lookalike]:
     """Those that are not yet joined, and that nobody has told apart."""
     rows = Dataset.objects.filter(incidental=False).values_list(
         "namespace", "name", "group", "latest"
@@ -135,4 +128,4 @@ def likely_duplicates() -> Iterator[Suggestion]:
         pair = frozenset(groups[name][0] for name in found[:2])
         if len(pair) == 2 and pair not in settled:
             settled.add(pair)
-            yield Suggestion(*found)
+            yield found

@@ -22,6 +22,12 @@ class Status(APIView):
         return Response({"pending": Work.objects.pending().count()})
 
 
+class IgnoresAccept(APIView):
+    # It answers whatever the Accept header says. A docstring would describe each subclass's route.
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)
+
+
 class Lists(GenericAPIView[Any]):
     """A view whose GET answers with a page of a list."""
 
