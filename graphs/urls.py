@@ -1,10 +1,9 @@
 from django.urls import path
 
-from graphs.views import datasets, explorer, home, intake, jobs, teams
+from graphs.views import datasets, explorer, intake, jobs, search, teams
 
 urlpatterns = [
-    path("", home.home, name="home"),
-    path("search", home.search, name="search"),
+    path("search", search.search, name="search"),
     path("datasets", datasets.datasets, name="datasets"),
     path("datasets/<uuid:pk>", datasets.dataset, name="dataset"),
     path("datasets/<uuid:pk>/graph", explorer.explorer, name="explorer"),
@@ -15,7 +14,7 @@ urlpatterns = [
     path("jobs/<uuid:pk>", jobs.job, name="job"),
     path("runs", jobs.runs, name="runs"),
     path("runs/<text:uid>/details", jobs.run, name="run-details"),
-    path("runs/<str:uid>/healthy", home.run_healthy, name="run-healthy"),
+    path("runs/<str:uid>/healthy", jobs.run_healthy, name="run-healthy"),
     path("teams", teams.teams, name="teams"),
     path("teams/<int:pk>", teams.team, name="team"),
     path("events", intake.events, name="events"),

@@ -30,3 +30,7 @@ REJECTIONS_KEPT = 1_000
 STEPS_PER_WALK = 2_000
 LINKS_PER_WALK = 500_000
 PAGE_SIZE = 1_000
+TEXT_LENGTH = 10_000  # Of a reason, a comment or a command.
+DATASETS_PER_REQUEST = 1_000  # Asked of the gate, or paused by name.
+ALERTS_PER_REQUEST = 100
+TITLE_LENGTH = 300

@@ -42,7 +42,7 @@ def page(**methods: roles.Roles) -> Callable[[View], View]:
 
 def absolute_url(path: str, request: HttpRequest | None = None) -> str:
     if request is None or settings.PUBLIC_URL:
-        return f"{settings.PUBLIC_URL or 'http://127.0.0.1:8000'}{path}"
+        return f"{settings.PUBLIC_URL or settings.LOCAL_URL}{path}"
     return request.build_absolute_uri(path)
 
 

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import timedelta
 
 
@@ -11,3 +12,9 @@ def duration(length: timedelta) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:,.0f} {unit}"
     return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    """Such as "a, b and 4 more"."""
+    shown = [*names] if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

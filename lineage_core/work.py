@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from celery import current_app, shared_task
@@ -34,7 +34,10 @@ _held_back: ContextVar[list[int] | None] = ContextVar("held_back", default=None)
 
 
 class NotYet(Exception):
-    """Raised by a task that must wait for other work. It is rung for again, with no penalty."""
+    """Raised by a task that must wait. It is rung for again, with no penalty."""
+
+    def __init__(self, until: datetime | None = None) -> None:
+        self.until = until
 
 
 class Lease:
@@ -67,12 +70,12 @@ class Lease:
                 )
         connection.close()
 
-    def release(self) -> None:
+    def release(self, until: datetime | None) -> None:
         self._row.update(
             status=Work.Status.QUEUED,
             attempts=F("attempts") - 1,
             step=self.work.step,
-            leased_until=None,
+            leased_until=until,
             rung_at=timezone.now(),
         )
 
@@ -212,8 +215,8 @@ def _perform(function: Callable[..., None], lease: Lease) -> None:
     try:
         with lease.renewed():
             function(lease, **lease.work.arguments)
-    except NotYet:
-        lease.release()
+    except NotYet as wait:
+        lease.release(wait.until)
     except BacktrailError as error:
         lease.finish(error.as_dict())
     except (OperationalError, InterfaceError):

@@ -36,8 +36,9 @@ def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
         raise BacktrailError(
             f"Cannot listen on {host}:{port} ({reason}). Choose another --port."
         ) from None
+    settings.LOCAL_URL = f"http://{name}:{getattr(server, 'effective_port', port)}"
     if not settings.REDIS_URL:
         start_embedded_worker()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    announce(settings.PUBLIC_URL or f"http://{name}:{getattr(server, 'effective_port', port)}")
+    announce(settings.PUBLIC_URL or settings.LOCAL_URL)
     server.run()

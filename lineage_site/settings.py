@@ -9,6 +9,7 @@ from lineage_site import environment
 HOME = environment.home()
 REDIS_URL = environment.url("REDIS_URL", "redis", "rediss")
 PUBLIC_URL = environment.url("BACKTRAIL_URL", "https", "http").rstrip("/")
+LOCAL_URL = "http://127.0.0.1:8000"  # Until the server knows its port.
 
 # A wheel carries templates and static files inside this package; a checkout, beside it.
 _package = Path(__file__).resolve().parent
@@ -134,6 +135,8 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        "apprise": {"level": "WARNING", "propagate": False},  # Its messages may quote a secret.
+        "urllib3": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("triage.urls")),
     path("", include("graphs.urls")),
     path("", include("lineage_core.urls")),
+    path("api/v1/", include("triage.api.urls")),
     path("api/v1/", include("graphs.api.urls")),
     path("api/v1/schema", SpectacularJSONAPIView.as_view()),
 ]

@@ -24,8 +24,9 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
-def pytest_configure():
-    """Django refills these tables after each test, at some cost, and Backtrail uses neither."""
+def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "ignore:'imghdr' is deprecated")  # Apprise uses it.
+    # Django refills these tables after each test, at some cost, and Backtrail uses neither.
     post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
     post_migrate.disconnect(create_contenttypes)
 

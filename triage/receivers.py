@@ -1,10 +1,19 @@
+from collections.abc import Collection
+from uuid import UUID
+
 from django.dispatch import receiver
 
 from graphs.models import Run
-from graphs.signals import run_recorded
+from graphs.signals import graph_changed, run_recorded
 from lineage_core.work import work_enqueue
+from triage.services.following import marks_outdate_all
 
 
 @receiver(run_recorded)
 def prepare_for_traces(run: Run, **kwargs: object) -> None:
     work_enqueue("triage.tasks.diff_with_baseline", run_id=run.uid)
+
+
+@receiver(graph_changed)
+def follow_the_graph(written: Collection[UUID], **kwargs: object) -> None:
+    marks_outdate_all(written=written)

@@ -22,6 +22,7 @@ class Place(TypedDict):
 
 
 class Finding(Place):
+    version_id: str
     kind: str
     count: int
     keys: list[list[str]]
@@ -92,3 +93,14 @@ class ComparedStage(TypedDict):
 
 class ComparisonResult(TypedDict):
     stages: list[ComparedStage]
+
+
+class ServedOutput(TypedDict):
+    namespace: str
+    dataset: str
+    version: str
+    pipeline: str
+    run: str
+    stage: str
+    groups: list[Group]
+    """Those of touched, unknown and untouched that have any rows."""

@@ -9,7 +9,7 @@ from drf_spectacular.utils import Direction
 
 
 class InquirySchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
-    target_class = "triage.serializers.InquirySerializer"
+    target_class = "triage.serializers.inquiries.InquirySerializer"
     match_subclasses = True
 
     def map_serializer(self, auto_schema: AutoSchema, direction: Direction) -> dict[str, Any]:

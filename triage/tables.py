@@ -10,7 +10,7 @@ from itertools import islice, zip_longest
 from graphs.analysis import browse, frames
 from graphs.analysis.browse import Cells, Row
 from graphs.analysis.pairs import Pair
-from triage.selectors import ListedRow, RowList
+from triage.selectors.rows import ListedRow, RowList
 
 _COPIES_SHOWN = 10
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")

@@ -1,8 +1,11 @@
 from graphs.selectors.pipelines import pipeline_run
-from lineage_core.work import Lease, durable_task
-from triage.models import Comparison, Trace
+from lineage_core.work import Lease, draining_task, durable_task
+from triage.models import Comparison, Message, Trace, WebhookCall
 from triage.services.comparisons import comparison_answer, diffs_prepare
+from triage.services.marking import markings_catch_up
+from triage.services.messages import message_deliver
 from triage.services.traces import trace_answer
+from triage.services.webhooks import webhook_call
 
 
 @durable_task
@@ -20,3 +23,20 @@ def compare(lease: Lease, comparison_id: str) -> None:
 @durable_task
 def diff_with_baseline(lease: Lease, run_id: str) -> None:
     diffs_prepare(run=pipeline_run(run_id), progress=lease.progress)
+
+
+@draining_task
+def mark_suspects(lease: Lease) -> None:
+    markings_catch_up(lease.progress)
+
+
+@durable_task
+def deliver_message(lease: Lease, message_id: str) -> None:
+    for message in Message.objects.filter(pk=message_id, state=Message.State.SENDING):
+        message_deliver(message=message)
+
+
+@durable_task
+def call_webhook(lease: Lease, call_id: str) -> None:
+    for call in WebhookCall.objects.filter(pk=call_id, state=WebhookCall.State.SENDING):
+        webhook_call(call=call)

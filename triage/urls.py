@@ -1,20 +1,37 @@
-from django.urls import path
+from django.urls import include, path
 
-from triage import api, views
+from triage.views import admin, home, incidents, inquiries, opening, radius, runs
+
+tabs = [
+    path(tab.__name__, tab, name=f"incident-{tab.__name__}")
+    for tab in (
+        incidents.served,
+        incidents.pauses,
+        incidents.owners,
+        incidents.replay,
+        incidents.changes,
+        incidents.activity,
+        incidents.close,
+    )
+]
 
 urlpatterns = [
-    path("runs/<str:uid>", views.run, name="run"),
-    path("runs/<str:uid>/compare", views.compare, name="compare"),
-    path("traces/<uuid:pk>", views.trace, name="trace"),
-    path("fragments/runs/<str:uid>", views.stage_panel, name="stage-panel"),
-    path("fragments/traces/<uuid:pk>", views.trace_panel, name="trace-panel"),
-    path("fragments/groups/<uuid:pk>", views.group_table, name="group-table"),
-    path("fragments/comparisons/<uuid:pk>", views.comparison_table, name="comparison-table"),
-    path("api/v1/runs/<str:uid>/rows", api.StageRows.as_view(), name="api-stage-rows"),
-    path("api/v1/traces", api.TraceCreate.as_view(), name="api-traces"),
-    path("api/v1/traces/<uuid:pk>", api.TraceDetail.as_view(), name="api-trace"),
-    path("api/v1/comparisons", api.ComparisonCreate.as_view()),
-    path("api/v1/comparisons/<uuid:pk>", api.ComparisonDetail.as_view()),
-    path("api/v1/groups/<uuid:pk>/rows", api.GroupRows.as_view(), name="api-group-rows"),
-    path("api/v1/groups/<uuid:pk>/rows.csv", api.GroupDownload.as_view(), name="group-download"),
+    path("", home.home, name="home"),
+    path("runs/<str:uid>", inquiries.run, name="run"),
+    path("runs/<str:uid>/compare", inquiries.compare, name="compare"),
+    path("traces/<uuid:pk>", inquiries.trace, name="trace"),
+    path("comparisons/<int:pk>/<int:other>", runs.against, name="run-against"),
+    path("incidents", incidents.incidents, name="incidents"),
+    path("incidents/new", opening.new, name="incident-new"),
+    path("incidents/<int:pk>", incidents.overview, name="incident"),
+    path("incidents/<int:pk>/", include(tabs)),
+    path("webhooks", admin.webhooks, name="webhooks"),
+    path("audit", admin.audit, name="audit"),
+    path("fragments/off", home.values_off, name="values-off"),
+    path("fragments/runs/<str:uid>", inquiries.stage_panel, name="stage-panel"),
+    path("fragments/traces/<uuid:pk>", inquiries.trace_panel, name="trace-panel"),
+    path("fragments/groups/<uuid:pk>", inquiries.group_table, name="group-table"),
+    path("fragments/comparisons/<uuid:pk>", inquiries.comparison_table, name="comparison-table"),
+    path("fragments/incidents/<int:pk>/graph", radius.radius, name="incident-graph"),
+    path("fragments/incidents/<int:pk>/watch", incidents.watch, name="incident-watch"),
 ]

@@ -28,13 +28,18 @@ class Row:
 
 def furthest_off_first(pair: Pair, search: str = "") -> Ids:
     """Every id, or those whose key holds each word of `search`. Unchanged rows keep key order."""
+    differing = differences_ranked(pair)
+    every = _matching(pair, search) if search.strip() else np.arange(pair.id_count)
+    return np.concatenate([differing[among(differing, every)], every[~among(every, pair.diff.ids)]])
+
+
+def differences_ranked(pair: Pair) -> Ids:
+    """Only the ids that differ, the furthest off first."""
     value, baseline = pl.col("value"), pl.col("baseline_value")
     whole_row = pl.col("status").is_in([Status.MISSING.value, Status.EXTRA.value])
     off = ((value - baseline) / baseline).abs().fill_nan(0)
     off = pl.when(whole_row | (value.is_null() != baseline.is_null())).then(np.inf).otherwise(off)
-    differing = pair.diff.frame.sort(off.fill_null(0), ID, descending=[True, False])[ID].to_numpy()
-    every = _matching(pair, search) if search.strip() else np.arange(pair.id_count)
-    return np.concatenate([differing[among(differing, every)], every[~among(every, pair.diff.ids)]])
+    return pair.diff.frame.sort(off.fill_null(0), ID, descending=[True, False])[ID].to_numpy()
 
 
 def _matching(pair: Pair, search: str) -> Ids:

@@ -1,9 +1,9 @@
-"""Whom to ask about a stage that has no owner."""
+"""Whom to ask about a stage or dataset that has no owner."""
 
-from collections.abc import Iterable
-from typing import Literal, TypedDict
+from collections.abc import Iterable, Mapping
+from typing import Generic, Literal, TypedDict
 
-from graphs.analysis.reach import Link, along, reach
+from graphs.analysis.reach import Link, N, Reach, along, reach
 from graphs.analysis.record import Stage
 
 Direction = Literal["down", "up", "away"]
@@ -16,25 +16,33 @@ class NearestOwner(TypedDict):
     direction: Direction
 
 
-class Owners:
-    def __init__(self, stages: Iterable[Stage]) -> None:
-        self._stages = {stage.id: stage for stage in stages}
-        edges = [edge for stage in self._stages.values() for edge in stage.edges]
-        down = [Link(edge.source, edge.target) for edge in edges if edge.source in self._stages]
+class Owners(Generic[N]):
+    def __init__(self, owned: Mapping[N, tuple[str, str]], flows: Iterable[tuple[N, N]]) -> None:
+        """`owned` gives a node's team and name, and `flows` run from producer to consumer."""
+        down = [Link(source, target) for source, target in flows]
         up = [Link(link.far, link.near) for link in down]
-        self._steps = {"down": along(down), "up": along(up), "away": along(down + up)}
+        self._owned = owned
+        # Each walk starts from all the owners, and so runs against the direction that it names.
+        self._walks: dict[Direction, Reach[N]] = {
+            "down": reach(owned, along(up)),
+            "up": reach(owned, along(down)),
+            "away": reach(owned, along(down + up)),
+        }
 
-    def nearest(self, stage: Stage) -> NearestOwner | None:
-        """On a tie, whoever reads the stage: they are the ones who depend on it."""
-        directions: tuple[Direction, ...] = ("down", "up", "away")
-        found = (self._nearest(stage, direction) for direction in directions)
-        return min(filter(None, found), key=lambda owner: owner["steps"], default=None)
+    def nearest(self, node: N) -> NearestOwner | None:
+        """On a tie, whoever reads it: they are the ones who depend on it."""
+        steps = {way: walk.depth[node] for way, walk in self._walks.items() if node in walk.depth}
+        if not steps:
+            return None
+        direction = min(steps, key=steps.__getitem__)
+        team, name = self._owned[self._walks[direction].path(node)[0]]
+        return NearestOwner(team=team, stage=name, steps=steps[direction], direction=direction)
 
-    def _nearest(self, stage: Stage, direction: Direction) -> NearestOwner | None:
-        for stage_id, steps in reach([stage.id], self._steps[direction]).depth.items():
-            other = self._stages[stage_id]
-            if steps and other.owner:
-                return NearestOwner(
-                    team=other.owner, stage=other.name, steps=steps, direction=direction
-                )
-        return None
+
+def owners_of(stages: Iterable[Stage]) -> Owners[int]:
+    known = {stage.id: stage for stage in stages}
+    edges = (edge for stage in known.values() for edge in stage.edges if edge.source in known)
+    return Owners(
+        {stage.id: (stage.owner, stage.name) for stage in known.values() if stage.owner},
+        ((edge.source, edge.target) for edge in edges),
+    )

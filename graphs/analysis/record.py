@@ -40,6 +40,8 @@ class Stage:
     id: int
     rank: int
     """Higher than that of everything that it read."""
+    uid: str
+    """That of its version."""
     name: str
     pipeline: str
     pipeline_namespace: str
@@ -121,6 +123,9 @@ class Record(Protocol):
 
     def feeding(self, edge: Edge, parents: Ids) -> Ids:
         """Those of these rows of the edge's source that feed some row of its target."""
+
+    def fed_by(self, edge: Edge, parents: Ids) -> Ids:
+        """The rows of the edge's target that these rows of its source feed."""
 
     def diff(
         self, now: Sequence[Stage], baseline: Sequence[Stage], compute: Callable[[], pl.DataFrame]

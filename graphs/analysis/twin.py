@@ -80,6 +80,17 @@ def within_band(visit: Visit) -> int:
     return len(_differing(visit.pair, visit.looked_at)) - len(_differing(visit.pair, visit.opened))
 
 
+def off(pair: Pair) -> Ids:
+    """The rows that are out of their band. Those of a period after the baseline's are new data."""
+    ids = _out_of_band(pair, pair.diff.ids)
+    if pair.layout.period is None or not len(ids):
+        return ids
+    rows = pair.baseline.stack.table.everything()
+    last = rows.select(frames.cell(rows, pair.baseline_layout.period).max()).item()
+    new = (pl.col("status") == Status.EXTRA.value) & (pl.col("period") > (last or ""))
+    return pair.diff.of(ids).filter(~new.fill_null(False))[ID].to_numpy()
+
+
 def baseline_covers(target: Pair, row: Ids) -> bool:
     """False for a row of a period that the baseline never had: that is new data, not a fault.
 

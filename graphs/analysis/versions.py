@@ -34,7 +34,16 @@ class Node(NamedTuple):
     """The version's. Where a run read a version that nobody recorded, the dataset's again."""
     during: tuple[datetime, datetime, str] | tuple[()] = ()
     """A view shows its tables as they are now, so a walk passes through it at some time: that of
-    a reading, with its run, or that in which a table's version was current."""
+    a reading, with its run, or that in which a table's version was current. Walking down, what
+    nobody recorded also has its time, with the name by which readers may know it."""
+
+    @classmethod
+    def unrecorded(cls, dataset: UUID, since: datetime, until: datetime, name: str = "") -> "Node":
+        return cls(dataset, dataset, (since, until, name))
+
+    @property
+    def is_unrecorded(self) -> bool:
+        return self.id == self.dataset
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,11 +93,19 @@ class VersionGraph:
         self._load_readers({f.target.dataset for d in datasets for f in self._readers[d].views})
         yield from self._stated(_by_id(nodes), upstream=False)
         for node in nodes:
-            if (index := self._timelines[node.dataset].position.get(node.id)) is not None:
-                readers = self._readers[node.dataset]
+            readers = self._readers[node.dataset]
+            if node.is_unrecorded and node.during:
+                yield from readers.links_from_unrecorded(node)
+                for feed in readers.views:
+                    yield from self._while_in_use(node, feed, *node.during[:2], feed.published)
+            elif (index := self._timelines[node.dataset].position.get(node.id)) is not None:
                 yield from readers.links(node, index)
                 for feed in readers.views:
                     yield from self._into_view(node, index, feed)
+
+    def timeline(self, dataset: UUID) -> Timeline:
+        self._load({dataset})
+        return self._timelines[dataset]
 
     def _stated(self, by_id: dict[UUID, list[Node]], *, upstream: bool) -> Iterator[Link[Node]]:
         for link in self._history.edges(by_id, upstream=upstream):
@@ -131,14 +148,20 @@ class VersionGraph:
             (write.at, doubtful_from, write.status == Status.PUBLISHED and feed.published),
             (doubtful_from, timeline.time(life.possible), False),
         ]
-        in_use = [self._lifetime(feed.target), *self._readers[feed.target.dataset].naming]
-        born, last = min(start for start, _ in in_use), max(end for _, end in in_use)
-        if node.during:
-            born, last = max(born, node.during[0]), min(last, node.during[1])
         for start, end, certain in periods:
-            if start < end and max(start, born) <= min(end - _TICK, last):
-                during = max(start, born), min(end - _TICK, last), ""
-                yield Link(node, feed.target._replace(during=during), certain, feed.evidence)
+            if start < end:
+                yield from self._while_in_use(node, feed, start, end - _TICK, certain)
+
+    def _while_in_use(
+        self, node: Node, view: Feed, start: datetime, end: datetime, certain: bool
+    ) -> Iterator[Link[Node]]:
+        in_use = [self._lifetime(view.target), *self._readers[view.target.dataset].naming]
+        start = max(start, min(born for born, _ in in_use))
+        end = min(end, max(last for _, last in in_use))
+        if node.during:
+            start, end = max(start, node.during[0]), min(end, node.during[1])
+        if start <= end:
+            yield Link(node, view.target._replace(during=(start, end, "")), certain, view.evidence)
 
     def _is_live_view(self, feed: Feed) -> bool:
         """A view that names a version of its table shows that one for ever."""
@@ -176,7 +199,7 @@ class _Readers:
     """Those of one dataset, kept so that a version need not be tried against every one."""
 
     def __init__(self, timeline: Timeline, runs: list[Feed], views: list[Feed]) -> None:
-        self.views, self._timeline = views, timeline
+        self.views, self._timeline, self._runs = views, timeline, runs
         self._spans: list[tuple[Feed, Span]] = [
             (feed, span) for feed in runs for span in timeline.spans(feed.reading)
         ]
@@ -206,6 +229,19 @@ class _Readers:
                     continue
                 certain &= start <= reading.start <= end
             yield Link(node, feed.target, certain and feed.published, feed.evidence)
+
+    def links_from_unrecorded(self, node: Node) -> Iterator[Link[Node]]:
+        assert node.during
+        start, end, name = node.during
+        for feed in self._runs:
+            reading = feed.reading
+            in_time = reading.end >= start and reading.start <= end
+            if name and reading.version:
+                if reading.version == name:
+                    yield Link(node, feed.target, feed.published, feed.evidence)
+            elif in_time and not self._timeline.named_by(reading):
+                certain = not name and reading.start >= start and feed.published
+                yield Link(node, feed.target, certain, feed.evidence)
 
 
 def _by_id(nodes: Iterable[Node]) -> dict[UUID, list[Node]]:

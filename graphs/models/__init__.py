@@ -1,6 +1,7 @@
 from graphs.models.catalog import Alias, Criticality, Dataset, Declaration, Document, Job
 from graphs.models.events import Event, Rejection
 from graphs.models.imports import Import, ImportChunk
+from graphs.models.marks import Certainty, Mark
 from graphs.models.rows import Block, LinkBlock, RowBlock, RowSet, StoredDiff
 from graphs.models.runs import Assertion, Run
 from graphs.models.teams import Claim, SourceRule, Team
@@ -10,6 +11,7 @@ __all__ = [
     "Alias",
     "Assertion",
     "Block",
+    "Certainty",
     "Claim",
     "Criticality",
     "Dataset",
@@ -21,6 +23,7 @@ __all__ = [
     "ImportChunk",
     "Job",
     "LinkBlock",
+    "Mark",
     "Read",
     "Rejection",
     "RowBlock",

@@ -90,6 +90,9 @@ class Dataset(Named):
         "Version", models.SET_NULL, null=True, related_name="+", help_text="That was published."
     )
     last_attempt = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
+    due_at = models.DateTimeField(
+        null=True, db_index=True, help_text="Of a group: overdue from then, by its usual rhythm."
+    )
 
     # Set by people. Each outranks what pipelines say, unless it is blank.
     type = models.CharField(max_length=16, choices=Type, blank=True)

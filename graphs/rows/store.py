@@ -69,6 +69,9 @@ class StoredRecord:
     def feeding(self, edge: Edge, parents: Ids) -> Ids:
         return union(*(p[among(p, parents)] for _, p in self._links_near(edge, "parent", parents)))
 
+    def fed_by(self, edge: Edge, parents: Ids) -> Ids:
+        return union(*(c[among(p, parents)] for c, p in self._links_near(edge, "parent", parents)))
+
     def diff(
         self, now: Sequence[Stage], baseline: Sequence[Stage], compute: Callable[[], pl.DataFrame]
     ) -> pl.DataFrame:
@@ -157,6 +160,7 @@ def _stage(
     return Stage(
         id=version.pk,
         rank=rows.pk,
+        uid=str(version.uid),
         name=run.name,
         pipeline=run.parent.job.name,
         pipeline_namespace=run.parent.job.namespace,

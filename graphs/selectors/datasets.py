@@ -1,8 +1,4 @@
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from itertools import pairwise
-from statistics import median
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
@@ -10,6 +6,7 @@ from django.utils import timezone
 
 from graphs.analysis.lookalikes import Lookalike, lookalikes
 from graphs.analysis.names import Name
+from graphs.analysis.rhythm import WRITES_AVERAGED, Rhythm
 from graphs.analysis.timeline import Status
 from graphs.models import Alias, Assertion, Dataset, Declaration, Edge, Job, Read, Version
 from graphs.selectors.matching import matching
@@ -17,7 +14,6 @@ from graphs.selectors.profiles import profiles
 from graphs.selectors.today import dependencies
 from lineage_core.errors import NotFound
 
-_WRITES_AVERAGED = 20
 _ASSERTIONS_SEARCHED = 500
 
 
@@ -34,10 +30,14 @@ def datasets(
 
 
 def dataset_named(*, namespace: str, dataset: str) -> Dataset:
-    found = Dataset.objects.filter(pk=Name(namespace, dataset).id).first()
-    if found is None:
-        raise NotFound(f"There is no dataset {dataset!r} in the namespace {namespace!r}.")
-    return found
+    return datasets_named([Name(namespace, dataset)])[0]
+
+
+def datasets_named(names: Sequence[Name]) -> list[Dataset]:
+    found = Dataset.objects.in_bulk([name.id for name in names])
+    for namespace, name in (name for name in names if name.id not in found):
+        raise NotFound(f"There is no dataset {name!r} in the namespace {namespace!r}.")
+    return [found[name.id] for name in names]
 
 
 def orphan_roots() -> list[Dataset]:
@@ -50,25 +50,15 @@ def orphan_roots() -> list[Dataset]:
     return sorted((p.dataset for p in found if not p.is_source), key=lambda d: d.full_name)
 
 
-@dataclass(frozen=True)
-class Freshness:
-    written_at: datetime
-    usual_gap: timedelta | None
-
-    @property
-    def overdue(self) -> bool:
-        """By half as much again as usual, so that a slow night is not."""
-        return bool(self.usual_gap and timezone.now() - self.written_at > 1.5 * self.usual_gap)
-
-
-def freshness_of(dataset: Dataset) -> Freshness | None:
+def rhythm_of(dataset: Dataset) -> Rhythm | None:
     published = Version.objects.filter(dataset__group=dataset.group_id, status=Status.PUBLISHED)
-    times = list(
-        published.writes().newest_first().values_list("run__at", flat=True)[:_WRITES_AVERAGED]
-    )
-    gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(sorted(times))]
-    usual = timedelta(seconds=median(gaps)) if len(gaps) >= 3 else None
-    return Freshness(max(times), usual) if times else None
+    times = published.writes().newest_first().values_list("run__at", flat=True)[:WRITES_AVERAGED]
+    return Rhythm.of(times) if times else None
+
+
+def overdue() -> QuerySet[Dataset]:
+    """The most recently due first, since what has been silent for long is most likely retired."""
+    return datasets().filter(due_at__lt=timezone.now()).order_by("-due_at", "pk")
 
 
 def watermarks_of(version: Version) -> list[tuple[str, str]]:

@@ -15,7 +15,7 @@ from graphs.models import Dataset, Edge, Read, Run, Version
 from lineage_core.batches import batches
 
 _OF_RUN = ("uid", "origin", "parent", "at", "started_at", "finished_at", "streaming")
-_RUN = [f"run__{field}" for field in _OF_RUN]
+RUN_FIELDS = [f"run__{field}" for field in _OF_RUN]
 _INTERVAL = ("run__interval_start", "run__interval_end")
 _WRITE = ("uid", "whole", "name", "status", "written_at", "mode", "lifecycle", "partitions")
 
@@ -31,7 +31,9 @@ class StoredHistory:
                 Version.objects.filter(dataset__group__in=batch, is_copy=False)
                 .annotate(is_parent=Exists(Run.objects.filter(parent=OuterRef("run__uid"))))
                 .order_by("-from_events", "uid")
-                .values_list("dataset__group", "is_parent", *_WRITE, *_RUN, *_INTERVAL, named=True)
+                .values_list(
+                    "dataset__group", "is_parent", *_WRITE, *RUN_FIELDS, *_INTERVAL, named=True
+                )
             )
             for row in rows:
                 write = _write(row, settings.get(row.dataset__group), row.dataset__group in views)
@@ -58,14 +60,14 @@ class StoredHistory:
 
     def readings(self, runs: QuerySet[Run]) -> Iterator[tuple[int, UUID, Reading]]:
         """Each with the id of its `Read`, and its dataset."""
-        fields = ("id", "dataset__group", "version", "partitions", "until", *_RUN)
+        fields = ("id", "dataset__group", "version", "partitions", "until", *RUN_FIELDS)
         for row in Read.objects.filter(run__in=runs).values_list(*fields, named=True):
             yield row.id, row.dataset__group, _reading(row)
 
 
 def _feeds(which: Q) -> Iterator[Feed]:
     output = [f"run__outputs__{f}" for f in ("dataset", "dataset__group", "whole", "status")]
-    fields = ("dataset__group", "version", "partitions", "until", "feeds", *_RUN, *output)
+    fields = ("dataset__group", "version", "partitions", "until", "feeds", *RUN_FIELDS, *output)
     for row in Read.objects.filter(which).values_list(*fields, named=True):
         dataset, group, version, status = row[-4:]
         if why := Read.evidence(row.feeds, dataset):
@@ -74,9 +76,16 @@ def _feeds(which: Q) -> Iterator[Feed]:
             yield Feed(row.dataset__group, reading, target, why, status == Status.PUBLISHED)
 
 
+def reading_during(row: Any) -> Reading:
+    """All of a dataset, by the run of a row that has `RUN_FIELDS`."""
+    return Reading(_work_of(row), row.run__started_at or row.run__at, row.run__finished_at or NEVER)
+
+
 def _reading(row: Any, *, may_see_own: bool = False) -> Reading:
-    start, end = row.run__started_at or row.run__at, row.until or row.run__finished_at or NEVER
-    return Reading(_work_of(row), start, end, row.version, row.partitions, may_see_own)
+    run = reading_during(row)
+    return Reading(
+        run.run, run.start, row.until or run.end, row.version, row.partitions, may_see_own
+    )
 
 
 def _work_of(row: Any) -> str:

@@ -83,22 +83,33 @@ class Lineage:
 
     @classmethod
     def today(cls, dataset: Dataset, direction: Direction, depth: int | None = None) -> "Lineage":
+        return cls.today_of([dataset.group_id], direction, depth)
+
+    @classmethod
+    def today_of(
+        cls, groups: Iterable[UUID], direction: Direction, depth: int | None = None
+    ) -> "Lineage":
         step = partial(todays_links, upstream=direction == Direction.UP)
-        return cls(direction, reach([Node(dataset.group_id, dataset.group_id)], step, depth))
+        return cls(direction, reach((Node(group, group) for group in groups), step, depth))
 
     @classmethod
     def of_versions(
         cls, versions: Iterable[Version], direction: Direction, depth: int | None = None
     ) -> "Lineage":
+        starts = (Node(version.dataset.group_id, version.whole_id) for version in versions)
+        return cls.of_nodes(starts, direction, depth)
+
+    @classmethod
+    def of_nodes(
+        cls, starts: Iterable[Node], direction: Direction, depth: int | None = None
+    ) -> "Lineage":
         graph = VersionGraph(StoredHistory())
         step = graph.upstream if direction == Direction.UP else graph.downstream
-        starts = (Node(version.dataset.group_id, version.whole_id) for version in versions)
         return cls(direction, reach(starts, step, depth))
 
     @property
     def by_version(self) -> bool:
-        start = next(iter(self.reached.depth))
-        return start.id != start.dataset
+        return any(not node.is_unrecorded for node in self.reached.depth)
 
     @cached_property
     def stops(self) -> list[Stop]:

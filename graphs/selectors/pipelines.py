@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 
 from graphs.analysis.pairs import Pair, Pairs
 from graphs.analysis.record import Record, Stage
-from graphs.models import Job, Run
+from graphs.models import Job, Mark, Run
 from graphs.selectors.jobs import run_by_id
 from lineage_core.errors import BacktrailError, NotFound
 
@@ -51,12 +51,15 @@ def run_by_name(*, pipeline: str, run: str, namespace: str | None = None) -> Run
 
 
 def baseline_for(run: Run, chosen: str | None = None) -> Run | None:
-    """The run named, else the newest healthy one that came earlier and covers no other data."""
+    """The run named, else the newest earlier one that is healthy, not suspect, and covers no other
+    data."""
     if chosen == run.name:
         raise BacktrailError("A run cannot be its own baseline.")
     if chosen:
         return _run_of(run.job, chosen)
     earlier = runs_of(run.job).filter(healthy=True, finished_at__lt=run.finished_at)
+    suspect = Mark.objects.upheld().filter(version__parts__run__parent=OuterRef("uid"))
+    earlier = earlier.exclude(Exists(suspect))
     if run.interval_start:
         within = Q(interval_start__gte=run.interval_start, interval_end__lte=run.interval_end)
         earlier = earlier.filter(within | Q(interval_start=None))

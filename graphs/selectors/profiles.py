@@ -8,9 +8,21 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from django.utils import timezone
+
 from graphs.analysis.claims import Claims, Owner
 from graphs.analysis.names import Pattern
-from graphs.models import Claim, Criticality, Dataset, Document, Job, SourceRule, Version
+from graphs.models import (
+    Certainty,
+    Claim,
+    Criticality,
+    Dataset,
+    Document,
+    Job,
+    Mark,
+    SourceRule,
+    Version,
+)
 from lineage_core.batches import batches
 
 _OUTWARD = {
@@ -29,6 +41,8 @@ class Profile:
     """The one that is shown comes first."""
     claims: Claims
     source_rules: list[Pattern]
+    suspected_by: dict[int, str]
+    """The incidents that doubt what a reader would meet now, each with its certainty."""
     spelling: Dataset | None = None
     """Where a list has a line for each name."""
 
@@ -101,10 +115,22 @@ class Profile:
     def is_source(self) -> bool:
         return self.type == Dataset.Type.SOURCE
 
+    @property
+    def is_outward(self) -> bool:
+        """Whether it leaves the pipelines."""
+        return self.served or self.type in _OUTWARD
+
     @cached_property
     def rank(self) -> tuple[int, bool]:
-        """The most critical first; then what leaves the pipelines."""
-        return _URGENCY.index(self.criticality), not (self.served or self.type in _OUTWARD)
+        return _URGENCY.index(self.criticality), not self.is_outward
+
+    @property
+    def suspicion(self) -> str:
+        return Certainty.strongest(self.suspected_by.values())
+
+    @property
+    def overdue(self) -> bool:
+        return bool(self.dataset.due_at and self.dataset.due_at < timezone.now())
 
     @cached_property
     def latest(self) -> Version | None:
@@ -149,13 +175,23 @@ class Profile:
 
 def profiles(groups: Iterable[UUID]) -> dict[UUID, Profile]:
     """Enough to name and rank any number. Pass those that are shown to `load_writers`."""
-    names = defaultdict(list)
+    names, suspected = defaultdict(list), defaultdict[UUID, dict[int, str]](dict)
     for batch in batches(set(groups)):
         for dataset in Dataset.objects.filter(group__in=batch):
             names[dataset.group_id].append(dataset)
+        marks = Mark.objects.lasting().filter(dataset__group__in=batch).order_by("-lasts")
+        for group, incident, lasts in marks.values_list(
+            "dataset__group", "incident", "lasts"
+        ).distinct():
+            suspected[group][incident] = lasts
     claimed, rules = Claim.gathered(), [rule.pattern for rule in SourceRule.objects.all()]
     return {
-        group: Profile(sorted(found, key=lambda d: (d.pk != group, d.full_name)), claimed, rules)
+        group: Profile(
+            sorted(found, key=lambda d: (d.pk != group, d.full_name)),
+            claimed,
+            rules,
+            suspected[group],
+        )
         for group, found in names.items()
     }
 

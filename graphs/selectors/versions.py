@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from graphs.analysis.names import Name, run_id
 from graphs.analysis.timeline import Status
-from graphs.models import Dataset, Run, Version
+from graphs.models import Certainty, Dataset, Mark, Run, Version
 from lineage_core.errors import BacktrailError, NotFound
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ def versions_of(dataset: Dataset) -> QuerySet[Version]:
 
 def versions_named(*, namespace: str, dataset: str, version: str) -> list[Version]:
     """Under any alias, by the version's name or its run's id. Several, if a name was reused."""
-    found = list(_named(Name(namespace, dataset), version))
+    found = list(versions_called(Name(namespace, dataset), version))
     if not found:
         raise NotFound(f"There is no {_words(namespace, dataset, version)}.")
     writes = [each for each in found if not each.is_copy]
@@ -55,7 +55,7 @@ def versions_taken(dataset: Name, version: str, openlineage_id: str) -> QuerySet
 
 def version_with_rows(*, namespace: str, dataset: str, version: str) -> Version:
     """The write of that name. Failing one, a source stage's copy, if the copies agree."""
-    wholes = _named(Name(namespace, dataset), version).values("whole")
+    wholes = versions_called(Name(namespace, dataset), version).values("whole")
     with_rows = Version.objects.filter(whole__in=wholes, rows__isnull=False)
     found, what = list(with_rows.order_by("is_copy", "pk")), _words(namespace, dataset, version)
     if not found:
@@ -74,6 +74,11 @@ class Described:
     parts: list[Version]
     """Itself first."""
     namesakes: list[Version]
+    marks: list[Mark]
+
+    @property
+    def suspicion(self) -> str:
+        return Certainty.strongest(mark.certainty for mark in self.marks)
 
     @property
     def fingerprint(self) -> str | None:
@@ -116,7 +121,10 @@ def described(found: Iterable[Version]) -> list[Described]:
         status=Status.PUBLISHED,
         is_copy=False,
     )
-    parts, named = defaultdict(list), defaultdict(list)
+    parts, named, marks = defaultdict(list), defaultdict(list), defaultdict(list)
+    marked = Mark.objects.upheld().filter(version__in=[version.whole_id for version in wanted])
+    for mark in marked.order_by("incident"):
+        marks[mark.node].append(mark)
     for other in versions().filter(whole__in=[version.uid for version in wanted]).order_by("uid"):
         parts[other.whole_id].append(other)
     for other in versions().filter(same_name).order_by("-written_at", "uid")[:_NAMESAKES]:
@@ -126,7 +134,8 @@ def described(found: Iterable[Version]) -> list[Described]:
         own = [version, *(part for part in parts[version.uid] if part != version)]
         is_write = version.status == Status.PUBLISHED and not version.is_copy
         others = named[version.dataset.group_id, version.name] if is_write else []
-        return Described(version, own, [o for o in others if o.whole_id != version.whole_id])
+        namesakes = [other for other in others if other.whole_id != version.whole_id]
+        return Described(version, own, namesakes, marks[version.whole_id])
 
     return list(map(of, wanted))
 
@@ -160,7 +169,7 @@ def _differ(a: Version, b: Version) -> bool:
     )
 
 
-def _named(name: Name, version: str) -> QuerySet[Version]:
+def versions_called(name: Name, version: str) -> QuerySet[Version]:
     called = Q(name=version) | Q(run__uid=run_id(version))
     return (
         versions().filter(called, dataset__group__members=name.id).order_by("-from_events", "uid")

@@ -41,6 +41,7 @@ class DatasetSerializer(OwnerFields):
     criticality = serializers.CharField()
     served = serializers.BooleanField()
     written_at = serializers.DateTimeField(allow_null=True)
+    suspect = OrNull(source="suspicion", help_text="What a reader would meet: certain or possible.")
 
 
 class ColumnSerializer(serializers.Serializer[Any]):
@@ -70,8 +71,7 @@ class DatasetDetailSerializer(DatasetSerializer):
     assertions = serializers.SerializerMethodField()
 
     def get_overdue(self, profile: Profile) -> bool | None:
-        freshness = datasets.freshness_of(profile.dataset)
-        return freshness.overdue if freshness and freshness.usual_gap else None
+        return profile.overdue if profile.dataset.due_at else None
 
     @extend_schema_field(AssertionSerializer(many=True))
     def get_assertions(self, profile: Profile) -> Any:

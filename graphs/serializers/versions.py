@@ -28,6 +28,7 @@ class VersionSerializer(serializers.Serializer[Any]):
     corrects = OrNull()
     silent_mutation = serializers.BooleanField()
     written_again = serializers.BooleanField()
+    suspect = OrNull(source="suspicion")
 
 
 class VersionDetailSerializer(VersionSerializer):

@@ -10,6 +10,7 @@ from graphs.models import Alias, Dataset, Document, Job, Team
 from graphs.services.aliases import aliases_state
 from graphs.services.derived import declarations_refresh
 from graphs.services.lock import record_lock
+from graphs.signals import graph_changed
 from lineage_core.audit import audit
 from lineage_core.batches import batches
 
@@ -50,10 +51,12 @@ def catalog_note(statements: Iterable[Statement]) -> None:
 
 
 @record_lock()
-def dataset_set(*, dataset: Dataset, actor: str, **settings: str) -> None:
+def dataset_set(*, dataset: Dataset, actor: str, **settings: Any) -> None:
     """Under all of its names, so that the settings hold whichever of them is shown."""
     if settings:
         Dataset.objects.filter(group__members=dataset).update(**settings)
+        if "writes" in settings:
+            graph_changed.send(Dataset, written=[dataset.pk])
         audit(actor=actor, action="dataset.set", subject=dataset, id=str(dataset.pk), **settings)
 
 

@@ -1,20 +1,23 @@
 """The few things that are derived from versions and also stored. Call these under the lock."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from uuid import UUID
 
 from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, When, Window
 from django.db.models.functions import Coalesce, RowNumber
 
+from graphs.analysis.rhythm import WRITES_AVERAGED, Rhythm
 from graphs.analysis.timeline import Status
 from graphs.models import Dataset, Declaration, Job, Version
+from graphs.signals import graph_changed
 from lineage_core.batches import batches
 
 _PUBLISHED_FIRST = Case(When(status=Status.PUBLISHED, then=0), default=1)
 
 
 def derived_refresh(datasets: Collection[UUID]) -> None:
-    """After these datasets were written, or their aliases changed."""
+    """After any change to the graph, with the datasets that were written or regrouped."""
     newest = Version.objects.filter(dataset=OuterRef("pk"), is_copy=False).newest_first()
     for batch in batches(datasets):
         touched = Dataset.objects.filter(pk__in=batch)
@@ -25,6 +28,8 @@ def derived_refresh(datasets: Collection[UUID]) -> None:
         writes = Version.objects.filter(dataset__group__in=touched.values("group"), is_copy=False)
         _attach_parts(writes)
         _choose_current(writes)
+        _note_when_due(writes)
+    graph_changed.send(Dataset, written=datasets)
 
 
 def declarations_refresh(declarers: Sequence[Job | Dataset]) -> None:
@@ -61,3 +66,21 @@ def _choose_current(writes: QuerySet[Version]) -> None:
     for is_current, pks in changes.items():
         for batch in batches(pks):
             Version.objects.filter(pk__in=batch).update(is_current=is_current)
+
+
+def _note_when_due(writes: QuerySet[Version]) -> None:
+    place = Window(RowNumber(), partition_by="dataset__group", order_by="-written_at")
+    published = writes.filter(status=Status.PUBLISHED, whole=F("uid")).annotate(place=place)
+    times = defaultdict(list)
+    for group, at in published.filter(place__lte=WRITES_AVERAGED).values_list(
+        "dataset__group", "run__at"
+    ):
+        times[group].append(at)
+    due = {group: Rhythm.of(each).due_at for group, each in times.items()}
+    # An upsert, since bulk_update takes several times as long.
+    Dataset.objects.bulk_create(
+        [Dataset(id=group, group_id=group, due_at=at) for group, at in due.items() if at],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=["due_at"],
+    )

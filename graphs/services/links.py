@@ -2,9 +2,10 @@
 
 from typing import NoReturn
 
-from graphs.models import Edge, Version
+from graphs.models import Dataset, Edge, Version
 from graphs.selectors.lineage import Direction, Lineage
 from graphs.services.lock import record_lock
+from graphs.signals import graph_changed
 from lineage_core.audit import audit
 from lineage_core.errors import Conflict
 
@@ -20,6 +21,7 @@ def link_declare(*, source: Version, target: Version, actor: str) -> bool:
         return False
     _refuse_cycle(source, target)
     Edge.objects.create(run=target.run, source=source, target=target, declared=True)
+    graph_changed.send(Dataset, written=[])
     audit(actor=actor, action="link.declare", subject=target, source=str(source))
     return True
 

@@ -5,7 +5,8 @@ from contextlib import contextmanager, nullcontext
 
 from django.db import connection, transaction
 
-_ADVISORY_LOCK = int.from_bytes(b"record")
+from lineage_core.locks import exclusively
+
 _LONGEST_BUSY_POLL = 0.1
 
 _turn = threading.Lock()
@@ -13,15 +14,12 @@ _turn = threading.Lock()
 
 @contextmanager
 def record_lock() -> Iterator[None]:
-    """A transaction in which nobody else changes the graph. Storing an event never needs it.
+    """A transaction in which nobody else changes the graph or an incident.
 
-    What is derived is read, worked out and written back. With one writer at a time that can
-    neither lose an update nor deadlock, on either database.
+    Storing an event never needs it. What is derived is read, worked out and written back. With
+    one writer at a time that can neither lose an update nor deadlock, on either database.
     """
-    with transaction.atomic():
-        if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_ADVISORY_LOCK])
+    with exclusively("record"):
         yield
 
 

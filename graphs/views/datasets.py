@@ -38,7 +38,7 @@ def dataset(request: HttpRequest, pk: UUID) -> HttpResponse:
         "team": team_of(profile.owner),
         "latest": latest,
         "mutated": [each for each in recent if each.silent_mutation],
-        "freshness": selectors.freshness_of(found),
+        "rhythm": selectors.rhythm_of(found),
         "watermarks": selectors.watermarks_of(latest.version) if latest else [],
         "chart": row_count_chart(recent),
         "page": shown,

@@ -74,14 +74,14 @@ def _focus(pk: UUID, version: UUID | None) -> tuple[Profile, Version | None]:
 
 
 def _graph(focus: Profile, opened: dict[Side, list[UUID]], selected: UUID | None) -> dict[str, Any]:
-    nodes, edges, full = {focus.dataset.pk: _node(focus)}, {}, False
+    nodes, edges, full = {focus.dataset.pk: card_of(focus)}, {}, False
     for side, openings in opened.items():
         unfolded = side.unfolded(openings, selected)
         full |= unfolded.full
         load_writers(side.places[dataset].profile for dataset in unfolded.shown[1:])
         for dataset in unfolded.shown[1:]:
             place = side.places[dataset]
-            nodes.setdefault(dataset, _node(place.profile) | {"versions": len(place.versions)})
+            nodes.setdefault(dataset, card_of(place.profile) | {"versions": len(place.versions)})
         for dataset, count in unfolded.folded.items():
             nodes[dataset]["folded"][side.direction] = count
         for orphan in side.orphan_roots:
@@ -94,7 +94,7 @@ def _graph(focus: Profile, opened: dict[Side, list[UUID]], selected: UUID | None
     return {"nodes": list(nodes.values()), "edges": list(edges.values()), "full": full}
 
 
-def _node(profile: Profile) -> dict[str, Any]:
+def card_of(profile: Profile) -> dict[str, Any]:
     return {
         "id": profile.dataset.pk,
         "name": profile.dataset.name,
@@ -103,5 +103,6 @@ def _node(profile: Profile) -> dict[str, Any]:
         "criticality": profile.criticality,
         "owner": profile.owner.team if profile.owner else None,
         "trouble": profile.trouble,
+        "suspect": profile.suspicion,
         "folded": {},
     }

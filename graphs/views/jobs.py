@@ -1,17 +1,21 @@
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from graphs.models import Job, Run
 from graphs.selectors import jobs as selectors
 from graphs.selectors.events import events
+from graphs.selectors.pipelines import pipeline_run
 from graphs.selectors.teams import team_of
 from graphs.selectors.versions import described
 from graphs.serializers.common import Listing
+from graphs.serializers.pipelines import HealthyMark
 from graphs.serializers.runs import RunQuery
+from graphs.services.runs import run_mark_healthy
 from lineage_core.pages import page, paged, validated
-from lineage_core.roles import READERS
+from lineage_core.roles import READERS, RESPONDERS
 
 _LISTED = 100
 
@@ -65,3 +69,12 @@ def run(request: HttpRequest, uid: str) -> HttpResponse:
         "events": paged(request, events(run_id=found.uid), 20, "events"),
     }
     return render(request, "graphs/run.html", context)
+
+
+@page(POST=RESPONDERS)
+def run_healthy(request: HttpRequest, uid: str) -> HttpResponse:
+    run = pipeline_run(uid)
+    run_mark_healthy(run=run, **validated(HealthyMark, request.POST), actor=str(request.user))
+    now = "is marked healthy, and may serve" if run.healthy else "no longer serves"
+    messages.success(request, f"{run} {now} as the baseline of later runs.")
+    return redirect(run if request.POST.get("back") == "run" else run.job)

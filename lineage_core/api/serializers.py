@@ -24,6 +24,11 @@ class LongNameField(serializers.CharField):
         return without_passwords(super().to_internal_value(data))
 
 
+class TextField(serializers.CharField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(max_length=limits.TEXT_LENGTH, **kwargs)
+
+
 class CountField(serializers.IntegerField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(min_value=0, max_value=limits.COUNT, **kwargs)
@@ -58,8 +63,8 @@ class WebAddressField(serializers.CharField):
 class LinkField(serializers.URLField):
     """The whole address of an object's page."""
 
-    def __init__(self, source: str = "get_absolute_url") -> None:
-        super().__init__(source=source, read_only=True)
+    def __init__(self, source: str = "get_absolute_url", **kwargs: Any) -> None:
+        super().__init__(source=source, read_only=True, **kwargs)
 
     def to_representation(self, path: str) -> str:
         return absolute_url(path, self.context.get("request"))

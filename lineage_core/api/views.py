@@ -38,10 +38,11 @@ class Lists(GenericAPIView[Any]):
         items: Any,
         serializer: type[serializers.Serializer[Any]],
         enrich: Callable[[Any], Sequence[Any]] = list,
+        **context: Any,
     ) -> Response:
         """`enrich` loads what is shown beside the items, for this page of them alone."""
         shown = enrich(self.paginate_queryset(items))
-        context = self.get_serializer_context()
+        context |= self.get_serializer_context()
         return self.get_paginated_response(serializer(shown, many=True, context=context).data)
 
 

@@ -25,6 +25,16 @@ def ago(moment: datetime) -> str:
 
 
 @register.filter
+def age(moment: datetime) -> str:
+    return wording.duration(timezone.now() - moment)
+
+
+@register.filter
+def beside(moment: datetime, other: datetime) -> str:
+    return f"{wording.duration(abs(moment - other))} {'before' if moment < other else 'after'}"
+
+
+@register.filter
 def words(code: str) -> str:
     return code.replace("_", " ")
 

@@ -3,7 +3,8 @@
 import hashlib
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import groupby
 from typing import Any
@@ -55,6 +56,15 @@ def fortnight(last_day: date) -> Iterator[Json]:
             yield from run.events()
     yield from _stream(midnight).events()
     yield _regulator_filing(midnight)
+
+
+def rerun(task: Task, last_day: date, now: datetime) -> Execution:
+    """The last day's run, done again and done well. An incremental model is built in full."""
+    run = _run(task, datetime.combine(last_day, time(), UTC), 0)
+    run.start = run.end = now
+    run.inputs = [read for read in run.inputs if read["name"] != task.writes.name]
+    run.facets["dbt_run"] = {"full_refresh": task.write == "incremental"}
+    return run
 
 
 def _run(task: Task, day: datetime, age: int) -> Execution:
@@ -139,7 +149,18 @@ def _mishaps(runs: dict[str, Execution], age: int) -> None:
         runs["priced_usage"].inputs.append(estate.OLD_TARIFFS._asdict())
     if age == 8:
         fail("ingest.payments", "OperationalError: connection to billing-db timed out")
+    if age < 2:
+        del runs["ingest.tickets"]
     if age == 0:
+        # The rates feed timed out, and a hasty fix then shipped only some of the currencies.
+        rates = runs["treasury.load_rates"]
+        runs["first try"] = replace(
+            deepcopy(rates), start=rates.start - 40 * _MINUTE, end=rates.end - 38 * _MINUTE
+        )
+        fail("first try", "ReadTimeout: the rates feed did not answer in 300 s")
+        runs["first try"].outputs = []
+        rates.job_facets["sourceCodeLocation"]["version"] = "9f31c0e"
+        facets("treasury.load_rates")["outputStatistics"] = {"rowCount": 19}
         fail("support_load", "SQL compilation error: invalid identifier 'TOPIC'")
         fail("churn_signals", "", "ABORT")
         runs["churn_signals"].start = runs["churn_signals"].end

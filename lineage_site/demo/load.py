@@ -1,4 +1,4 @@
-"""The demo: a fortnight of an estate, and three runs of its meter pipeline, two of them broken."""
+"""The demo: a fortnight of an estate, three runs of its meter pipeline, and an open incident."""
 
 import hashlib
 from datetime import UTC, date, datetime, timedelta
@@ -18,6 +18,7 @@ from graphs.services.teams import claim_make, source_rule_make, team_save
 from lineage_core.work import working_here
 from lineage_site.demo import estate
 from lineage_site.demo.fortnight import fortnight
+from lineage_site.demo.incident import open_rates_incident
 from lineage_site.demo.recording import record_run
 
 _ACTOR = "demo"
@@ -32,7 +33,7 @@ def load_demo(home: Path) -> None:
         return
     if not chosen.exists():
         chosen.write_text(f"{timezone.now() - _LAST_RUN_ENDS:%F}")
-    last_day = date.fromisoformat(chosen.read_text())
+    last_day = last_day_of(home)
     with working_here():
         unusable = {"eventType": "START", "eventTime": f"{last_day}T05:00Z", "run": {"runId": "7"}}
         receive([*fortnight(last_day), unusable], sender=_ACTOR)
@@ -40,7 +41,13 @@ def load_demo(home: Path) -> None:
         for folder in write_meter_runs(home / "runs", last_day):
             import_folder(Directory(folder), actor=_ACTOR)
     _curate(last_day)
+    with working_here():
+        open_rates_incident()
     loaded.touch()
+
+
+def last_day_of(home: Path) -> date:
+    return date.fromisoformat((home / "last_day").read_text())
 
 
 def write_meter_runs(into: Path, last_day: date) -> list[Path]:

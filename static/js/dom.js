@@ -70,3 +70,11 @@ export function localiseTimes(within) {
     time.textContent = format.format(new Date(time.dateTime));
   }
 }
+
+/**
+ * Whether replacing this part would lose what someone has typed, ticked or is typing.
+ * @param {Element} part
+ */
+export function isInUse(part) {
+  return Boolean(part.querySelector("form[data-edited], form :is(input, textarea, select):focus"));
+}

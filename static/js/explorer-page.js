@@ -1,8 +1,8 @@
-/** The explorer. The address is its state, and the server answers it with a graph and a panel. */
+/** The explorer, or a blast radius. The server answers the address with a graph and a panel. */
 
 import { fetchJson } from "./api.js";
 import { Canvas } from "./canvas.js";
-import { byId, failure, localiseTimes, on } from "./dom.js";
+import { byId, failure, isInUse, localiseTimes, on } from "./dom.js";
 import { lineageGraph } from "./lineage-graph.js";
 import { writeState } from "./url-state.js";
 
@@ -17,7 +17,8 @@ const canvas = new Canvas(byId("canvas"), act);
 const query = () => new URLSearchParams(location.search);
 let turn = 0;
 
-async function render() {
+/** @param {boolean} [unasked] The panel is then left alone while someone is typing in it. */
+async function render(unasked) {
   const mine = ++turn;
   hint.textContent = "Loading…";
   try {
@@ -25,11 +26,11 @@ async function render() {
     const view = await fetchJson(byId("explorer").dataset.viewUrl + location.search);
     if (mine !== turn) return;
     canvas.draw(lineageGraph(view, query().get("selected") ?? ""));
-    panel.innerHTML = view.panel;
+    if (!(unasked && isInUse(panel))) panel.innerHTML = view.panel;
     localiseTimes(panel);
     hint.textContent = view.full ? FULL : HINT;
   } catch (error) {
-    if (mine === turn) hint.replaceChildren(failure(error, render));
+    if (mine === turn) hint.replaceChildren(failure(error, () => render()));
   }
 }
 
@@ -63,6 +64,7 @@ on("submit", "[data-search]", (form, event) => {
   event.preventDefault();
   go({ q: form.querySelector("input")?.value ?? "", page: "" }, "[data-search] input");
 });
+document.addEventListener("backtrail:changed", () => render(true));
 byId("fit").onclick = () => canvas.fit();
 byId("zoom-in").onclick = () => canvas.zoom(1);
 byId("zoom-out").onclick = () => canvas.zoom(-1);

@@ -4,6 +4,7 @@ import { fetchText } from "./api.js";
 import { byId, failure } from "./dom.js";
 
 const DONE = "backtrail-done";
+const JOINED = "This incident already had that cause, so your report has joined it.";
 
 /**
  * A field named "a.b" is sent as b within a.
@@ -20,22 +21,43 @@ function nested(fields) {
 }
 
 /**
+ * A local time gains its zone, `data-unless` names a field that replaces this one, and a button's
+ * `data-choose` names the list of what is ticked.
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} button
  */
-export async function send(form, button) {
+function bodyOf(form, button) {
   const body = nested(new FormData(form, button));
+  for (const field of form.querySelectorAll("input, select")) {
+    if (!(field instanceof HTMLInputElement || field instanceof HTMLSelectElement)) continue;
+    if (field.type === "datetime-local" && field.value) body[field.name] = new Date(field.value).toISOString();
+    if (field.dataset.unless && body[field.dataset.unless]) delete body[field.name];
+  }
+  if (button?.dataset.choose) {
+    const ticked = [...form.querySelectorAll("[data-choice]:checked")];
+    body[button.dataset.choose] = ticked.map((box) => JSON.parse(String(box.getAttribute("data-choice"))));
+  }
+  return body;
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} button Its `data-done` may quote a field of the answer, as {name}.
+ */
+export async function send(form, button) {
+  const body = bodyOf(form, button);
   form.querySelector(".error")?.remove();
   button?.toggleAttribute("disabled", true);
   try {
     // By attribute, since a field named "dataset" or "action" hides the form's own property.
     const [url, method] = ["action", "data-method"].map((name) => String(form.getAttribute(name)));
-    const answer = await fetchText(url, body, method);
-    sessionStorage.setItem(DONE, button?.dataset.done ?? "Saved.");
-    if (form.hasAttribute("data-visit")) location.assign(JSON.parse(answer).url);
+    const answer = JSON.parse((await fetchText(url, body, method)) || "{}");
+    const done = answer.joined ? JOINED : (button?.dataset.done ?? "Saved.");
+    sessionStorage.setItem(DONE, done.replace(/\{(\w+)\}/, (_, name) => answer[name]));
+    if (form.hasAttribute("data-visit")) location.assign(answer.url);
     else location.reload();
   } catch (error) {
-    form.append(failure(error));
+    (button?.closest("form > .inline") ?? form).append(failure(error));
   } finally {
     button?.toggleAttribute("disabled", false);
   }

@@ -14,12 +14,16 @@ import { counted, fact, number, ownerLine } from "./cards.js";
  * @property {string | null} owner
  * @property {string} trouble
  * @property {{ upstream?: number, downstream?: number }} folded
+ * @property {"certain" | "possible" | ""} suspect
+ * @property {boolean} [bad]
+ * @property {boolean} [replaced]
+ * @property {string | null} [pause]
  * @property {number} [versions]
  * @property {boolean} [orphan]
  *
  * @typedef {object} View
  * @property {Dataset[]} nodes The focus first.
- * @property {{ source: string, target: string, certain: boolean }[]} edges
+ * @property {{ source: string, target: string, certain: boolean, suspect?: boolean }[]} edges
  * @property {string[]} path Between the focus and the selection, in the direction of the data.
  * @property {boolean} full
  * @property {string} panel
@@ -34,12 +38,12 @@ export function lineageGraph({ nodes, edges, path }, selected) {
   const steps = new Set(path.slice(1).map((to, index) => path[index] + to));
   return {
     cards: nodes.map((node, index) => card(node, index ? "" : "focus", selected)),
-    edges: edges.map(({ source, target, certain }) => ({
+    edges: edges.map(({ source, target, certain, suspect }) => ({
       from: source,
       to: target,
-      look: `${certain ? "" : "unlinked"} ${steps.has(source + target) ? "path" : ""}`,
+      look: `${certain ? "" : "unlinked"} ${suspect ? "trail" : ""} ${steps.has(source + target) ? "path" : ""}`,
     })),
-    focus: nodes.some((node) => node.id === selected) ? selected : nodes[0].id,
+    focus: nodes.some((node) => node.id === selected) ? selected : (nodes[0]?.id ?? ""),
   };
 }
 
@@ -51,6 +55,20 @@ function splitName({ name, namespace }) {
   const isFile = /\/|\.(csv|json|jsonl|parquet|txt|xlsx|xml|gz|zip)$/i.test(name);
   const cut = name.replace(/\/+$/, "").lastIndexOf(isFile ? "/" : ".");
   return [name.slice(cut + 1) || name, (isFile ? "" : name.slice(0, Math.max(cut, 0))) || namespace];
+}
+
+/** @param {Dataset} node */
+function standing({ bad, replaced, suspect }) {
+  if (replaced) return fact("✓ replaced", "good");
+  if (bad) return { text: "BAD", look: "banner" };
+  return fact({ certain: "suspect", possible: "possibly suspect", "": "" }[suspect], "trouble");
+}
+
+/** @param {Dataset} node */
+function frame({ bad, replaced, suspect, orphan }) {
+  if (bad && !replaced) return "loss";
+  if (suspect && bad !== undefined) return `suspect ${suspect}`;
+  return orphan ? "cause" : "";
 }
 
 /**
@@ -71,6 +89,8 @@ function card(node, look, selected) {
   };
   const lines = [
     { text: title, look: "title" },
+    standing(node),
+    fact(node.pause ?? "", node.pause === "paused" ? "found" : "doubt"),
     fact(place, "owner"),
     ownerLine(node.owner),
     fact([urgent, kind].filter(Boolean).join(" · "), urgent && "found"),
@@ -82,7 +102,7 @@ function card(node, look, selected) {
   ];
   return {
     id: node.id,
-    look: node.id === selected ? `${look} selected` : look || (node.orphan ? "cause" : ""),
+    look: `${frame(node) || look} ${node.id === selected ? "selected" : ""}`,
     lines: lines.filter((line) => line.text),
     action: { select: node.id },
   };

@@ -16,6 +16,8 @@ on("submit", "form[data-method]", (form, event) => {
   if (form instanceof HTMLFormElement && event instanceof SubmitEvent) send(form, event.submitter);
 });
 
+on("input", "form[data-method]", (form) => form.toggleAttribute("data-edited", true));
+
 on("toggle", "details", loadVisible);
 
 on("change", "form[data-submit-on-change]", (form) => {
@@ -38,7 +40,7 @@ on("click", "main:not(.workspace) [data-trace]", async (button) => {
   try {
     location.assign((await askTrace(JSON.parse(String(button.dataset.trace)))).url);
   } catch (error) {
-    button.closest(".scroll")?.before(failure(error));
+    button.closest(".scroll, .inbox")?.before(failure(error));
   }
 });
 

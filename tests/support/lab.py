@@ -5,8 +5,8 @@ from graphs.intake.folders import open_folder
 from graphs.intake.run_folder import import_folder
 from lineage_core.work import working_here
 from tests.support.folders import write_folder
-from triage import selectors
-from triage.serializers import TraceSerializer
+from triage.selectors import rows as selectors
+from triage.serializers.inquiries import TraceSerializer
 from triage.services.traces import trace_request
 
 

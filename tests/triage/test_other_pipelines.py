@@ -5,8 +5,8 @@ import pytest
 from tests.support.folders import all_into, one_to_one, stage
 from tests.support.lab import found, gaps
 from triage.models import RowGroup
-from triage.selectors import rows_of_group
-from triage.wording import extent_text, gap_text
+from triage.selectors.rows import rows_of_group
+from triage.wording.traces import extent_text, gap_text
 
 AB = {"a": 1, "b": 2}
 

@@ -3,7 +3,7 @@ import pytest
 from lineage_core.work import working_here
 from tests.support.folders import one_to_one, source_and_total, stage, summed
 from triage.models import Comparison
-from triage.wording import SUPPLIER
+from triage.wording.traces import SUPPLIER
 
 ABC = {"a": 10, "b": 20, "c": 30}
 

@@ -5,7 +5,7 @@ import pytest
 from lineage_core import limits
 from tests.support.folders import all_into, one_to_one, source_and_total, stage, summed
 from tests.support.lab import found, gaps
-from triage.wording import extent_text, is_for_the_supplier
+from triage.wording.traces import extent_text, is_for_the_supplier
 
 pytestmark = pytest.mark.analysis
 

@@ -14,8 +14,8 @@ from lineage_core.progress import Progress
 from lineage_core.work import work_enqueue
 from triage.models import Comparison
 from triage.results import ComparedStage
+from triage.services.answers import code_change
 from triage.services.groups import Groups
-from triage.services.report import code_change
 
 
 def comparison_request(*, run: Run, baseline: str | None = None) -> Comparison:

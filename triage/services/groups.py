@@ -8,6 +8,15 @@ from triage.models import Comparison, RowGroup, Trace
 from triage.results import ComparisonResult, Group, TraceResult
 
 
+def row_group(pair: Pair, ids: Ids, status: str) -> RowGroup:
+    return RowGroup(
+        name=f"{pair.stage.name} {status}",
+        versions=[stage.id for stage in pair.now_stages],
+        baseline_versions=[stage.id for stage in pair.baseline_stages] if pair.compared else None,
+        ids=pack_ids(ids),
+    )
+
+
 class Groups:
     """Collects the row groups that an answer points at, and stores them with it."""
 
@@ -16,14 +25,8 @@ class Groups:
         self._groups: list[RowGroup] = []
 
     def add(self, pair: Pair, ids: Ids, status: str) -> Group:
-        group = RowGroup(
-            trace=self._inquiry if isinstance(self._inquiry, Trace) else None,
-            comparison=self._inquiry if isinstance(self._inquiry, Comparison) else None,
-            name=f"{pair.stage.name} {status}",
-            versions=[stage.id for stage in pair.now_stages],
-            baseline_versions=[s.id for s in pair.baseline_stages] if pair.compared else None,
-            ids=pack_ids(ids),
-        )
+        group = row_group(pair, ids, status)
+        setattr(group, "trace" if isinstance(self._inquiry, Trace) else "comparison", self._inquiry)
         self._groups.append(group)
         return {"id": str(group.pk), "status": status, "count": len(ids)}
 

@@ -14,9 +14,9 @@ from lineage_core.errors import BacktrailError, NotFound
 from lineage_core.progress import Progress
 from lineage_core.work import work_enqueue
 from triage.models import Trace
+from triage.services.answers import Answer
 from triage.services.groups import Groups
-from triage.services.report import Report
-from triage.wording import key_text
+from triage.wording.traces import key_text
 
 
 def trace_request(
@@ -61,8 +61,8 @@ def trace_answer(*, trace: Trace, progress: Progress) -> None:
     outcome = twin.trace(pairs, target, row, bands=trace.bands, watch=watch)
     progress("Gathering the findings", 0.95)
     groups = Groups(trace)
-    report = Report(record, trace.run, outcome, groups)
-    groups.store_with(report.result(target, row, no_baseline_because))
+    answer = Answer(record, trace.run, outcome, groups)
+    groups.store_with(answer.result(target, row, no_baseline_because))
 
 
 def _check_key(pair: Pair, key: list[str]) -> None:

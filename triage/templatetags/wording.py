@@ -2,7 +2,7 @@ import re
 
 from django import template
 
-from triage import wording
+from triage.wording import traces as wording
 
 register = template.Library()
 

@@ -3,9 +3,12 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 
 from django.db import InterfaceError, OperationalError
+from django.utils import timezone
 
+from graphs.analysis.timeline import NEVER
 from graphs.intake.openlineage.accumulate import Accumulated
 from graphs.intake.openlineage.events import BadEvent, Envelope, read_envelope
 from graphs.intake.openlineage.feeds import with_implied_datasets
@@ -29,9 +32,9 @@ _BATCH_BYTES = limits.MB // 2  # On SQLite, producers wait while a batch is fold
 _waiting = Event.objects.filter(state=Event.State.WAITING).order_by("pk")
 
 
-def fold_waiting(progress: Progress = unwatched) -> None:
+def fold_waiting(progress: Progress = unwatched, until: datetime = NEVER) -> None:
     total, done = _waiting.count(), 0
-    while batch := _next_batch():
+    while timezone.now() < until and (batch := _next_batch()):
         if done:
             give_way()
         progress("Folding events into the record", min(done / max(total, 1), 1))

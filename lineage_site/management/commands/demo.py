@@ -5,7 +5,8 @@ from django.conf import settings
 
 from lineage_core.accounts import sign_in_path, user_grant
 from lineage_core.roles import Role
-from lineage_site.demo.load import load_demo
+from lineage_site.demo.incident import replay_job
+from lineage_site.demo.load import last_day_of, load_demo
 from lineage_site.management import base
 from lineage_site.server import serve
 
@@ -15,9 +16,16 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--replay", metavar="JOB", help="Run a job of the demo again, and exit."
+        )
+        parser.add_argument("--pass", dest="replay_pass", default="", metavar="PASS")
 
-    def handle(self, *, port: int, **options: Any) -> None:
+    def handle(self, *, port: int, replay: str | None, replay_pass: str, **options: Any) -> None:
         load_demo(settings.HOME)
+        if replay:
+            self.say(replay_job(replay, last_day_of(settings.HOME), replay_pass))
+            return
         path = sign_in_path(user_grant(username="demo", role=Role.ADMIN, actor=base.ACTOR))
 
         def announce(address: str) -> None:

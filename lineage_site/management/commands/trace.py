@@ -6,11 +6,12 @@ from graphs.selectors.pipelines import run_by_name
 from lineage_core.errors import BacktrailError
 from lineage_core.work import working_here
 from lineage_site.management import base
-from triage import selectors, wording
 from triage.models import Trace
 from triage.results import TraceResult
-from triage.serializers import TraceSerializer
+from triage.selectors import rows as selectors
+from triage.serializers.inquiries import TraceSerializer
 from triage.services.traces import trace_request
+from triage.wording import traces as wording
 
 _KEYS_SHOWN = 5
 

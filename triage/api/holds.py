@@ -1,0 +1,86 @@
+"""Pauses, and the gate."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from graphs.analysis.names import Name
+from graphs.selectors.datasets import datasets_named
+from graphs.serializers.common import DatasetName
+from lineage_core.api.views import Lists, answer
+from lineage_core.models import Token
+from lineage_core.pages import validated
+from lineage_core.roles import EVERYONE, READERS, RECORDERS, RESPONDERS, SENDERS
+from triage.api.incidents import Action, OfIncident
+from triage.selectors.holds import active_holds, fared
+from triage.selectors.impact import Impact
+from triage.serializers import holds as shapes
+from triage.services.gate import Answer, gate_ask
+from triage.services.holds import incident_pause, incident_resume
+from triage.services.messages import owners_tell
+
+
+class Pause(OfIncident, Lists):
+    roles = {"GET": READERS, "POST": RESPONDERS}
+
+    @extend_schema(responses=shapes.PreviewSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """What pausing all would stop, and whose it is."""
+        return self.listed(Impact(self.incident).preview, shapes.PreviewSerializer)
+
+    @extend_schema(request=shapes.Pausing, responses=shapes.Changed)
+    def post(self, request: Request, pk: int) -> Response:
+        asked = _with_datasets(self.acting(shapes.Pausing))
+        notify = asked.pop("notify")
+        paused = incident_pause(**asked)
+        if notify:
+            owners_tell(incident=asked["incident"], actor=asked["actor"], note=asked["reason"])
+        return answer(request, shapes.Changed, {"datasets": paused})
+
+
+class Resume(Action):
+    @extend_schema(request=shapes.Resuming, responses=shapes.Changed)
+    def post(self, request: Request, pk: int) -> Response:
+        resumed = incident_resume(**_with_datasets(self.acting(shapes.Resuming)))
+        return answer(request, shapes.Changed, {"datasets": resumed})
+
+
+class PauseList(Lists):
+    """All that is paused, the longest first."""
+
+    @extend_schema(responses=shapes.HeldSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.listed(active_holds(), shapes.HeldSerializer, fared)
+
+
+class Gate(APIView):
+    roles = {"GET": EVERYONE, "POST": RECORDERS}
+
+    @extend_schema(parameters=[DatasetName], responses=shapes.GateAnswer)
+    def get(self, request: Request) -> Response:
+        """May this dataset be published?"""
+        [found] = self._ask(datasets=[validated(DatasetName, request.query_params)])
+        return answer(request, shapes.GateAnswer, found)
+
+    @extend_schema(request=shapes.GateRequest, responses=shapes.GateAnswers)
+    def post(self, request: Request) -> Response:
+        """The same for several, and with a replay pass or an override."""
+        found = self._ask(**validated(shapes.GateRequest, request.data))
+        return answer(request, shapes.GateAnswers, {"results": found})
+
+    def _ask(self, datasets: list[dict[str, str]], **options: Any) -> list[Answer]:
+        caller = self.request.user
+        by_job = isinstance(caller, Token) and caller.role in SENDERS
+        return gate_ask(names=_names(datasets), actor=str(caller), by_job=by_job, **options)
+
+
+def _names(datasets: list[dict[str, str]]) -> list[Name]:
+    return [Name(each["namespace"], each["dataset"]) for each in datasets]
+
+
+def _with_datasets(asked: dict[str, Any]) -> dict[str, Any]:
+    chosen = asked.get("datasets")
+    return asked | {"datasets": datasets_named(_names(chosen)) if chosen else None}

@@ -1,0 +1,117 @@
+"""What an incident affects, and its record."""
+
+import json
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from graphs.analysis.names import Name
+from graphs.selectors.marks import suspicion_of
+from lineage_core.api.views import IgnoresAccept, Lists, answer
+from lineage_core.models import AuditEntry
+from lineage_core.pages import validated
+from lineage_core.roles import ADMINS, EVERYONE, READERS
+from triage.api.incidents import OfIncident
+from triage.selectors.gaps import gaps_of, marks_are_settled
+from triage.selectors.impact import Impact
+from triage.selectors.incidents import activity_of
+from triage.selectors.origins import Origins
+from triage.selectors.report import report_of
+from triage.serializers import impact as shapes
+from triage.serializers.incidents import EntrySerializer, GapSerializer
+from triage.wording.postmortem import markdown
+
+
+class SuspectList(OfIncident, Lists):
+    """Every marked version, nearest first, under the name that its writer used."""
+
+    @extend_schema(responses=shapes.SuspectPage)
+    def get(self, request: Request, pk: int) -> Response:
+        impact = Impact(self.incident)
+        gaps = GapSerializer(gaps_of(impact), many=True).data
+        response = self.listed(impact.suspects, shapes.SuspectSerializer)
+        response.data["gaps"] = gaps
+        return response
+
+
+class AffectedList(OfIncident, Lists):
+    """The datasets that are suspect, have been, or lie downstream, by what matters most."""
+
+    @extend_schema(responses=shapes.AffectedSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        impact = Impact(self.incident)
+        return self.listed(impact.affected, shapes.AffectedSerializer, impact=impact)
+
+
+class ServedList(OfIncident, Lists):
+    """Served outputs with row links, each with its touched, unknown and untouched rows."""
+
+    @extend_schema(responses=shapes.ServedSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        return self.listed(self.incident.marking.served, shapes.ServedSerializer)
+
+
+class ChangeList(OfIncident, Lists):
+    """What changed upstream around the onset, the oldest first."""
+
+    @extend_schema(responses=shapes.ChangeSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        return self.listed(Origins(self.incident).changes, shapes.ChangeSerializer)
+
+
+class Activity(OfIncident, Lists):
+    @extend_schema(responses=EntrySerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        return self.listed(activity_of(self.incident), EntrySerializer)
+
+
+class AuditLog(Lists):
+    roles = {"GET": ADMINS}
+
+    @extend_schema(responses=EntrySerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.listed(AuditEntry.objects.all(), EntrySerializer)
+
+
+class Report(OfIncident, IgnoresAccept):
+    """The same bytes until something changes."""
+
+    roles = {"GET": READERS}
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, pk: int) -> HttpResponse:
+        text = json.dumps(report_of(self.incident), indent=2, sort_keys=True) + "\n"
+        return HttpResponse(text, content_type="application/json")
+
+
+class Postmortem(OfIncident, IgnoresAccept):
+    """The report as Markdown."""
+
+    roles = {"GET": READERS}
+
+    @extend_schema(responses={(200, "text/markdown"): OpenApiTypes.STR})
+    def get(self, request: Request, pk: int) -> HttpResponse:
+        return HttpResponse(
+            markdown(report_of(self.incident)),
+            content_type="text/markdown; charset=utf-8",
+            headers={"Content-Disposition": content_disposition_header(True, f"incident-{pk}.md")},
+        )
+
+
+class Suspicion(APIView):
+    """For consumers: is this dataset suspect?"""
+
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(parameters=[shapes.SuspicionQuery], responses=shapes.SuspicionSerializer)
+    def get(self, request: Request) -> Response:
+        asked = validated(shapes.SuspicionQuery, request.query_params)
+        facts: dict[str, Any] = {"settled": marks_are_settled()}  # First, so that it errs safely.
+        facts["found"] = suspicion_of(Name(asked["namespace"], asked["dataset"]), asked["version"])
+        return answer(request, shapes.SuspicionSerializer, facts)

@@ -1,0 +1,54 @@
+from django.urls import include, path
+
+from triage.api import holds, impact, inbox, incidents, inquiries, messages, replay
+
+of_an_incident = [
+    path("acknowledge", incidents.Acknowledge.as_view(), name="api-acknowledge"),
+    path("comments", incidents.CommentCreate.as_view(), name="api-comments"),
+    path("mark", incidents.Rule.as_view(suspect=True), name="api-mark"),
+    path("clear", incidents.Rule.as_view(suspect=False), name="api-clear"),
+    path("close", incidents.Close.as_view(), name="api-close"),
+    path("reopen", incidents.Reopen.as_view(), name="api-reopen"),
+    path("suspects", impact.SuspectList.as_view()),
+    path("impact", impact.AffectedList.as_view()),
+    path("served", impact.ServedList.as_view()),
+    path("changes", impact.ChangeList.as_view()),
+    path("activity", impact.Activity.as_view()),
+    path("report", impact.Report.as_view(), name="api-report"),
+    path("report.md", impact.Postmortem.as_view(), name="api-postmortem"),
+    path("pause", holds.Pause.as_view(), name="api-pause"),
+    path("resume", holds.Resume.as_view(), name="api-resume"),
+    path("messages", messages.MessageList.as_view(), name="api-messages"),
+    path("replay", replay.Plan.as_view()),
+    path("replay/<uuid:step>", replay.Tick.as_view(), name="api-tick"),
+]
+
+urlpatterns = [
+    path("runs/<str:uid>/rows", inquiries.StageRows.as_view(), name="api-stage-rows"),
+    path("traces", inquiries.TraceCreate.as_view(), name="api-traces"),
+    path("traces/<uuid:pk>", inquiries.TraceDetail.as_view(), name="api-trace"),
+    path("comparisons", inquiries.ComparisonCreate.as_view()),
+    path("comparisons/<uuid:pk>", inquiries.ComparisonDetail.as_view()),
+    path("groups/<uuid:pk>/rows", inquiries.GroupRows.as_view(), name="api-group-rows"),
+    path("groups/<uuid:pk>/rows.csv", inquiries.GroupDownload.as_view(), name="group-download"),
+    path("incidents", incidents.IncidentList.as_view(), name="api-incidents"),
+    path("incidents/<int:pk>", incidents.IncidentDetail.as_view(), name="api-incident"),
+    path("incidents/<int:pk>/", include(of_an_incident)),
+    path("alerts", incidents.AlertIntake.as_view()),
+    path("suspicion", impact.Suspicion.as_view()),
+    path("audit", impact.AuditLog.as_view()),
+    path("gate", holds.Gate.as_view()),
+    path("pauses", holds.PauseList.as_view()),
+    path("inbox/failing", inbox.Failing.as_view()),
+    path("inbox/overdue", inbox.Overdue.as_view()),
+    path("inbox/off", inbox.Off.as_view()),
+    path("jobs/<uuid:pk>/command", replay.Command.as_view(), name="api-command"),
+    path(
+        "teams/<int:pk>/destinations", messages.DestinationList.as_view(), name="api-destinations"
+    ),
+    path("teams/<int:pk>/messages", messages.TeamMessages.as_view(), name="api-team-messages"),
+    path("destinations/<int:pk>", messages.DestinationRemoval.as_view(), name="api-destination"),
+    path("webhooks", messages.WebhookList.as_view(), name="api-webhooks"),
+    path("webhooks/<int:pk>", messages.WebhookRemoval.as_view(), name="api-webhook"),
+    path("webhooks/<int:pk>/calls", messages.CallList.as_view()),
+]

@@ -1,0 +1,23 @@
+from triage.models.holds import GateAsk, Hold
+from triage.models.incidents import Cause, Clearance, Incident, Marking
+from triage.models.inquiries import Comparison, RowGroup, Trace
+from triage.models.messages import Destination, Message, Webhook, WebhookCall
+from triage.models.replay import CommandTemplate, Step
+
+__all__ = [
+    "Cause",
+    "Clearance",
+    "CommandTemplate",
+    "Comparison",
+    "Destination",
+    "GateAsk",
+    "Hold",
+    "Incident",
+    "Marking",
+    "Message",
+    "RowGroup",
+    "Step",
+    "Trace",
+    "Webhook",
+    "WebhookCall",
+]

@@ -1,0 +1,154 @@
+"""Where an incident's walk starts. It is worked out anew each time, so late events count."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Min, Q, QuerySet
+from django.utils import timezone
+
+from graphs.analysis.timeline import NEVER, Status, Timeline
+from graphs.analysis.versions import Node
+from graphs.models import Assertion, Dataset, Read, Run, Version
+from graphs.selectors.history import StoredHistory
+from graphs.selectors.jobs import outputs_of
+from graphs.selectors.today import dependencies
+from graphs.selectors.versions import versions_called
+from triage.models import Cause, Incident, Step
+
+
+@dataclass(frozen=True)
+class Start:
+    node: Node
+    at: datetime
+    certain: bool
+    cause: Cause
+
+    def overlaps(self, other: "Start") -> bool:
+        a, b = self.node.during, other.node.during
+        in_time = not (a and b) or (a[0] <= b[1] and b[0] <= a[1] and a[2] == b[2])
+        return self.node.id == other.node.id and in_time
+
+
+def causes_of(incident: Incident) -> QuerySet[Cause]:
+    return incident.causes.select_related("dataset", "version__dataset", "run__job", "trace")
+
+
+def repairs_in(incident: Incident) -> dict[UUID, datetime]:
+    """When a person said of a dataset with no recorded writes that it is right again."""
+    ticked = Step.objects.filter(incident=incident, broken=None)
+    return {group: at for group, at in ticked.values_list("dataset__group", "ticked_at") if at}
+
+
+def starts_of(causes: Iterable[Cause], repaired: Mapping[UUID, datetime] = {}) -> list[Start]:
+    return [start for cause in causes for start in _Resolver(cause, repaired).starts()]
+
+
+def bad_datasets(incident: Incident) -> set[UUID]:
+    """Those that were reported, and stay open so that they can be repaired."""
+    reported = list(causes_of(incident).filter(by_hand=False))
+    named = {cause.dataset.group_id for cause in reported if cause.dataset}
+    return named | {s.node.dataset for s in starts_of(c for c in reported if not c.dataset)}
+
+
+class _Resolver:
+    def __init__(self, cause: Cause, repaired: Mapping[UUID, datetime]) -> None:
+        self._cause, self._repaired = cause, repaired
+
+    def starts(self) -> list[Start]:
+        cause = self._cause
+        if cause.version:
+            return self._versions(Version.objects.filter(pk=cause.version.pk))
+        if cause.run and cause.dataset:
+            return list(self._tested(cause.run, cause.dataset))
+        if cause.run:
+            return list(self._of_run(cause.run))
+        assert cause.dataset
+        if cause.since:
+            return self._window(cause.dataset.group_id, cause.since, cause.until)
+        return self._named(cause.dataset, cause.version_name)
+
+    def _versions(self, found: QuerySet[Version]) -> list[Start]:
+        rows = found.values_list("dataset__group", "whole__uid", "written_at", "status")
+        return [
+            Start(Node(group, whole), at, status == Status.PUBLISHED, self._cause)
+            for group, whole, at, status in rows.order_by("written_at", "uid")
+        ]
+
+    def _unrecorded(
+        self, group: UUID, since: datetime, until: datetime | None, name: str = ""
+    ) -> Start:
+        """Short of an end that has come, it lasts until a recorded write or a person's word."""
+        later = _writes(group).filter(status=Status.PUBLISHED, written_at__gt=since)
+        replaced = later.aggregate(at=Min("written_at"))["at"]
+        if until is None or until > timezone.now():
+            until = min(replaced or NEVER, max(self._repaired.get(group, NEVER), since))
+        return Start(Node.unrecorded(group, since, until, name), since, True, self._cause)
+
+    def _window(self, group: UUID, since: datetime, until: datetime | None) -> list[Start]:
+        """The writes in it. Readers in it count too, unless a recorded version answers for them."""
+        end = until or max(self._cause.reported_at, since)
+        streaming = Q(run__streaming=True) & ~Q(run__finished_at__lt=since)
+        within = _writes(group).filter(Q(written_at__gte=since) | streaming, written_at__lte=end)
+        found = self._versions(within)
+        published = [start.at for start in found if start.certain]
+        if not published:
+            return [*found, self._unrecorded(group, since, until)]
+        if since < published[0] and not _writes(group).filter(written_at__lt=since).exists():
+            early = Read.objects.filter(dataset__group=group, run__started_at__lt=published[0])
+            if early.exclude(run__finished_at__lt=since).exists():
+                found.append(self._unrecorded(group, since, None))
+        return found
+
+    def _named(self, dataset: Dataset, name: str) -> list[Start]:
+        """Its first write, since a repair may reuse the name. Or only readers know of it."""
+        written = self._versions(versions_called(dataset.full_name, name).filter(is_copy=False))
+        if written:
+            return [next((start for start in written if start.certain), written[0])]
+        naming = Read.objects.filter(dataset__group=dataset.group_id, version=name)
+        first = naming.aggregate(at=Min("run__started_at"), end=Min("run__at"))
+        since = first["at"] or first["end"]
+        return [self._unrecorded(dataset.group_id, since, None, name)] if since else []
+
+    def _tested(self, run: Run, dataset: Dataset) -> Iterator[Start]:
+        history, group = StoredHistory(), dataset.group_id
+        if own := self._versions(_writes(group).filter(run=run)):
+            yield from own
+            return
+        timeline = Timeline(history.writes([group]).get(group, ()))
+        readings = history.readings(Run.objects.filter(pk=run.pk))
+        seen = [i for _, read, each in readings if read == group for i in timeline.seen_by(each)]
+        # Of many appends, the newest is the one that a test which used to pass speaks of.
+        published = [i for i in seen if timeline.writes[i].status == Status.PUBLISHED]
+        began = run.started_at or run.at
+        newest = max((i for i in published if timeline.time(i) <= began), default=-1)
+        tested = [timeline.writes[index].id for index in seen if index >= newest]
+        yield from self._versions(Version.objects.filter(uid__in=tested)) or [
+            self._unrecorded(group, began, None)
+        ]
+
+    def _of_run(self, run: Run) -> Iterator[Start]:
+        """A parent stands for its failed children, and a test for what it tested."""
+        failed = Run.objects.filter(parent=run, state=Run.State.FAILED, skipped=False)
+        for each in (run, *failed.order_by("uid")):
+            found = self._versions(outputs_of(each).filter(dataset__incidental=False))
+            tests = each.assertions.filter(outcome=Assertion.Outcome.FAILED)
+            for dataset in Dataset.objects.filter(assertions__in=tests).distinct().order_by("pk"):
+                found += self._tested(each, dataset)
+            if not found:  # It died before naming its outputs, so those of its job stand in.
+                began = each.started_at or each.at
+                found = [self._unrecorded(g, began, None) for g in sorted(_usual_outputs(each))]
+            yield from found
+
+
+def _writes(group: UUID) -> QuerySet[Version]:
+    return Version.objects.filter(dataset__group=group, is_copy=False)
+
+
+def _usual_outputs(run: Run) -> set[UUID]:
+    current = Version.objects.filter(
+        run__job=run.job_id, is_current=True, dataset__incidental=False
+    )
+    declared = {each.target for each in dependencies(job=[run.job_id]) if each.declared}
+    return declared | set(current.values_list("dataset__group", flat=True))

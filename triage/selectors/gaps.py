@@ -1,0 +1,60 @@
+"""Why an incident's marks may not be all there is."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from graphs.models import Mark, Run
+from graphs.selectors.events import events_waiting
+from lineage_core.wording import count, some
+from triage.models import Marking
+from triage.selectors.impact import Impact
+
+PASSING = ("marking", "events_waiting")
+
+
+class Gap(NamedTuple):
+    code: str
+    message: str
+
+
+def gaps_of(impact: Impact) -> Iterator[Gap]:
+    marking = impact.marking
+    if marking.failed:
+        yield Gap("marking_failed", "Marking failed, so marks may be missing. The log says why.")
+    elif marking.is_behind:
+        yield Gap("marking", "Marking has not caught up with the latest changes.")
+    if impact.incident.is_open and (waiting := events_waiting()):
+        yield Gap("events_waiting", f"Not yet in the graph: {count(waiting, 'event')}.")
+    if not impact.complete:
+        yield Gap("walk_limit", "The walk reached its limit, so more is affected than is listed.")
+    for cause in marking.unresolved:
+        yield Gap("unresolved", f"Nothing is recorded of {cause}, so nothing is marked for it.")
+    if marking.onset:
+        yield from _blind_runs(impact)
+
+
+def marks_are_settled() -> bool:
+    """Whether the lack of a mark means anything."""
+    open_ = Marking.objects.filter(incident__outcome="")
+    doubtful = open_.behind() | open_.filter(Q(complete=False) | ~Q(unresolved=[]))
+    return not (open_.exists() and events_waiting()) and not doubtful.exists()
+
+
+def _blind_runs(impact: Impact) -> Iterator[Gap]:
+    incident = impact.incident
+    runs = Run.objects.filter(job__incidental=False).exclude(finished_at__lt=impact.marking.onset)
+    runs = runs.exclude(started_at__gt=incident.closed_at) if incident.closed_at else runs
+    if jobs := _jobs(runs.filter(lineage_is_partial=True)):
+        yield Gap("partly_known", f"Inputs went unreported, and may be suspect, in runs of {jobs}.")
+    marked = Mark.objects.filter(incident=incident.pk).values("dataset__group")
+    readers = runs.filter(reads__dataset__group__in=marked, outputs=None)
+    if jobs := _jobs(readers.filter(assertions=None, children=None)):
+        yield Gap(
+            "unknown_outputs", f"Affected datasets were read by {jobs}, with no output reported."
+        )
+
+
+def _jobs(runs: QuerySet[Run]) -> str:
+    return some(sorted(runs.order_by().values_list("job__name", flat=True).distinct()))

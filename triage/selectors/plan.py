@@ -1,0 +1,89 @@
+"""The replay plan that follows from a blast radius."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from datetime import datetime
+from uuid import UUID
+
+from graphs.analysis.names import id_for
+from graphs.analysis.ordering import upstream_first
+from graphs.analysis.timeline import Status
+from graphs.analysis.versions import Node
+from graphs.models import Version
+from lineage_core.batches import batches
+from triage.models import Step
+from triage.selectors.radius import Radius
+
+Runs = dict[Hashable, list[tuple[datetime, int]]]
+
+
+def plan_for(radius: Radius) -> list[Step]:
+    """Unsaved, and in running order."""
+    members: dict[UUID, list[Node]] = defaultdict(list)
+    step_of: dict[UUID, UUID] = {}
+    for id_, (node, *_) in radius.nodes.items():
+        written = radius.versions.get(id_)
+        work = written[2:5] if written and not node.during else (id_,)
+        step_of[id_] = id_for("step", str(radius.incident.pk), *map(str, work))
+        members[step_of[id_]].append(node)
+
+    def preference(step: UUID) -> tuple[bool, datetime, int, UUID]:
+        depth = min(radius.reached.depth[node] for node in members[step])
+        return depth > 0, min(_time(radius, node) for node in members[step]), depth, step
+
+    flows = (
+        (step_of[link.near.id], step_of[link.far.id])
+        for link in radius.links
+        if link.near.id in step_of
+    )
+    ordered = upstream_first(sorted(members, key=preference), flows)
+    # A view shows its tables as they are now, so it is right again once they are.
+    needed = (id_ for id_ in ordered if not _is_view(members[id_][0]))
+    clean = _clean_runs(radius)
+    return [_step(radius, id_, place, members[id_], clean) for place, id_ in enumerate(needed, 1)]
+
+
+def _is_view(node: Node) -> bool:
+    return bool(node.during) and not node.is_unrecorded
+
+
+def _time(radius: Radius, node: Node) -> datetime:
+    return node.during[0] if node.during else radius.versions[node.id].at
+
+
+def _step(radius: Radius, id_: UUID, position: int, nodes: list[Node], clean: Runs) -> Step:
+    step = Step(id=id_, incident=radius.incident, position=position, outputs=1)
+    if nodes[0].is_unrecorded:
+        step.dataset_id, step.job_id = nodes[0].dataset, radius.spread.declarers.get(nodes[0].id)
+        step.done = not radius.lasts(nodes[0].id)
+        return step
+    in_order = sorted(nodes, key=lambda node: (_time(radius, node), node))
+    last = {node.dataset: radius.versions[node.id] for node in in_order}
+    broken = radius.versions[in_order[-1].id]
+    step.dataset_id, step.job_id, step.broken_id = broken.dataset, broken.job, broken.run
+    # One job may write different datasets in different runs, and each must be written again.
+    repairs = [
+        min((run for run in clean[dataset, *bad[2:5]] if run[0] > bad.at), default=None)
+        for dataset, bad in last.items()
+    ]
+    step.outputs, step.done = len(last), all(repairs)
+    step.repaired_id = max(filter(None, repairs))[1] if step.done else None
+    return step
+
+
+def _clean_runs(radius: Radius) -> Runs:
+    """By dataset, job and interval. A run whose inputs are not all known proves nothing."""
+    found: Runs = defaultdict(list)
+    since = min((version.at for version in radius.versions.values()), default=None)
+    work = "dataset__group", "run__job", "run__interval_start", "run__interval_end"
+    for batch in batches(radius.datasets if since else ()):
+        later = Version.objects.filter(
+            dataset__group__in=batch,
+            status=Status.PUBLISHED,
+            run__at__gt=since,
+            run__lineage_is_partial=False,
+        )
+        for whole, at, run, *key in later.values_list("whole", "run__at", "run", *work):
+            if whole not in radius.bad:
+                found[tuple(key)].append((at, run))
+    return found

@@ -1,0 +1,154 @@
+"""An incident's blast radius, walked afresh. The worker stores what this finds."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+from uuid import UUID
+
+from django.utils import timezone
+
+from graphs.analysis.reach import Link, reach
+from graphs.analysis.spread import Spread
+from graphs.analysis.versions import Node, VersionGraph
+from graphs.models import Certainty, Dataset, Mark, Version
+from graphs.selectors.declared import DeclaredHistory
+from graphs.selectors.lineage import certainty
+from lineage_core.batches import batches
+from lineage_core.progress import Progress
+from lineage_core.wording import count
+from triage.models import Incident
+from triage.selectors.causes import causes_of, repairs_in, starts_of
+
+REPORTED, BY_HAND = "reported", "by_hand"
+
+
+class Written(NamedTuple):
+    dataset: UUID
+    run: int
+    job: UUID
+    interval_start: datetime | None
+    interval_end: datetime | None
+    at: datetime
+
+
+class Radius:
+    def __init__(self, incident: Incident, progress: Progress) -> None:
+        self.incident, self.walked_at = incident, timezone.now()
+        history, repaired = DeclaredHistory(), repairs_in(incident)
+        self.spread = Spread(VersionGraph(history), history.declared_from, repaired)
+        self.causes = list(causes_of(incident))
+        self.starts = starts_of(self.causes, repaired)
+        self._cleared = {
+            version or group
+            for version, group in incident.clearances.values_list(
+                "version__whole", "dataset__group"
+            )
+        }
+        self._progress, self._seen = progress, 0
+        nodes = (start.node for start in self.starts if start.node.id not in self._cleared)
+        self.reached = reach(nodes, self._step)
+
+    @cached_property
+    def nodes(self) -> dict[UUID, list[Node]]:
+        """By id, the best explained first. dbt's test outputs count only if they are read."""
+        reached, incidental = self.reached, set[UUID]()
+        for batch in batches({node.dataset for node in reached.ends}):
+            found = Dataset.objects.filter(pk__in=batch, incidental=True)
+            incidental.update(found.values_list("pk", flat=True))
+        left_out = {n for n in reached.ends if n.dataset in incidental and reached.depth[n]}
+        nodes = defaultdict(list)
+        for node in sorted(reached.depth, key=lambda node: node not in self._certain):
+            if node not in left_out:
+                nodes[node.id].append(node)
+        return nodes
+
+    @cached_property
+    def versions(self) -> dict[UUID, Written]:
+        of_run = "run", "run__job", "run__interval_start", "run__interval_end", "run__at"
+        rows = Version.objects.values_list("uid", "dataset", *of_run)
+        return {
+            uid: Written(*facts)
+            for batch in batches(self.nodes)
+            for uid, *facts in rows.filter(uid__in=batch)
+        }
+
+    @cached_property
+    def bad(self) -> set[UUID]:
+        """The ids that this incident doubts, or that another does in the same datasets."""
+        others = Mark.objects.upheld().exclude(incident=self.incident.pk)
+        return {*self.nodes} | {
+            node
+            for batch in batches(self.datasets)
+            for node in others.filter(dataset__group__in=batch).values_list("node", flat=True)
+        }
+
+    @cached_property
+    def datasets(self) -> set[UUID]:
+        return {nodes[0].dataset for nodes in self.nodes.values()}
+
+    @cached_property
+    def links(self) -> list[Link[Node]]:
+        return [link for link in self.reached.links if link.far.id in self.nodes]
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        last_good = {dataset: self.spread.last_good(dataset, self.bad) for dataset in self.datasets}
+        reported = {start.node.id for start in self.starts if not start.cause.by_hand}
+        marks = []
+        for id_, (node, *_) in self.nodes.items():
+            link, version = self.reached.arrivals.get(node), self.versions.get(id_)
+            marks.append(
+                Mark(
+                    incident=self.incident.pk,
+                    node=id_,
+                    dataset_id=version.dataset if version else node.dataset,
+                    version_id=id_ if version else None,
+                    certainty=certainty(node in self._certain),
+                    depth=self.reached.depth[node],
+                    via=link.near.id if link else None,
+                    evidence=link.evidence if link else REPORTED if id_ in reported else BY_HAND,
+                    lasts=self.lasts(id_),
+                    last_good_id=last_good[node.dataset],
+                )
+            )
+        return marks
+
+    def lasts(self, id_: UUID) -> str:
+        met = ((self.spread.lasts(node), node) for node in self.nodes[id_])
+        return Certainty.strongest(
+            certainty(surely and node in self._certain)
+            for surely, node in met
+            if surely is not None
+        )
+
+    def still_there(self, mark: Mark) -> bool:
+        """Whether a reader could meet it, even if this walk did not reach it."""
+        unreached = Node(mark.dataset.group_id, mark.node)
+        nodes = self.nodes.get(mark.node) or [unreached]
+        return any(self.spread.lasts(node) is not None for node in nodes)
+
+    @cached_property
+    def _certain(self) -> set[Node]:
+        """A run that failed may have written nothing."""
+        sure = {start.node for start in self.starts if start.certain}
+        reached = self.reached.certain
+        return {node for node, depth in reached.depth.items() if depth or node in sure}
+
+    @cached_property
+    def _kept(self) -> set[UUID] | None:
+        """A closed incident's marks no longer follow the graph. They only age."""
+        if self.incident.is_open:
+            return None
+        return set(Mark.objects.filter(incident=self.incident.pk).values_list("node", flat=True))
+
+    def _step(self, nodes: Sequence[Node]) -> Iterator[Link[Node]]:
+        self._seen += len(nodes)
+        so_far = f"Marking {self.incident}: {count(self._seen, 'version')} so far"
+        self._progress(so_far, 0.8 * (1 - len(nodes) / self._seen))
+        for link in self.spread.step(nodes):
+            if link.far.id not in self._cleared and (
+                self._kept is None or link.far.id in self._kept
+            ):
+                yield link

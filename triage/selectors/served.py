@@ -1,0 +1,86 @@
+"""Which served values an incident's bad rows went into, where row links can tell."""
+
+import hashlib
+from collections import defaultdict
+from functools import cached_property
+from uuid import UUID
+
+from graphs.analysis.forward import Touch, follow
+from graphs.analysis.pairs import Pair, Pairs
+from graphs.analysis.versions import Evidence
+from graphs.models import RowSet, Run
+from graphs.rows.store import StoredRecord
+from graphs.selectors.pipelines import baseline_for, pair_for
+from lineage_core.batches import batches
+from triage.selectors.radius import Radius
+from triage.selectors.rows import served_stages
+
+
+class ServedValues:
+    def __init__(self, radius: Radius) -> None:
+        self._radius, self._record = radius, StoredRecord()
+        rows = RowSet.objects.values_list(
+            "pk", "version", "version__whole__uid", "version__run__parent__uid"
+        )
+        found = (
+            row
+            for batch in batches(radius.nodes)
+            for row in rows.filter(version__whole__uid__in=batch)
+        )
+        self._stages = [row[1:] for row in sorted(found)]
+        """Upstream first, each with its version's id and its pipeline run's."""
+        self._stage_of: dict[UUID, int] = {whole: stage for stage, whole, _ in self._stages}
+
+    @property
+    def basis(self) -> str:
+        """Changes whenever the answer may."""
+        inputs = sorted((stage, sorted(sources)) for stage, sources in self._inputs.items())
+        baselines = sorted((run, baseline.uid) for run, baseline in self._traced.items())
+        told = self._stages, sorted(self._bad.items()), inputs, baselines
+        return hashlib.sha256(repr(told).encode()).hexdigest()
+
+    def touches(self) -> list[Touch]:
+        runs = Run.objects.of_pipelines().in_bulk(
+            {run for *_, run in self._stages}, field_name="uid"
+        )
+        pairs, twins, found = Pairs(self._record), dict[str, Run | None](), list[Pair]()
+        for stage, _, uid in self._stages:
+            if uid not in twins:
+                twins[uid] = self._traced.get(uid) or self._twin(runs[uid], twins)
+            name = next(each.name for each in self._record.stages_of(uid) if each.id == stage)
+            found.append(pair_for(pairs, runs[uid], twins[uid], name))
+        served = {stage.id for run in runs.values() for stage in served_stages(self._record, run)}
+        return [t for t in follow(found, self._bad, self._inputs) if t.pair.stage.id in served]
+
+    @cached_property
+    def _bad(self) -> dict[int, bool]:
+        """A trace shows one value's share of a fault. Every row that differs there counts."""
+        bad: dict[int, bool] = {}
+        for start in self._radius.starts:
+            if stage := self._stage_of.get(start.node.id):
+                bad[stage] = bad.get(stage, True) and start.cause.trace is not None
+        return bad
+
+    @cached_property
+    def _traced(self) -> dict[str, Run]:
+        """The baseline that a trace used, by the run that it was of."""
+        traces = (cause.trace for cause in self._radius.causes if cause.trace)
+        return {trace.run.uid: trace.baseline for trace in traces if trace.baseline}
+
+    @cached_property
+    def _inputs(self) -> dict[int, set[int]]:
+        inputs = defaultdict(set)
+        for link in self._radius.links:
+            if stage := self._stage_of.get(link.far.id):
+                has_rows = link.evidence == Evidence.RUN_FOLDER and link.near.id in self._stage_of
+                inputs[stage].add(self._stage_of[link.near.id] if has_rows else -1)
+        return inputs
+
+    def _twin(self, run: Run, twins: dict[str, Run | None]) -> Run | None:
+        """The run of its pipeline that read what the baselines upstream wrote, else the default."""
+        upstream = [twin.uid for twin in twins.values() if twin]
+        readers = Run.objects.of_pipelines().filter(
+            job=run.job_id, children__edges__source__run__parent__uid__in=upstream
+        )
+        clean = readers.exclude(uid__in={uid for *_, uid in self._stages} | {*upstream})
+        return clean.newest_first().first() or baseline_for(run)

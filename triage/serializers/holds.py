@@ -1,0 +1,77 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from graphs.serializers.common import DatasetName, NamedDataset
+from lineage_core import limits
+from lineage_core.api.serializers import LinkField, NameField, TextField
+from triage.serializers.incidents import Reason
+
+
+def _datasets(**options: Any) -> serializers.ListField:
+    most = limits.DATASETS_PER_REQUEST
+    options["error_messages"] = {"empty": "Choose at least one."}
+    return serializers.ListField(child=DatasetName(), allow_empty=False, max_length=most, **options)
+
+
+class Resuming(Reason):
+    datasets = _datasets(required=False, allow_null=True, help_text="Left out: all.")
+
+
+class Pausing(Resuming):
+    notify = serializers.BooleanField(default=False, help_text="Also tell the owners.")
+
+
+class Changed(serializers.Serializer[Any]):
+    datasets = NamedDataset(many=True, help_text="Those that this request changed.")
+
+
+class PreviewSerializer(serializers.Serializer[Any]):
+    namespace = serializers.CharField(source="affected.profile.dataset.namespace")
+    dataset = serializers.CharField(source="affected.profile.dataset.name")
+    job = serializers.CharField(source="affected.profile.writer", allow_null=True)
+    team = serializers.CharField(source="affected.team", allow_null=True)
+    criticality = serializers.CharField(source="affected.profile.criticality")
+    outlook = serializers.CharField(help_text="The state that its pause would start in.")
+
+
+class HeldSerializer(serializers.Serializer[Any]):
+    incident = serializers.IntegerField(source="hold.incident_id")
+    namespace = serializers.CharField(source="hold.dataset.namespace")
+    dataset = serializers.CharField(source="hold.dataset.name")
+    state = serializers.CharField()
+    reason = serializers.CharField(source="hold.reason")
+    by = serializers.CharField(source="hold.actor")
+    since = serializers.DateTimeField(source="hold.paused_at")
+    seen_at = serializers.DateTimeField(source="hold.seen_at", allow_null=True)
+    published_anyway = serializers.ListField(source="in_spite", child=serializers.UUIDField())
+
+
+class GateRequest(serializers.Serializer[Any]):
+    datasets = _datasets()
+    passes = serializers.ListField(child=NameField(), default=list, max_length=100)
+    override = TextField(default="", help_text="Why it must publish although it is paused.")
+    log_only = serializers.BooleanField(default=False, help_text="The caller will not obey.")
+
+
+class BarrierSerializer(serializers.Serializer[Any]):
+    incident = serializers.IntegerField(source="hold.incident_id")
+    title = serializers.CharField(source="hold.incident.title")
+    url = LinkField(source="hold.incident.get_absolute_url")
+    reason = serializers.CharField(source="hold.reason")
+    by = serializers.CharField(source="hold.actor")
+    since = serializers.DateTimeField(source="hold.paused_at")
+    let_through = serializers.ChoiceField(["pass", "override"], allow_null=True)
+
+
+class GateAnswer(serializers.Serializer[Any]):
+    namespace = serializers.CharField(source="name.namespace")
+    dataset = serializers.CharField(source="name.name")
+    open = serializers.BooleanField()
+    known = serializers.BooleanField()
+    incidents = serializers.ListField(child=serializers.IntegerField())
+    holds = BarrierSerializer(source="barriers", many=True)
+
+
+class GateAnswers(serializers.Serializer[Any]):
+    results = GateAnswer(many=True)

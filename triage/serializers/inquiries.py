@@ -1,0 +1,90 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from graphs.serializers.pipelines import BaselineChoice
+from lineage_core import limits
+from lineage_core.api.serializers import BackgroundSerializer, LinkField, LongNameField, NameField
+from lineage_core.models import Work
+from triage.models import Comparison, Trace
+from triage.results import ComparisonResult, TraceResult
+from triage.selectors.rows import ListedRow, TraceQuestion
+from triage.wording import traces as wording
+
+
+class KeyPartField(serializers.CharField):
+    def to_internal_value(self, data: Any) -> str:
+        return super().to_internal_value(str(data) if isinstance(data, bool) else data)
+
+
+class ComparisonRequest(BaselineChoice):
+    pipeline = NameField()
+    run = NameField()
+    namespace = LongNameField(required=False, allow_null=True)
+
+
+class TraceRequest(ComparisonRequest):
+    stage = NameField()
+    key = serializers.ListField(
+        child=KeyPartField(
+            allow_blank=True, allow_null=True, trim_whitespace=False, max_length=limits.KEY_BYTES
+        ),
+        allow_empty=False,
+        max_length=limits.KEY_COLUMNS,
+    )
+    against = serializers.ChoiceField(Trace.Against.choices, required=False, allow_null=True)
+    bands = serializers.BooleanField(default=True)
+
+
+class StageQuery(BaselineChoice):
+    stage = NameField()
+    q = NameField(default="", allow_blank=True, help_text="Words that the key must hold.")
+
+
+class InquirySerializer(BackgroundSerializer):
+    """Once it is done, the fields of its result follow."""
+
+    url = LinkField()
+    run_id = serializers.CharField(source="run.uid")
+    pipeline = serializers.CharField(source="run.job.name")
+    namespace = serializers.CharField(source="run.job.namespace")
+    run = serializers.CharField(source="run.name")
+    baseline = serializers.CharField(source="baseline.name", allow_null=True)
+
+    def to_representation(self, inquiry: Trace | Comparison) -> dict[str, Any]:
+        done = inquiry.work.status == Work.Status.DONE
+        return super().to_representation(inquiry) | (inquiry.result if done else {})
+
+
+class ComparisonSerializer(InquirySerializer):
+    result_type = ComparisonResult
+
+
+class TraceSerializer(InquirySerializer):
+    result_type = TraceResult
+
+    stage = serializers.CharField()
+    key = serializers.ListField(child=serializers.CharField())
+    bands = serializers.BooleanField()
+    summary = serializers.SerializerMethodField()
+
+    def get_summary(self, trace: Trace) -> str | None:
+        return wording.summary(trace.key, trace.result) if trace.result else None
+
+
+class RowSerializer(serializers.Serializer[ListedRow]):
+    key = serializers.ListField(source="row.key", child=serializers.CharField())
+    status = serializers.CharField(source="row.status.word")
+    value = serializers.FloatField(source="row.value", allow_null=True)
+    baseline_value = serializers.FloatField(source="row.baseline_value", allow_null=True)
+    now = serializers.ListField(source="row.now", child=serializers.DictField())
+    baseline = serializers.ListField(source="row.baseline", child=serializers.DictField())
+    changed = serializers.ListField(source="row.changed", child=serializers.CharField())
+    change = serializers.SerializerMethodField()
+    trace = serializers.SerializerMethodField()
+
+    def get_change(self, listed: ListedRow) -> str:
+        return wording.change_text(listed.row.value, listed.row.baseline_value)
+
+    def get_trace(self, listed: ListedRow) -> TraceQuestion:
+        return listed.trace

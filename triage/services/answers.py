@@ -1,0 +1,152 @@
+"""Turns the outcome of a walk into the answer that is stored."""
+
+from collections import Counter
+from itertools import chain, count
+
+from graphs.analysis import browse
+from graphs.analysis.diff import Status
+from graphs.analysis.findings import Finding, loss_of
+from graphs.analysis.gaps import Gap
+from graphs.analysis.ids import Ids
+from graphs.analysis.owners import owners_of
+from graphs.analysis.pairs import Pair
+from graphs.analysis.rules import Kind
+from graphs.analysis.twin import Outcome, Verdict, within_band
+from graphs.analysis.walk import Visit
+from graphs.models import Run
+from graphs.rows.store import StoredRecord
+from triage import results
+from triage.services.groups import Groups
+from triage.wording import traces as wording
+
+KEYS_SHOWN = 100
+_PERIODS_SHOWN = 12
+
+
+class Answer:
+    def __init__(self, record: StoredRecord, run: Run, outcome: Outcome, groups: Groups) -> None:
+        self._run, self._outcome, self._groups = run, outcome, groups
+        self._owners = owners_of(record.loaded)
+        self._own_names = {stage.name for stage in record.stages_of(run.uid)}
+        stages = (visit.pair.stage for visit in outcome.visits)
+        self._versions_reached = Counter(s.dataset for s in stages if s.run_id != run.uid)
+        self._labels: dict[Pair, str] = {}
+        # Of several versions of a stage, the one at fault gets the plain name.
+        for pair in (outcome.visits[0].pair, *(finding.pair for finding in outcome.findings)):
+            self._label(pair)
+
+    def result(
+        self, target: Pair, row: Ids, no_baseline_because: str | None
+    ) -> results.TraceResult:
+        outcome = self._outcome
+        counts = {self._label(visit.pair): len(visit.looked_at) for visit in outcome.visits}
+        plain = outcome.verdict in (Verdict.SAME, Verdict.NO_BASELINE)
+        [found] = browse.rows_of(target, row)
+        loss = loss_of(outcome.findings)
+        opened = (visit.pair for visit in outcome.visits if len(visit.opened))
+        changes = (code_change(pair, self._label(pair)) for pair in opened)
+        return {
+            "against": "twin",
+            "verdict": outcome.verdict,
+            "no_baseline_because": no_baseline_because,
+            "status_of_row": found.status.word,
+            "value": found.value,
+            "baseline_value": found.baseline_value,
+            "value_column": target.layout.value,
+            "baseline_value_column": target.baseline_layout.value if target.compared else None,
+            "findings": [self._finding(finding) for finding in outcome.findings],
+            "loss_stage": self._label(loss.pair) if loss else None,
+            "for_supplier": outcome.for_supplier,
+            "looked_at": {target.stage.name: 1} if outcome.verdict == Verdict.SAME else counts,
+            "ancestors": counts if plain else None,
+            "rows_in_run": self._run.row_count,
+            "gaps": [self._gap(gap) for gap in outcome.gaps],
+            "code_changes": [change for change in changes if change],
+            "stages": [self._stage(visit) for visit in reversed(outcome.visits)],
+        }
+
+    def _label(self, pair: Pair) -> str:
+        """A stage's name, qualified where a stage of another run would share it."""
+        if pair not in self._labels:
+            stage, taken = pair.stage, set(self._labels.values())
+            if stage.run_id != self._run.uid:
+                taken |= self._own_names
+            full = f"{stage.pipeline}.{stage.name}"
+            names = [stage.name, full, f"{full}@{stage.run}"]
+            if self._versions_reached[stage.dataset] > 1:
+                names.remove(full)
+            numbered = (f"{names[-1]} ({number})" for number in count(2))
+            self._labels[pair] = next(name for name in chain(names, numbered) if name not in taken)
+        return self._labels[pair]
+
+    def _place(self, pair: Pair) -> results.Place:
+        stage = pair.stage
+        return {
+            "stage": self._label(pair),
+            "pipeline": stage.pipeline,
+            "run": stage.run,
+            "namespace": stage.namespace,
+            "dataset": stage.dataset,
+            "owner": stage.owner,
+            "nearest_owner": None if stage.owner else self._owners.nearest(stage.id),
+        }
+
+    def _finding(self, finding: Finding) -> results.Finding:
+        facts = finding.keys_of.facts(finding.ids)
+        periods = facts["period"].unique().sort()
+        few_periods = len(periods) <= _PERIODS_SHOWN and not periods.has_nulls()
+        return {
+            **self._place(finding.pair),
+            "version_id": finding.pair.stage.uid,
+            "kind": finding.kind,
+            "count": len(finding.ids),
+            "keys": finding.keys_of.keys(finding.ids[:KEYS_SHOWN]),
+            "keys_of": self._label(finding.keys_of),
+            "periods": periods.to_list() if few_periods else [],
+            "columns": browse.changed_columns(facts) if finding.kind == Kind.CHANGED else [],
+            "group": self._groups.add(finding.keys_of, finding.ids, finding.kind)["id"],
+        }
+
+    def _gap(self, gap: Gap) -> results.Gap:
+        return {
+            **self._place(gap.pair),
+            "reason": gap.reason,
+            "input": self._label(gap.input) if isinstance(gap.input, Pair) else gap.input,
+            "input_dataset": _foreign_dataset(gap),
+            "count": int(gap.rows.sum()),
+        }
+
+    def _stage(self, visit: Visit) -> results.TracedStage:
+        pair = visit.pair
+        rows = sum(stage.row_count for stage in pair.now_stages)
+        present = int(pair.now.holds(visit.looked_at).sum())
+        missing = len(visit.looked_at) - present
+        return {
+            **self._place(pair),
+            "rows": rows,
+            "looked_at": len(visit.looked_at),
+            "extent": wording.stage_extent_text(present=present, missing=missing, rows=rows),
+            "differ": int((pair.diff.status(visit.looked_at) != Status.SAME).sum()),
+            "within_band": within_band(visit),
+            "inputs": [self._label(p.input.pair) for p in visit.parents if len(p.parent)],
+            "groups": self._groups.by_status(pair, visit.looked_at),
+        }
+
+
+def _foreign_dataset(gap: Gap) -> str | None:
+    """An input from another run is read by its dataset's name: two may share a stage's."""
+    if not isinstance(gap.input, Pair):
+        return gap.input
+    readers = gap.pair.now_stages + gap.pair.baseline_stages
+    if gap.input.stage.run_id in {stage.run_id for stage in readers}:
+        return None
+    source = gap.input.stage
+    nearby = source.namespace == gap.pair.stage.namespace
+    return source.dataset if nearby else f"{source.dataset} in {source.namespace}"
+
+
+def code_change(pair: Pair, label: str) -> results.CodeChange | None:
+    if not (pair.now_stages and pair.baseline_stages):
+        return None
+    now, baseline = pair.now_stages[-1].code_version, pair.baseline_stages[-1].code_version
+    return None if now == baseline else {"stage": label, "now": now, "baseline": baseline}

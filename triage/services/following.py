@@ -1,0 +1,31 @@
+"""Has a worker bring marks up to date. Call these under the record's lock."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db.models import F, Q, QuerySet
+
+from graphs.models import Dataset, Mark
+from lineage_core.batches import batches
+from lineage_core.work import work_ensure
+from triage.models import Incident, Marking
+
+
+def marks_outdate(incident: Incident) -> None:
+    _outdate(Marking.objects.filter(incident=incident))
+
+
+def marks_outdate_all(*, written: Collection[UUID] = (), but: Incident | None = None) -> None:
+    """Those of open incidents, and of closed ones whose suspect data may have been replaced."""
+    ageing: set[int] = set()
+    for batch in batches(written):
+        groups = Dataset.objects.filter(pk__in=batch).values("group")
+        lasting = Mark.objects.lasting().filter(dataset__group__in=groups)
+        ageing.update(lasting.values_list("incident", flat=True).distinct())
+    due = Marking.objects.filter(Q(incident__outcome="") | Q(incident__in=ageing))
+    _outdate(due.exclude(incident=but) if but else due)
+
+
+def _outdate(markings: QuerySet[Marking]) -> None:
+    if markings.update(revision=F("revision") + 1):
+        work_ensure(Marking.TASK)

@@ -1,0 +1,106 @@
+"""May this dataset be published? A plain answer never waits for a writer or a worker."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import NamedTuple
+from uuid import UUID
+
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare
+
+from graphs.analysis.names import Name
+from graphs.models import Dataset
+from graphs.services.lock import record_lock
+from lineage_core.locks import write_without_waiting
+from triage.models import GateAsk, Hold, Incident
+from triage.selectors.holds import active_holds
+from triage.services.log import log
+
+_NOTED_EVERY = timedelta(minutes=10)  # A job that waits asks again and again.
+
+
+class Barrier(NamedTuple):
+    hold: Hold
+    let_through: str | None
+
+
+@dataclass(frozen=True)
+class Answer:
+    name: Name
+    known: bool
+    barriers: list[Barrier]
+
+    @property
+    def open(self) -> bool:
+        return all(barrier.let_through for barrier in self.barriers)
+
+    @property
+    def incidents(self) -> list[int]:
+        return sorted({barrier.hold.incident_id for barrier in self.barriers})
+
+
+def gate_ask(
+    *,
+    names: Sequence[Name],
+    actor: str,
+    by_job: bool,
+    passes: Sequence[str] = (),
+    override: str = "",
+    log_only: bool = False,
+) -> list[Answer]:
+    """`by_job`: a person who looks must not make a pause seem seen."""
+
+    def leave(incident: Incident) -> str | None:
+        valid = any(constant_time_compare(each, incident.replay_pass) for each in passes)
+        return "pass" if valid else "override" if override else None
+
+    known = Dataset.objects.filter(pk__in={name.id for name in names})
+    groups, barriers = dict(known.values_list("pk", "group")), defaultdict(list)
+    for hold in active_holds().filter(dataset__group__in=groups.values()):
+        barriers[hold.dataset.group_id].append(Barrier(hold, leave(hold.incident)))
+    answers = [
+        Answer(name, True, barriers[groups[name.id]])
+        if name.id in groups
+        else Answer(name, False, [])
+        for name in names
+    ]
+    if passed := [barrier for answer in answers if answer.open for barrier in answer.barriers]:
+        _let_through(passed, actor, override)
+    if by_job:
+        refused = [b.hold for each in answers if not each.open for b in each.barriers]
+        _note_asking(set(groups), refused, log_only)
+    return answers
+
+
+@record_lock()
+def _let_through(barriers: Sequence[Barrier], actor: str, override: str) -> None:
+    passed: dict[tuple[Incident, str | None], dict[int, Hold]] = defaultdict(dict)
+    for hold, how in barriers:
+        passed[hold.incident, how][hold.pk] = hold
+    for (incident, how), holds in passed.items():
+        for hold in Hold.objects.filter(pk__in=holds):
+            hold.let_through.append(timezone.now().isoformat())
+            hold.save(update_fields=["let_through"])
+        named = sorted(hold.dataset.full_name for hold in holds.values())
+        log(incident, actor, f"gate.{how}", override if how == "override" else "", datasets=named)
+
+
+def _note_asking(datasets: set[UUID], refused: Sequence[Hold], log_only: bool) -> None:
+    now = timezone.now()
+    noted = GateAsk.objects.filter(pk__in=datasets, at__gt=now - _NOTED_EVERY, log_only=log_only)
+    new = sorted(datasets - set(noted.values_list("pk", flat=True)))
+    unseen = [hold.pk for hold in refused if not hold.seen_at]
+
+    def write() -> None:
+        GateAsk.objects.bulk_create(
+            [GateAsk(dataset_id=dataset, at=now, log_only=log_only) for dataset in new],
+            update_conflicts=True,
+            unique_fields=["dataset"],
+            update_fields=["at", "log_only"],
+        )
+        Hold.objects.filter(pk__in=unseen, seen_at=None).update(seen_at=now)
+
+    if new or unseen:
+        write_without_waiting(write)

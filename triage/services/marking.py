@@ -1,0 +1,139 @@
+"""What the worker does: walk an incident's radius, then store marks, plan and pauses together."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from django.db import InterfaceError, OperationalError
+
+from graphs.analysis.forward import Touch
+from graphs.analysis.names import id_for
+from graphs.models import Dataset, Mark
+from graphs.selectors.lineage import version_refs
+from graphs.services.lock import give_way, record_lock
+from graphs.services.marks import Changes, marks_set
+from lineage_core.progress import Progress
+from triage.models import Marking
+from triage.results import Group, ServedOutput
+from triage.selectors.plan import plan_for
+from triage.selectors.radius import Radius
+from triage.selectors.served import ServedValues
+from triage.services.following import marks_outdate_all
+from triage.services.groups import row_group
+from triage.services.holds import pause_extend
+from triage.services.log import SYSTEM, log
+from triage.services.replay import steps_set
+
+logger = logging.getLogger(__name__)
+
+_ADDED_NAMED = 20  # The marks themselves stay on record. Those withdrawn do not, so all are named.
+
+
+def markings_catch_up(progress: Progress) -> None:
+    """New incidents come first, and one that fails does not hold up the rest."""
+    waiting = Marking.objects.behind().order_by("-incident").values_list("pk", flat=True)
+    for done, pk in enumerate(list(waiting)):
+        if done:
+            give_way()
+        marking = Marking.objects.select_related("incident").get(pk=pk)
+        try:
+            _catch_up(marking, progress)
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            # A walk sees the record as it changes. If it did change, another walk is due anyway.
+            logger.exception("The %s failed", marking)
+            Marking.objects.filter(pk=pk, revision=marking.revision).update(failed=True)
+
+
+def _catch_up(marking: Marking, progress: Progress) -> None:
+    incident, current = marking.incident, Marking.objects.filter(pk=marking.pk)
+    radius = Radius(incident, progress)
+    progress(f"Marking {incident}: planning the replay", 0.8)
+    marks, plan = radius.marks, plan_for(radius)
+    with record_lock():
+        overtaken = current.filter(reached__gte=marking.revision)
+        if overtaken.exists() or not current.filter(incident__outcome=incident.outcome).exists():
+            return
+        if incident.is_open:
+            _log_changes(radius, marks_set(incident=incident.pk, marks=marks))
+            steps_set(incident=incident, plan=plan, as_of=radius.walked_at)
+            pause_extend(incident=incident)
+            current.update(**_facts(radius))
+        else:
+            marks_set(incident=incident.pk, marks=_aged(radius))
+    # Rows can take long, and containment does not wait for them.
+    progress(f"Marking {incident}: following rows", 0.9)
+    served = ServedValues(radius) if incident.is_open else None
+    touches = served.touches() if served and served.basis != marking.served_basis else None
+    with record_lock():
+        if served and touches is not None:
+            incident.groups.all().delete()
+            current.update(served=list(_served(marking, touches)), served_basis=served.basis)
+        current.filter(reached__lt=marking.revision).update(reached=marking.revision, failed=False)
+
+
+def _facts(radius: Radius) -> dict[str, object]:
+    links: dict[tuple[str, str], bool] = defaultdict(bool)
+    for link in radius.links:
+        if link.near.dataset != link.far.dataset:
+            links[str(link.near.dataset), str(link.far.dataset)] |= link.certain
+    found = {start.cause.pk for start in radius.starts}
+    return {
+        "complete": radius.reached.complete,
+        "acyclic": radius.reached.acyclic,
+        "onset": min((s.at for s in radius.starts if not s.cause.by_hand), default=None),
+        "unresolved": [str(cause) for cause in radius.causes if cause.pk not in found],
+        "links": [[*ends, certain] for ends, certain in sorted(links.items())],
+    }
+
+
+def _aged(radius: Radius) -> Iterator[Mark]:
+    """A mark that the walk no longer reaches stays, and lasts until its version is replaced."""
+    for mark in Mark.objects.filter(incident=radius.incident.pk).select_related("dataset"):
+        if mark.lasts and not radius.still_there(mark):
+            mark.lasts = ""
+        mark.pk = None
+        yield mark
+
+
+def _log_changes(radius: Radius, changes: Changes) -> None:
+    incident = radius.incident
+    if changes.added:
+        nearest = sorted(changes.added, key=lambda mark: mark.depth)[:_ADDED_NAMED]
+        log(incident, SYSTEM, "mark.add", count=len(changes.added), outputs=_names(nearest))
+    if changes.withdrawn:
+        gone = changes.withdrawn
+        log(incident, SYSTEM, "mark.withdraw", count=len(gone), outputs=_names(gone))
+    if changes.added or changes.withdrawn:  # Another's plan or last good version may move.
+        marks_outdate_all(but=incident)
+
+
+def _names(marks: Sequence[Mark]) -> list[str]:
+    versions = version_refs(mark.node for mark in marks)
+    datasets = Dataset.objects.in_bulk({mark.dataset_id for mark in marks})
+    named = ((datasets[mark.dataset_id], versions.get(mark.node)) for mark in marks)
+    return sorted(f"{name}@{version.name}" if version else str(name) for name, version in named)
+
+
+def _served(marking: Marking, touches: Sequence[Touch]) -> Iterator[ServedOutput]:
+    for touch in touches:
+        stage, groups = touch.pair.stage, list[Group]()
+        found = {"touched": touch.touched, "unknown": touch.doubtful, "untouched": touch.untouched}
+        for status, ids in ((status, ids) for status, ids in found.items() if len(ids)):
+            group = row_group(touch.pair, ids, status)
+            group.pk, group.incident_id = (
+                id_for("served", str(marking.pk), stage.uid, status),
+                marking.pk,
+            )
+            group.save(force_insert=True)
+            groups.append({"id": str(group.pk), "status": status, "count": len(ids)})
+        yield {
+            "namespace": stage.namespace,
+            "dataset": stage.dataset,
+            "version": stage.version,
+            "pipeline": stage.pipeline,
+            "run": stage.run,
+            "stage": stage.name,
+            "groups": groups,
+        }

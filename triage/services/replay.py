@@ -1,0 +1,71 @@
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from graphs.models import Job
+from graphs.services.lock import record_lock
+from lineage_core.audit import audit
+from lineage_core.batches import batches
+from lineage_core.errors import Conflict, NotFound
+from triage import commands
+from triage.models import CommandTemplate, Incident, Step
+from triage.services.following import marks_outdate
+from triage.services.log import SYSTEM, log, names, require_open
+
+_FIELDS = [field.attname for field in Step._meta.concrete_fields if not field.primary_key]
+
+
+def steps_set(*, incident: Incident, plan: Sequence[Step], as_of: datetime) -> None:
+    """Call this under the record's lock. A person's tick holds until the step breaks again."""
+    known = incident.steps.in_bulk()
+    for step in plan:
+        old = known.get(step.pk)
+        if old and old.ticked_at and old.broken_id == step.broken_id:
+            step.ticked_at, step.ticked_by, step.reason = old.ticked_at, old.ticked_by, old.reason
+            step.done |= bool(step.broken_id) or old.ticked_at > as_of
+    for batch in batches(known.keys() - {step.pk for step in plan}):
+        Step.objects.filter(pk__in=batch).delete()
+    Step.objects.bulk_create(
+        [step for step in plan if step.pk not in known or _differ(step, known[step.pk])],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=_FIELDS,
+    )
+    for done, action in ((True, "step.done"), (False, "step.undone")):
+        moved = [s.pk for s in plan if s.done == done != (s.pk in known and known[s.pk].done)]
+        if steps := Step.objects.select_related("job", "dataset", "broken").in_bulk(moved):
+            log(incident, SYSTEM, action, steps=names(steps.values()))
+
+
+@record_lock()
+def step_tick(*, incident: Incident, step_id: object, done: bool, reason: str, actor: str) -> None:
+    require_open(incident)
+    step = incident.steps.filter(pk=str(step_id)).first()
+    if step is None:
+        raise NotFound("That step is no longer in the plan.")
+    if not done and not step.ticked_at:
+        raise Conflict("Only a tick made by hand can be taken back.")
+    step.done = done or step.repaired_id is not None
+    step.ticked_at, step.ticked_by, step.reason = (
+        (timezone.now(), actor, reason) if done else (None, "", "")
+    )
+    step.save()
+    log(incident, actor, "step.tick" if done else "step.untick", reason, steps=[str(step)])
+    marks_outdate(incident)
+
+
+@transaction.atomic
+def command_set(*, job: Job, template: str, actor: str) -> None:
+    """A blank removes it."""
+    if template:
+        commands.check(template)
+        CommandTemplate.objects.update_or_create(job=job, defaults={"text": template})
+    else:
+        CommandTemplate.objects.filter(job=job).delete()
+    audit(actor=actor, action="command.set", subject=job, template=template)
+
+
+def _differ(a: Step, b: Step) -> bool:
+    return any(getattr(a, field) != getattr(b, field) for field in _FIELDS)

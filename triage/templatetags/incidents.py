@@ -1,0 +1,41 @@
+"""What the pages of the record show of incidents."""
+
+from typing import Any
+
+from django import template
+
+from graphs.models import Dataset, Job, Team
+from graphs.selectors.marks import suspicion_of
+from triage.commands import PLACEHOLDERS
+from triage.selectors.holds import active_holds
+from triage.selectors.messages import messages
+from triage.selectors.replay import template_of
+from triage.wording.activity import entry_text
+from triage.wording.traces import nobody_text
+
+register = template.Library()
+
+register.filter(entry_text)
+register.filter(nobody_text)
+
+
+@register.filter
+def as_choice(dataset: Dataset) -> dict[str, str]:
+    return {"namespace": dataset.namespace, "dataset": dataset.name}
+
+
+@register.inclusion_tag("incidents/_standing.html")
+def standing(dataset: Dataset) -> dict[str, Any]:
+    holds = active_holds().filter(dataset__group=dataset.group_id)
+    return {"suspicion": suspicion_of(dataset.full_name), "holds": holds}
+
+
+@register.inclusion_tag("incidents/_command.html", takes_context=True)
+def replay_command(context: template.Context, job: Job) -> dict[str, Any]:
+    told = {"job": job, "template": template_of(job), "placeholders": PLACEHOLDERS}
+    return {"user": context["user"], **told}
+
+
+@register.inclusion_tag("incidents/_destinations.html", takes_context=True)
+def destinations(context: template.Context, team: Team) -> dict[str, Any]:
+    return {"user": context["user"], "team": team, "sent": messages().filter(team=team)[:5]}

@@ -1,0 +1,1 @@
+"""The pages of traces and incidents. Their forms post to the API."""

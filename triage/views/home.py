@@ -1,0 +1,41 @@
+"""The on-call's inbox."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from graphs.selectors import datasets, jobs
+from graphs.selectors.pipelines import pipelines
+from graphs.selectors.profiles import profiles_of
+from lineage_core.pages import page, paged
+from lineage_core.roles import READERS
+from triage.selectors.holds import active_holds, fared
+from triage.selectors.inbox import PIPELINES_CHECKED, served_values_off
+from triage.selectors.incidents import incidents, tallies
+
+_SHOWN = 8
+
+
+@page(GET=READERS)
+def home(request: HttpRequest) -> HttpResponse:
+    open_ = paged(request, incidents(status="open"), _SHOWN, "incidents")
+    paused = paged(request, active_holds(), _SHOWN, "paused")
+    overdue = paged(request, datasets.overdue(), _SHOWN, "overdue")
+    context = {
+        "incidents": open_,
+        "tallies": tallies(open_),
+        "paused": paused,
+        "held": fared(paused),
+        "failing": paged(request, jobs.failing(), _SHOWN, "failing"),
+        "overdue": overdue,
+        "profiles": profiles_of(overdue),
+        "page": paged(request, pipelines(), PIPELINES_CHECKED),
+        "has_runs": jobs.runs().exists(),
+    }
+    return render(request, "triage/home.html", context)
+
+
+@page(GET=READERS)
+def values_off(request: HttpRequest) -> HttpResponse:
+    """Loaded apart, since it may have to compare runs."""
+    context = {"found": list(served_values_off()), "checked": PIPELINES_CHECKED}
+    return render(request, "triage/_values_off.html", context)

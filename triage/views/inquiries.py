@@ -1,0 +1,126 @@
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import urlencode
+
+from graphs.analysis.names import Name
+from graphs.analysis.owners import owners_of
+from graphs.models import Run
+from graphs.rows.store import StoredRecord
+from graphs.selectors.jobs import run_by_id
+from graphs.selectors.pipelines import baseline_for, pipeline_run, runs_of
+from graphs.serializers.pipelines import BaselineChoice
+from lineage_core.pages import absolute_url, page, paged, validated
+from lineage_core.roles import READERS
+from triage import tables
+from triage.models import Comparison, RowGroup
+from triage.selectors import rows as selectors
+from triage.serializers.inquiries import StageQuery
+from triage.services.comparisons import comparison_request
+from triage.wording import traces as wording
+
+_ROWS_PER_PAGE = 20
+_BASELINES_OFFERED = 200
+
+
+@page(GET=READERS)
+def run(request: HttpRequest, uid: str) -> HttpResponse:
+    if not (found := run_by_id(uid)).is_pipeline:
+        return redirect(found)
+    context = _run_context(request, found)
+    served = selectors.served_stages(StoredRecord(), found)
+    context |= {"served": [stage.name for stage in served], "any_id": UUID(int=0)}
+    return render(request, "triage/run.html", context)
+
+
+@page(GET=READERS)
+def compare(request: HttpRequest, uid: str) -> HttpResponse:
+    context = _run_context(request, pipeline_run(uid))
+    if baseline := context["baseline"]:
+        context["comparison"] = comparison_request(run=context["run"], baseline=baseline.name)
+    return render(request, "triage/compare.html", context)
+
+
+@page(GET=READERS)
+def trace(request: HttpRequest, pk: str) -> HttpResponse:
+    """The link that people share."""
+    found = get_object_or_404(selectors.traces(), pk=pk)
+    query = {"baseline": found.baseline.name} if found.baseline else {}
+    query["trace"] = str(found.pk)
+    return redirect(f"{found.run.get_absolute_url()}?{urlencode(query)}")
+
+
+@page(GET=READERS)
+def trace_panel(request: HttpRequest, pk: str) -> HttpResponse:
+    found = get_object_or_404(selectors.traces().filter(result__isnull=False), pk=pk)
+    result = found.result
+    again = {
+        "namespace": found.run.job.namespace,
+        "pipeline": found.run.job.name,
+        "run": found.run.name,
+        "stage": found.stage,
+        "key": found.key,
+        "baseline": found.baseline.name if found.baseline else None,
+        "against": found.Against.TWIN,
+    }
+    context = {
+        "trace": found,
+        "result": result,
+        "summary": wording.summary(found.key, result),
+        "supplier": wording.SUPPLIER if wording.is_for_the_supplier(result) else "",
+        "link": absolute_url(found.get_absolute_url(), request),
+        "extent": wording.extent_text(result),
+        "within_band": [stage for stage in result["stages"] if stage["within_band"]],
+        "with_twin": again,
+        "without_bands": again | {"bands": False},
+    }
+    return render(request, "triage/_trace.html", context)
+
+
+@page(GET=READERS)
+def stage_panel(request: HttpRequest, uid: str) -> HttpResponse:
+    asked = validated(StageQuery, request.GET)
+    rows = selectors.rows_of_stage(run=pipeline_run(uid), **asked)
+    pair, stages = rows.pair, rows.pair.record.stages_of(uid)
+    context = {
+        **asked,
+        **_table_context(request, rows),
+        "stage": pair.stage,
+        "dataset_id": Name(pair.stage.namespace, pair.stage.dataset).id,
+        "stages": stages,
+        "owner": pair.stage.owner or wording.nobody_text(owners_of(stages).nearest(pair.stage.id)),
+        "differ": len(pair.diff.ids),
+    }
+    return render(request, "triage/_stage.html", context)
+
+
+@page(GET=READERS)
+def group_table(request: HttpRequest, pk: str) -> HttpResponse:
+    group = get_object_or_404(RowGroup, pk=pk)
+    context = _table_context(request, selectors.rows_of_group(group))
+    return render(request, "triage/_rows.html", context | {"group": group})
+
+
+@page(GET=READERS)
+def comparison_table(request: HttpRequest, pk: str) -> HttpResponse:
+    comparison = get_object_or_404(Comparison.objects.select_related("work"), pk=pk)
+    summary = wording.comparison_summary(comparison.result) if comparison.result else ""
+    context = {"comparison": comparison, "summary": summary}
+    return render(request, "triage/_comparison.html", context)
+
+
+def _run_context(request: HttpRequest, found: Run) -> dict[str, Any]:
+    chosen = validated(BaselineChoice, request.GET).get("baseline")
+    baseline = baseline_for(found, chosen)
+    others = list(runs_of(found.job).exclude(pk=found.pk)[:_BASELINES_OFFERED])
+    if baseline and baseline not in others:
+        others.append(baseline)
+    return {"run": found, "baseline": baseline, "others": others}
+
+
+def _table_context(request: HttpRequest, rows: selectors.RowList) -> dict[str, Any]:
+    shown = paged(request, rows, _ROWS_PER_PAGE)
+    columns, lines = tables.page_table(rows.pair, list(shown))
+    return {"pair": rows.pair, "page": shown, "columns": columns, "lines": lines}

@@ -1,0 +1,60 @@
+"""An incident in words."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from lineage_core.wording import count, some
+from triage.selectors.gaps import gaps_of
+from triage.selectors.impact import Affected, Impact
+
+
+def summary(impact: Impact) -> str:
+    """What is bad, how far it has spread, and whether it is contained: fit for a chat."""
+    onset, bad = impact.marking.onset, sorted(str(each) for each in impact.affected if each.is_bad)
+    since = f" at {onset:%F %R} UTC" if onset else ""
+    what = f"{some(bad)} went wrong{since}." if bad else "No dataset is known to be bad."
+    if not impact.incident.is_open:
+        return f"{what} It was closed as {impact.incident.outcome}."
+    return f"{what} {_spread(impact)} {_containment(impact)}"
+
+
+def closing_warnings(impact: Impact) -> list[str]:
+    suspect, paused = impact.lasting, [each for each in impact.affected if each.held]
+    steps = impact.incident.steps.filter(done=False).count()
+    warnings = [
+        suspect and f"{_are(suspect)} still suspect: {_names(suspect)}.",
+        paused and f"{_are(paused)} still paused, and will be resumed: {_names(paused)}.",
+        steps and f"The replay has {count(steps, 'step')} left.",
+    ]
+    return [*map(str, filter(None, warnings)), *(gap.message for gap in gaps_of(impact))]
+
+
+def _spread(impact: Impact) -> str:
+    if not impact.marking.reached and not impact.suspects:
+        return "What was built on it is not marked yet."
+    built = [each for each in impact.affected if each.suspects and not each.is_bad]
+    lasting = [each for each in built if each.lasts]
+    if not built:
+        return "No recorded run has built on it."
+    if not lasting:
+        return f"What was built on it, in {count(len(built), 'dataset')}, has been replaced."
+    outward = [each for each in lasting if each.profile.is_outward]
+    among = f", among them {_names(outward, 2)}" if 0 < len(outward) < len(lasting) else ""
+    possible = Counter(each.lasts for each in lasting)["possible"]
+    doubt = f" ({possible:,} possibly)" if possible else ""
+    return f"Downstream, {_are(lasting)} suspect{doubt}{among or f': {_names(lasting, 2)}'}."
+
+
+def _containment(impact: Impact) -> str:
+    if not impact.held:
+        return "Nothing is paused."
+    loose = sum(not held.state.holds for held in impact.held)
+    return f"{_are(impact.held)} paused{f'; {loose:,} may publish anyway' if loose else ''}."
+
+
+def _are(datasets: Sequence[object]) -> str:
+    return f"{count(len(datasets), 'dataset')} {'is' if len(datasets) == 1 else 'are'}"
+
+
+def _names(datasets: Sequence[Affected], most: int = 3) -> str:
+    return some([str(each) for each in datasets], most)

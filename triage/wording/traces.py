@@ -1,0 +1,217 @@
+"""Traces and comparisons in words."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from graphs.analysis.gaps import Reason
+from graphs.analysis.owners import NearestOwner
+from graphs.analysis.rules import Kind
+from graphs.analysis.twin import Verdict
+from lineage_core.wording import count
+from triage.results import (
+    CodeChange,
+    ComparedStage,
+    ComparisonResult,
+    Finding,
+    Gap,
+    Place,
+    TracedStage,
+    TraceResult,
+)
+
+_HAPPENED = {
+    Kind.NEVER_ARRIVED: "never arrived at {stage}",
+    Kind.DROPPED: "{were} dropped at {stage}",
+    Kind.DUPLICATED: "{were} duplicated at {stage}",
+    Kind.CHANGED: "changed at {stage}",
+    Kind.ADDED: "{were} added at {stage}",
+    Kind.RELINKED: "{were} built from other rows at {stage}",
+}
+_GAPS = {
+    Reason.ORPHAN_ROOT: "{stage} is not a source, yet has no recorded inputs",
+    Reason.LINKS_MISSING: "{stage} recorded no links to {input}",
+    Reason.BASELINE_LINKS_MISSING: "in the baseline, {stage} recorded no links to {input}",
+    Reason.ROWS_UNLINKED: "no links were recorded for {rows} of {stage}",
+    Reason.INPUT_ADDED: "{stage} reads {input}, which it did not read in the baseline",
+    Reason.INPUT_REMOVED: "{stage} no longer reads {input}",
+    Reason.INPUT_WITHOUT_ROWS: (
+        "{stage} read a version of {input} for which no rows are recorded, "
+        "in this run or in the baseline"
+    ),
+    Reason.KEY_CHANGED: "{input} has other key columns than before, so its rows cannot be matched",
+    Reason.VERSIONS_UNMATCHED: (
+        "the versions of {input} that {stage} read could be matched with the baseline's "
+        "only by their order"
+    ),
+    Reason.TOO_DEEP: "the walk reached its limit of stages at {stage}",
+}
+_NO_BASELINE = {
+    "no_healthy_run": "There is no earlier healthy run to compare it with.",
+    "stage_differs": "The baseline has no such stage, or gives it another key.",
+    "new_period": "The baseline does not cover its period, so it has no twin there.",
+}
+SUPPLIER = "No stage lost this value's rows: the question is for the supplier."
+
+
+def summary(key: Sequence[str], result: TraceResult) -> str:
+    """What is off, why, and whom to ask: fit to paste into a chat."""
+    what = f"{key_text(key)} {_state(result)}{_value_moved(result)}"
+    findings, gaps = result["findings"], result["gaps"]
+    incomplete = f" The record is incomplete: {gap_text(gaps[0])}." if gaps else ""
+    if because := result["no_baseline_because"]:
+        return f"{what}. {_NO_BASELINE[because]}{incomplete}"
+    if result["verdict"] == Verdict.SAME:
+        return f"{what}, as in the baseline. That is no promise that it is correct.{incomplete}"
+    if not findings:
+        return f"{what}. No cause was found.{incomplete} {owner_text(gaps[0])}"
+    causes = ", and ".join(map(finding_text, findings[:2]))
+    more = f" ({count(len(findings) - 2, 'more finding')})" if findings[2:] else ""
+    at = f" at {findings[0]['stage']}" if findings[1:] or gaps else ""
+    return f"{what}: {causes}{more}.{incomplete} {owner_text(findings[0], at)}{_unopened(result)}"
+
+
+def is_for_the_supplier(result: TraceResult) -> bool:
+    return result["for_supplier"]
+
+
+def finding_text(finding: Finding) -> str:
+    rows = count(finding["count"], "row")
+    if finding["keys_of"] != finding["stage"]:
+        rows += f" of {finding['keys_of']}"
+    if 0 < len(finding["periods"]) <= 2:
+        rows += f" for {' and '.join(finding['periods'])}"
+    were = "was" if finding["count"] == 1 else "were"
+    text = f"{rows} {_HAPPENED[Kind(finding['kind'])].format(stage=finding['stage'], were=were)}"
+    columns = finding["columns"]
+    return f"{text} ({', '.join(columns[:4])}{', …' if columns[4:] else ''})" if columns else text
+
+
+def gap_text(gap: Gap) -> str:
+    rows, source = count(gap["count"], "row"), gap["input_dataset"] or gap["input"]
+    return _GAPS[Reason(gap["reason"])].format(stage=gap["stage"], input=source, rows=rows)
+
+
+def owner_text(place: Place, at: str = "") -> str:
+    owner = place["owner"]
+    return f"Owner{at}: {owner}." if owner else nobody_text(place["nearest_owner"], at)
+
+
+def nobody_text(nearest: NearestOwner | None, at: str = "") -> str:
+    nobody = f"No owner{at or ' there'}"
+    if nearest is None:
+        return f"{nobody}, nor at any stage near it."
+    distance = f"{count(nearest['steps'], 'step')} {nearest['direction']}"
+    return f"{nobody}; nearest: {nearest['team']}, {distance}."
+
+
+def extent_text(result: TraceResult) -> str:
+    stages, whole = result["stages"], result["rows_in_run"]
+    run = stages[-1]["pipeline"], stages[-1]["run"]
+    rows, missing = sum(s["looked_at"] for s in stages), sum(map(_missing, stages))
+    own = sum(s["looked_at"] - _missing(s) for s in stages if (s["pipeline"], s["run"]) == run)
+    elsewhere = rows - missing - own
+    if result["ancestors"]:
+        has = f"It has {count(rows - 1, 'ancestor')}"
+        if elsewhere:
+            return f"{has}: {own - 1:,} in this run and {elsewhere:,} in others."
+        return f"{has}, of {count(whole, 'row')} in the run."
+    if rows <= whole and not elsewhere:
+        return f"Looked at {count(rows, 'row')}, of {whole:,} in the run."
+    beyond = {"in other runs": elsewhere, "that only the baseline has": missing}
+    parts = [f"{own:,} in this run", *(f"{n:,} {where}" for where, n in beyond.items() if n)]
+    return f"Looked at {count(rows, 'row')}: {', '.join(parts)}."
+
+
+def stage_extent_text(*, present: int, missing: int, rows: int) -> str:
+    """Missing rows are looked at too, so they are set apart where "3 of 1" would be the result."""
+    if present + missing <= rows:
+        return f"{present + missing:,} of {count(rows, 'row')}"
+    return f"{present:,} of {count(rows, 'row')} and {missing:,} missing"
+
+
+def comparison_summary(result: ComparisonResult) -> str:
+    stages = result["stages"]
+    differing = [stage["stage"] for stage in stages if stage["groups"]]
+    unsure = sum(stage["key_changed"] or bool(stage["links_unknown"]) for stage in stages)
+    doubt = f" {count(unsure, 'stage')} could not be compared in full." if unsure else ""
+    if not differing:
+        return f"No row was found to differ from the baseline.{doubt}"
+    extent = f"{len(differing):,} of {count(len(stages), 'stage')}"
+    return f"Rows differ from the baseline at {extent}, first at {differing[0]}.{doubt}"
+
+
+def comparison_notes(stage: ComparedStage) -> list[str]:
+    lists = {
+        "Columns that differ": stage["columns_changed"],
+        "New columns": stage["columns_added"],
+        "Columns gone": stage["columns_removed"],
+        "Links could not be compared for": stage["links_unknown"],
+    }
+    notes = [f"{title}: {', '.join(names)}" for title, names in lists.items() if names]
+    if change := stage["code_change"]:
+        notes.append(code_change_text(change))
+    if stage["key_changed"]:
+        notes.append("Its key columns changed, so its rows cannot be matched.")
+    if stage["rows"] is None or stage["baseline_rows"] is None:
+        notes.append(f"Only {'the baseline' if stage['rows'] is None else 'this run'} has it.")
+    return notes
+
+
+def code_change_text(change: CodeChange) -> str:
+    before, now = (name or "an unnamed version" for name in (change["baseline"], change["now"]))
+    return f"The code of {change['stage']} changed, from {before} to {now}."
+
+
+def key_text(key: Sequence[str]) -> str:
+    return " / ".join(part or "(empty)" for part in key)
+
+
+def number_text(number: float) -> str:
+    """Twelve significant digits show any difference that a diff does not forgive."""
+    return f"{number + 0:,.12g}" if abs(number) < 1e12 else f"{number:,.0f}"
+
+
+def change_text(value: float | None, baseline: float | None) -> str:
+    """Such as "-5.0%"; empty where there is no change in a number to speak of."""
+    if value is None or baseline is None or value == baseline:
+        return ""
+    sign = "+" if value > baseline else "\N{MINUS SIGN}"
+    if not baseline:
+        return f"{sign}{number_text(abs(value))}"
+    percent = abs((value - baseline) / baseline) * 100
+    return f"{sign}{percent:,.1f}%" if percent >= 0.05 else f"{sign}<0.1%"
+
+
+def _missing(stage: TracedStage) -> int:
+    return sum(group["count"] for group in stage["groups"] if group["status"] == "missing")
+
+
+def _unopened(result: TraceResult) -> str:
+    """A band may hide a second fault, so the sentence that gets passed on must admit to it."""
+    rows = sum(stage["within_band"] for stage in result["stages"])
+    were = "was" if rows == 1 else "were"
+    return f" {count(rows, 'row')} within tolerance {were} not opened." if rows else ""
+
+
+def _value_moved(result: TraceResult) -> str:
+    now, before = result["value_column"], result["baseline_value_column"]
+    return f" (its value column is {now}, and was {before})" if before not in (None, now) else ""
+
+
+def _state(result: TraceResult) -> str:
+    value, baseline, status = result["value"], result["baseline_value"], result["status_of_row"]
+    if status == "missing":
+        return "is missing" + ("" if baseline is None else f" (it was {number_text(baseline)})")
+    if value is None:
+        if baseline is not None:
+            return f"holds no number (it was {number_text(baseline)})"
+        return {"same": "is present", "extra": "is new"}.get(status, f"is {status}")
+    now = f"is {number_text(value)}"
+    if status == "same":
+        return now
+    if baseline is None:
+        return f"{now}, and new" if status == "extra" else f"{now}, where there was no number"
+    if value == baseline:
+        return f"{now} as before, but its row is {status}"
+    gap = Decimal(repr(value)) - Decimal(repr(baseline))  # Floats would give 44.180000000000064.
+    return f"{now}, {'up' if gap > 0 else 'down'} {number_text(float(abs(gap)))}"
