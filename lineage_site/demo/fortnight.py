@@ -174,7 +174,8 @@ def _parents(runs: list[Execution]) -> Iterator[Execution]:
     for job, group in groupby(sorted(runs, key=parent_of), parent_of):
         children = list(group)
         if job.name:
-            failed = any(child.outcome == "FAIL" for child in children)
+            last_tries = {child.job: child for child in sorted(children, key=lambda c: c.end)}
+            failed = any(child.outcome == "FAIL" for child in last_tries.values())
             start, end = min(c.start for c in children), max(c.end for c in children)
             parent = Execution(job, start, end, "FAIL" if failed else "COMPLETE")
             for child in children:

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import markdown
@@ -116,7 +117,7 @@ def test_text_stays_text_in_the_postmortem(estate):
     estate.send(run("w1", 0, 1, [], ds(odd)))
     case = Case(estate, f"{odd}@w1", title=odd, note=odd)
     page = markdown.markdown(report(case, ".md").decode(), extensions=["tables"])
-    assert not any(tag in page for tag in ("<img", "<a ", "<em>", "<code>e"))
+    assert re.findall(r"<img|<a |<em>.*|<code>e<", page) == []
     assert (page.count("<h1>"), page.count("<td>db</td>")) == (1, 3)
 
 

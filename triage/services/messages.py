@@ -1,8 +1,6 @@
 """Tells teams, through Apprise. What cannot be delivered passes to the fallback team."""
 
-import logging
 import re
-import threading
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -21,6 +19,7 @@ from triage.services.log import SYSTEM, log, names, require_open
 from triage.wording import messages as wording
 
 RETRY_SECONDS: Sequence[int] = (5, 15, 40)  # Short, since the fallback team is waiting its turn.
+_TIMEOUT_SECONDS = 20
 _MENTION = re.compile(r"<(?=[!@#])|@(?=here|channel|everyone|all\b)")
 
 
@@ -126,28 +125,11 @@ def _notify(destination: Destination, message: Message) -> str:
     title, body = (
         _MENTION.sub("\\g<0>\N{ZERO WIDTH SPACE}", t) for t in (message.title, message.body)
     )
-    listener, logger = _StatusListener(), logging.getLogger("apprise")
-    logger.addHandler(listener)
-    try:
-        sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Backtrail", async_mode=False))
-        kind = apprise.NotifyType.WARNING
-        if sender.add(destination.url) and sender.notify(
-            body, title, kind, body_format=apprise.NotifyFormat.TEXT
-        ):
-            return ""
-    finally:
-        logger.removeHandler(listener)
-    return f"answered with status {listener.status}" if listener.status else "did not take it"
-
-
-class _StatusListener(logging.Handler):
-    """Apprise says why it failed only in its log."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._thread, self.status = threading.get_ident(), ""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        found = re.search(r"error=(\d{3})\b", record.getMessage())
-        if found and record.thread == self._thread:
-            self.status = found[1]
+    sender = apprise.Apprise(destination.url, apprise.AppriseAsset(app_id="Backtrail"))
+    result = sender.notify(
+        body, title, apprise.NotifyType.WARNING, apprise.NotifyFormat.TEXT, timeout=_TIMEOUT_SECONDS
+    )
+    if result:
+        return ""
+    status = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
+    return f"answered with status {status[1]}" if status else "did not take it"

@@ -11,11 +11,13 @@ from triage.selectors.holds import active_holds
 from triage.selectors.messages import messages
 from triage.selectors.replay import template_of
 from triage.wording.activity import entry_text
+from triage.wording.incidents import evidence_text
 from triage.wording.traces import nobody_text
 
 register = template.Library()
 
 register.filter(entry_text)
+register.filter(evidence_text)
 register.filter(nobody_text)
 
 

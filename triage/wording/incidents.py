@@ -3,9 +3,27 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from graphs.analysis.versions import Evidence
 from lineage_core.wording import count, some
 from triage.selectors.gaps import gaps_of
 from triage.selectors.impact import Affected, Impact
+from triage.selectors.radius import BY_HAND, REPORTED
+
+_EVIDENCE = {
+    REPORTED: "reported as bad",
+    BY_HAND: "marked by hand",
+    Evidence.SAME_RUN: "its run read the one above",
+    Evidence.RUN_FOLDER: "its run folder names the one above",
+    Evidence.EXPLICIT: "its run says that the one above feeds it",
+    Evidence.COLUMNS: "its columns come from the one above",
+    Evidence.COPY: "a copy of the one above",
+    Evidence.DECLARED_LINK: "someone linked it to the one above",
+    Evidence.DECLARED: "declared to read the one above",
+}
+
+
+def evidence_text(evidence: str) -> str:
+    return _EVIDENCE[evidence]
 
 
 def summary(impact: Impact) -> str:
@@ -39,7 +57,7 @@ def _spread(impact: Impact) -> str:
     if not lasting:
         return f"What was built on it, in {count(len(built), 'dataset')}, has been replaced."
     outward = [each for each in lasting if each.profile.is_outward]
-    among = f", among them {_names(outward, 2)}" if 0 < len(outward) < len(lasting) else ""
+    among = f", including {_names(outward[:2])}" if 0 < len(outward) < len(lasting) else ""
     possible = Counter(each.lasts for each in lasting)["possible"]
     doubt = f" ({possible:,} possibly)" if possible else ""
     return f"Downstream, {_are(lasting)} suspect{doubt}{among or f': {_names(lasting, 2)}'}."

@@ -21,6 +21,7 @@ def to_team(impact: Impact, theirs: Sequence[Affected], note: str) -> str:
     lines = [f"- {each}: {_standing(each)}" for each in theirs[:_DATASETS_LISTED]]
     lines += [f"- and {more:,} more"] if more > 0 else []
     handler = f"{incident.assignee} is handling it: " if incident.assignee else ""
+    note = "" if note == incident.title else note
     parts = [summary(impact), note, "\n".join(["Yours:", *lines]), handler + _link(incident)]
     return "\n\n".join(filter(None, parts))
 
