@@ -1,17 +1,14 @@
-"""`backtrail` and `manage.py`: Django's command line, with our commands in front."""
+"""`backtrail` and `manage.py`: Django's command line, with ours and the SDK's in front."""
 
 import io
 import os
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
-from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line
+from backtrail import _cli as sdk
 
-from lineage_site import environment
-
-USAGE = """\
+USAGE = f"""\
 usage: backtrail COMMAND [--help]
 
   demo     Load the demo into a home of its own, serve it, and print a link that signs in
@@ -22,6 +19,11 @@ usage: backtrail COMMAND [--help]
   import   Record run folders, their zips, or files of OpenLineage events
   rebuild  Fold all stored events into the record again
   trace    Ask why a row is off
+  audit    Verify the audit log's hash chain
+
+For pipelines, which reach a server through BACKTRAIL_URL and BACKTRAIL_TOKEN:
+
+{sdk.SUMMARY}
 
 Django's own commands work too: `backtrail help` lists them."""
 
@@ -36,17 +38,30 @@ def main() -> None:
     if command == "--version":
         print(version("backtrail"))
         return
+    if command in sdk.COMMANDS:
+        sys.exit(sdk.main())
+    _run_django(command)
+
+
+def _run_django(command: str) -> None:
+    # Imported late: a job that only asks the gate should not wait for Django to load.
+    from django.conf import settings  # noqa: PLC0415
+    from django.core.exceptions import ImproperlyConfigured  # noqa: PLC0415
+    from django.core.management import execute_from_command_line  # noqa: PLC0415
+
+    from lineage_site import environment  # noqa: PLC0415
+
     os.environ["DJANGO_SETTINGS_MODULE"] = "lineage_site.settings"
     try:
         if command == "demo":
-            _keep_clear_of_real_data()
+            _keep_clear_of_real_data(environment.home())
         _ = settings.HOME  # Loads the settings, so that a malformed variable is one plain line.
     except ImproperlyConfigured as error:
         sys.exit(f"Error: {error}")
     execute_from_command_line()
 
 
-def _keep_clear_of_real_data() -> None:
-    os.environ["BACKTRAIL_HOME"] = str(environment.home() / "demo")
+def _keep_clear_of_real_data(home: Path) -> None:
+    os.environ["BACKTRAIL_HOME"] = str(home / "demo")
     for name in ("DATABASE_URL", "REDIS_URL", "BACKTRAIL_URL", "BACKTRAIL_SECRET_KEY"):
         os.environ.pop(name, None)

@@ -1,0 +1,11 @@
+"""Other people's text, made fit for a terminal or a log."""
+
+import unicodedata
+
+
+def plain(text: str, limit: int = 500) -> str:
+    """One line, in which control codes and changes of direction are shown and not obeyed."""
+    line = " ".join(text.split())
+    if len(line) > limit:
+        line = line[:limit] + "..."
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c)[0] == "C" else c for c in line)
