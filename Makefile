@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: demo test test-sqlite test-postgres lint install-check bench screenshot lock
+.PHONY: demo test test-sqlite test-postgres lint install-check tools-check bench screenshot lock
 
 demo: .venv/base.ok
 	$(BIN)/backtrail demo --port $(PORT)
@@ -13,7 +13,7 @@ test-sqlite: .venv/dev.ok
 	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest
 
 test-postgres: .venv/dev.ok
-	BACKTRAIL_TEST_DATABASE=postgres $(BIN)/pytest --ignore tests/unit -m "not install and not analysis"
+	BACKTRAIL_TEST_DATABASE=postgres $(BIN)/pytest --ignore tests/unit -m "not install and not tools and not analysis"
 
 lint: .venv/dev.ok node_modules/.package-lock.json
 	$(BIN)/ruff check
@@ -24,6 +24,9 @@ lint: .venv/dev.ok node_modules/.package-lock.json
 
 install-check: .venv/dev.ok
 	$(BIN)/pytest -m install
+
+tools-check: .venv/dev.ok .venv/tools/dbt.ok .venv/tools/airflow2.ok .venv/tools/airflow3.ok
+	$(BIN)/pytest -m tools tests/sdk
 
 bench: .venv/dev.ok
 	$(BIN)/python -m benchmarks.rows
@@ -50,6 +53,12 @@ $(BIN)/python:
 
 .venv/dev.ok: requirements/dev.txt .venv/base.ok
 	$(BIN)/python -m pip install --quiet -r requirements/dev.txt
+	touch $@
+
+# The tools' own pins conflict with ours and with each other's.
+.venv/tools/%.ok: requirements/tools/%.txt sdk/pyproject.toml | $(BIN)/python
+	$(PYTHON) -m venv --clear .venv/tools/$*
+	.venv/tools/$*/bin/python -m pip install --quiet -r $< --editable sdk
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json

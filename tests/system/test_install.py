@@ -1,4 +1,7 @@
-"""`make install-check`: the demo, installed far from the checkout. It needs a package index."""
+"""`make install-check`: the demo and the SDK, installed far from the checkout.
+
+It needs a package index.
+"""
 
 import os
 import shutil
@@ -9,6 +12,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.sdk import stub
 from tests.support.browser import Graph
 from tests.support.servers import ROOT, Site
 
@@ -47,3 +51,22 @@ def test_the_demo_works_once_installed(browser, tmp_path, source):
         assert all(
             r.url.startswith("http://127.0.0.1:") and r.response().status < 400 for r in requests
         )
+        assert "BACKTRAIL_URL" in site.run("gate", "db", "a", check=False).stderr
+
+
+def test_the_sdk_works_alone(tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
+    pip = [sys.executable, "-m", "pip", "--quiet", "--python", tmp_path / "bin/python"]
+    subprocess.run([*pip, "install", ROOT / "sdk"], check=True)
+    [packages] = tmp_path.glob("lib/*/site-packages")
+    assert {path.name.split("-")[0] for path in packages.iterdir()} == {
+        "backtrail",
+        "backtrail_sdk",
+    }
+    assert (packages / "backtrail/py.typed").exists()
+
+    with stub.serving() as gate:
+        gate.paused = {"held"}
+        env = {"BACKTRAIL_URL": gate.url, "BACKTRAIL_TOKEN": stub.TOKEN, "HOME": str(tmp_path)}
+        command = [tmp_path / "bin/backtrail", "gate", "db"]
+        assert [subprocess.call([*command, name], env=env) for name in ("open", "held")] == [0, 1]
