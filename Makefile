@@ -13,7 +13,7 @@ test-sqlite: .venv/dev.ok
 	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest
 
 test-postgres: .venv/dev.ok
-	BACKTRAIL_TEST_DATABASE=postgres $(BIN)/pytest --ignore tests/unit -m "not install and not tools and not analysis"
+	BACKTRAIL_TEST_DATABASE=postgres $(BIN)/pytest --ignore tests/unit --ignore tests/sdk -m "not install and not tools and not analysis"
 
 lint: .venv/dev.ok node_modules/.package-lock.json
 	$(BIN)/ruff check
