@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 from datetime import date
+from functools import cache
 
 from apprise.decorators import notify
 from django.utils import timezone
@@ -26,13 +27,18 @@ _NEVER_ASKS = "publish.bank_file"
 _UNREACHABLE = "customer-care"
 
 
-@notify(on="demo")  # type: ignore[no-untyped-call, untyped-decorator]
-def _print_message(body: str, title: str, *args: object, **kwargs: object) -> None:
-    """The demo's teams are reached on its terminal."""
-    print(f"\n{title}\n{body}", flush=True)
+@cache
+def print_messages() -> None:
+    """The demo's teams are reached on its terminal, by an Apprise scheme of its own."""
+
+    def show(body: str, title: str, *args: object, **kwargs: object) -> None:
+        print(f"\n{title}\n{body}", flush=True)
+
+    notify(on="demo")(show)  # type: ignore[no-untyped-call]
 
 
 def open_rates_incident() -> None:
+    print_messages()
     for team in Team.objects.exclude(name=_UNREACHABLE).filter(destinations=None):
         destination_add(team=team, url="demo://terminal", label="the demo's terminal", actor=_ACTOR)
     program = "backtrail" if shutil.which("backtrail") else os.path.relpath(sys.argv[0])

@@ -104,6 +104,7 @@ def test_the_page_can_tell_what_became_of_each_pause(estate, api, rates):
     ask(estate, "priced", "board", "ledger")
     rates.post("pause")
     Estate(api("viewer")).get("gate", **output("priced"))
+    estate.call("POST", "gate", {"datasets": [output("audit") | {"read_only": True}]})
     ask(estate, "board")
     assert ask(estate, "notes", log_only=True)[0]["open"] is False
     estate.send(now("keep2", "priced", "ledger"))

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.events import NS, run
 from tests.support.folders import one_to_one, stage
 from tests.support.incidents import Case
 
@@ -82,6 +83,28 @@ def test_rows_are_followed_into_another_pipeline_that_runs_later(lab, estate, re
         lab.record([totals(READINGS, ("p0.screen", "r1"), "copy")], pipeline="q")
     lab.record([totals(changed, ("p0.screen", "r2"), "copy")], pipeline="q")
     assert served(case, "copy") == {"touched": "e", rest: "nsw"}
+
+
+def test_a_bad_copy_of_a_source_casts_doubt_on_what_it_copied(lab, estate):
+    def copying(values):
+        first, *rest = pipeline(values)
+        return [first | {"namespace": NS, "dataset": "file"}, *rest]
+
+    def delivered(number, at):
+        return [each | {"eventTime": at} for each in run(f"deliver{number}", 0, 0, [], "file")]
+
+    estate.send(delivered(0, "2026-01-01T00:00Z"), delivered(1, "2026-01-01T01:30Z"))
+    estate.send(run("keep1", 0, 1, "file", "archive"))
+    case = opened(lab, estate, copying(READINGS), copying(without("e1")))
+    assert {"file@deliver1?", "archive@keep1?", "p0.total@r2"} < set(case.suspects.split())
+    assert (case.impact["file"]["certainty"], case.impact["file"]["state"]) == (
+        "certain",
+        "suspect",
+    )
+    assert (served(case), case.plan[:15]) == (
+        {"touched": "e", "untouched": "nsw"},
+        "deliver p0.src ",
+    )
 
 
 def test_a_whole_bad_version_touches_all_that_it_fed(lab, estate):

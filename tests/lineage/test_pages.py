@@ -7,8 +7,10 @@ from django.test.utils import CaptureQueriesContext
 
 from graphs.analysis.folding import unfold
 from graphs.models import Dataset, Team
-from lineage_site.demo.load import load_demo
+from lineage_site.demo.incident import replay_job
+from lineage_site.demo.load import last_day_of, load_demo
 from tests.support.events import columns, dataset_id, ds, event, partition, run, symlink, version
+from tests.support.incidents import Case
 
 ODD = """<img src=x>"'&/#?{0}"""
 
@@ -34,13 +36,34 @@ def crawl(client, most_of_a_kind=4):
             waiting += (link for link in dict.fromkeys(links) if link not in waiting)
 
 
-def test_the_demo_is_an_estate_whose_every_link_leads_somewhere(signed_in, estate, tmp_path):
+def test_the_demo_is_an_estate_whose_links_work_and_whose_incident_can_be_repaired(
+    signed_in, estate, tmp_path
+):
     load_demo(tmp_path)
     assert estate.get("datasets")["count"] >= 40
     assert Team.objects.count() >= 5
     board = estate.walk("upstream", "Revenue board", namespace="superset://bi")
     assert {"meters.serve", "finance.fx_rates"} <= {stop["dataset"] for stop in board["results"]}
     assert len(list(crawl(signed_in()))) > 50
+
+    [incident] = estate.get("incidents", status="open")["results"]
+    assert (incident["onset"][11:16], incident["suspect"], incident["paused"]) == ("06:10", 11, 0)
+    route = f"incidents/{incident['id']}"
+    assert [c["kind"] for c in estate.get(f"{route}/changes")["results"]] == [
+        "failed",
+        "code",
+        "volume",
+    ]
+    estate.call("POST", f"{route}/pause", {"reason": "Bad rates"})
+    plan = estate.get(f"{route}/replay")
+    for step in plan["steps"]:
+        if step["command"]:
+            replay_job(step["job"], last_day_of(tmp_path), plan["pass"])
+        else:
+            estate.call("POST", f"{route}/replay/{step['id']}", {"reason": "Not filed yet"})
+    assert (estate.get(route)["suspect"], estate.get(route)["steps_left"]) == (0, 0)
+    repaired = signed_in().get(estate.get(f"{route}/replay")["steps"][0]["compare_url"])
+    assert "Rows 19 3" in words(repaired)
 
 
 def test_names_stay_text_on_every_page(signed_in, estate):
@@ -52,7 +75,10 @@ def test_names_stay_text_on_every_page(signed_in, estate):
     estate.send(
         run(ODD, 0, 1, ODD.upper(), output, job_facets=owners, errorMessage={"message": ODD})
     )
+    estate.send(run("r1", 2, 3, ds(ODD, ODD), ds(ODD + "3"), job=ODD + "4"))
     estate.call("POST", "lineage", {"eventTime": ODD}, 400)
+    case = Case(estate, namespace=ODD, dataset=ODD, title=ODD, note=ODD)
+    case.post("pause", reason=ODD, notify=True)
     pages = {path: text for path, text in crawl(signed_in()) if not path.startswith("/api/")}
     assert sum("&lt;img" in text for text in pages.values()) > 12
     assert [
@@ -131,7 +157,8 @@ def test_a_small_graph_is_drawn_whole_and_a_long_one_for_two_hops():
 
 def test_queries_do_not_grow_with_the_readers(signed_in, estate):
     estate.send(run("w", 0, 1, [], "hub"))
-    client, hub = signed_in(), dataset_id("hub")
+    client, hub, case = signed_in(), dataset_id("hub"), Case(estate, "hub@w")
+    case.post("pause")
     graph = f"/fragments/datasets/{hub}/graph"
     paths = [
         "/",
@@ -139,6 +166,9 @@ def test_queries_do_not_grow_with_the_readers(signed_in, estate):
         "/jobs",
         "/runs",
         "/search?q=1",
+        *(f"/incidents/{case.id}{tab}" for tab in ("", "/pauses", "/owners", "/replay", "/close")),
+        *(f"/api/v1/{case.route}/{part}" for part in ("suspects", "impact", "replay", "report")),
+        f"/fragments/incidents/{case.id}/graph",
         f"/datasets/{hub}",
         graph,
         "/aliases",

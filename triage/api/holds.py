@@ -74,6 +74,7 @@ class Gate(APIView):
     def _ask(self, datasets: list[dict[str, str]], **options: Any) -> list[Answer]:
         caller = self.request.user
         by_job = isinstance(caller, Token) and caller.role in SENDERS
+        options["only_read"] = set(_names([each for each in datasets if each.get("read_only")]))
         return gate_ask(names=_names(datasets), actor=str(caller), by_job=by_job, **options)
 
 

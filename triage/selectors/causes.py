@@ -1,7 +1,7 @@
 """Where an incident's walk starts. It is worked out anew each time, so late events count."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
@@ -59,9 +59,9 @@ class _Resolver:
     def starts(self) -> list[Start]:
         cause = self._cause
         if cause.version:
-            return self._versions(Version.objects.filter(pk=cause.version.pk))
+            return self._version(cause.version)
         if cause.run and cause.dataset:
-            return list(self._tested(cause.run, cause.dataset))
+            return self._tested(cause.run, cause.dataset)
         if cause.run:
             return list(self._of_run(cause.run))
         assert cause.dataset
@@ -111,22 +111,33 @@ class _Resolver:
         since = first["at"] or first["end"]
         return [self._unrecorded(dataset.group_id, since, None, name)] if since else []
 
-    def _tested(self, run: Run, dataset: Dataset) -> Iterator[Start]:
-        history, group = StoredHistory(), dataset.group_id
-        if own := self._versions(_writes(group).filter(run=run)):
-            yield from own
-            return
+    def _version(self, version: Version) -> list[Start]:
+        """What a bad copy was taken from may well be bad, unless a healthy run copied it too."""
+        own, group = self._versions(Version.objects.filter(pk=version.pk)), version.dataset.group_id
+        if not version.is_copy:
+            return own
+        baseline = self._cause.trace.baseline if self._cause.trace else None
+        twins = baseline.children.filter(job=version.run.job_id) if baseline else []
+        sound = {start.node for twin in twins for start in self._read_by(twin, group)}
+        copied = self._read_by(version.run, group)
+        return own + [replace(start, certain=False) for start in copied if start.node not in sound]
+
+    def _tested(self, run: Run, dataset: Dataset) -> list[Start]:
+        group = dataset.group_id
+        found = self._versions(_writes(group).filter(run=run)) or self._read_by(run, group)
+        return found or [self._unrecorded(group, run.started_at or run.at, None)]
+
+    def _read_by(self, run: Run, group: UUID) -> list[Start]:
+        """Of many appends, the newest: it is the one that made the difference."""
+        history = StoredHistory()
         timeline = Timeline(history.writes([group]).get(group, ()))
         readings = history.readings(Run.objects.filter(pk=run.pk))
         seen = [i for _, read, each in readings if read == group for i in timeline.seen_by(each)]
-        # Of many appends, the newest is the one that a test which used to pass speaks of.
         published = [i for i in seen if timeline.writes[i].status == Status.PUBLISHED]
         began = run.started_at or run.at
         newest = max((i for i in published if timeline.time(i) <= began), default=-1)
-        tested = [timeline.writes[index].id for index in seen if index >= newest]
-        yield from self._versions(Version.objects.filter(uid__in=tested)) or [
-            self._unrecorded(group, began, None)
-        ]
+        read = [timeline.writes[index].id for index in seen if index >= newest]
+        return self._versions(Version.objects.filter(uid__in=read))
 
     def _of_run(self, run: Run) -> Iterator[Start]:
         """A parent stands for its failed children, and a test for what it tested."""

@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from graphs.analysis.reach import Link, reach
+from graphs.analysis.reach import Link, along, reach
 from graphs.analysis.spread import Spread
 from graphs.analysis.versions import Node, VersionGraph
 from graphs.models import Certainty, Dataset, Mark, Version
@@ -116,7 +117,7 @@ class Radius:
         return marks
 
     def lasts(self, id_: UUID) -> str:
-        met = ((self.spread.lasts(node), node) for node in self.nodes[id_])
+        met = ((self._meets(node), node) for node in self.nodes[id_])
         return Certainty.strongest(
             certainty(surely and node in self._certain)
             for surely, node in met
@@ -127,14 +128,28 @@ class Radius:
         """Whether a reader could meet it, even if this walk did not reach it."""
         unreached = Node(mark.dataset.group_id, mark.node)
         nodes = self.nodes.get(mark.node) or [unreached]
-        return any(self.spread.lasts(node) is not None for node in nodes)
+        return any(self._meets(node) is not None for node in nodes)
 
     @cached_property
     def _certain(self) -> set[Node]:
-        """A run that failed may have written nothing."""
-        sure = {start.node for start in self.starts if start.certain}
-        reached = self.reached.certain
-        return {node for node, depth in reached.depth.items() if depth or node in sure}
+        """Some starts are in doubt: a run that failed may have written nothing."""
+        sure = {start.node for start in self.starts if start.certain} & self.reached.depth.keys()
+        return set(reach(sure, along(link for link in self.reached.links if link.certain)).depth)
+
+    def _meets(self, node: Node) -> bool | None:
+        return node.id in self._standing_copies or self.spread.lasts(node)
+
+    @cached_property
+    def _standing_copies(self) -> set[UUID]:
+        """A bad copy speaks for its dataset until its stage takes another."""
+        newer = Version.objects.filter(
+            is_copy=True, run__job=OuterRef("run__job"), written_at__gt=OuterRef("written_at")
+        )
+        bad = Version.objects.filter(
+            is_copy=True,
+            uid__in=[s.node.id for s in self.starts if s.cause.kind != s.cause.Kind.WINDOW],
+        )
+        return set(bad.exclude(Exists(newer)).values_list("uid", flat=True))
 
     @cached_property
     def _kept(self) -> set[UUID] | None:

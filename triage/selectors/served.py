@@ -58,7 +58,7 @@ class ServedValues:
         bad: dict[int, bool] = {}
         for start in self._radius.starts:
             if stage := self._stage_of.get(start.node.id):
-                bad[stage] = bad.get(stage, True) and start.cause.trace is not None
+                bad[stage] = bad.get(stage, True) and start.certain and bool(start.cause.trace)
         return bad
 
     @cached_property
@@ -71,7 +71,8 @@ class ServedValues:
     def _inputs(self) -> dict[int, set[int]]:
         inputs = defaultdict(set)
         for link in self._radius.links:
-            if stage := self._stage_of.get(link.far.id):
+            stage = self._stage_of.get(link.far.id)
+            if stage and not (link.evidence == Evidence.COPY and stage in self._bad):
                 has_rows = link.evidence == Evidence.RUN_FOLDER and link.near.id in self._stage_of
                 inputs[stage].add(self._stage_of[link.near.id] if has_rows else -1)
         return inputs

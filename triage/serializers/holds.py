@@ -8,14 +8,14 @@ from lineage_core.api.serializers import LinkField, NameField, TextField
 from triage.serializers.incidents import Reason
 
 
-def _datasets(**options: Any) -> serializers.ListField:
+def _datasets(child: DatasetName, **options: Any) -> serializers.ListField:
     most = limits.DATASETS_PER_REQUEST
     options["error_messages"] = {"empty": "Choose at least one."}
-    return serializers.ListField(child=DatasetName(), allow_empty=False, max_length=most, **options)
+    return serializers.ListField(child=child, allow_empty=False, max_length=most, **options)
 
 
 class Resuming(Reason):
-    datasets = _datasets(required=False, allow_null=True, help_text="Left out: all.")
+    datasets = _datasets(DatasetName(), required=False, allow_null=True, help_text="Left out: all.")
 
 
 class Pausing(Resuming):
@@ -47,8 +47,16 @@ class HeldSerializer(serializers.Serializer[Any]):
     published_anyway = serializers.ListField(source="in_spite", child=serializers.UUIDField())
 
 
+class Asked(DatasetName):
+    def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
+        only_read = serializers.BooleanField(
+            default=False, help_text="The caller does not write it."
+        )
+        return super().get_fields() | {"read_only": only_read}  # The name is taken on the class.
+
+
 class GateRequest(serializers.Serializer[Any]):
-    datasets = _datasets()
+    datasets = _datasets(Asked())
     passes = serializers.ListField(child=NameField(), default=list, max_length=100)
     override = TextField(default="", help_text="Why it must publish although it is paused.")
     log_only = serializers.BooleanField(default=False, help_text="The caller will not obey.")

@@ -1,7 +1,7 @@
 """May this dataset be published? A plain answer never waits for a writer or a worker."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
@@ -49,8 +49,9 @@ def gate_ask(
     passes: Sequence[str] = (),
     override: str = "",
     log_only: bool = False,
+    only_read: Container[Name] = (),
 ) -> list[Answer]:
-    """`by_job`: a person who looks must not make a pause seem seen."""
+    """A pause counts as seen only when a job asks, and about a dataset that it is to write."""
 
     def leave(incident: Incident) -> str | None:
         valid = any(constant_time_compare(each, incident.replay_pass) for each in passes)
@@ -66,11 +67,12 @@ def gate_ask(
         else Answer(name, False, [])
         for name in names
     ]
-    if passed := [barrier for answer in answers if answer.open for barrier in answer.barriers]:
+    written = [each for each in answers if each.known and each.name not in only_read]
+    if passed := [barrier for each in written if each.open for barrier in each.barriers]:
         _let_through(passed, actor, override)
     if by_job:
-        refused = [b.hold for each in answers if not each.open for b in each.barriers]
-        _note_asking(set(groups), refused, log_only)
+        refused = [b.hold for each in written if not each.open for b in each.barriers]
+        _note_asking({each.name.id for each in written}, refused, log_only)
     return answers
 
 

@@ -5,7 +5,7 @@ from django.conf import settings
 
 from lineage_core.accounts import sign_in_path, user_grant
 from lineage_core.roles import Role
-from lineage_site.demo.incident import replay_job
+from lineage_site.demo.incident import print_messages, replay_job
 from lineage_site.demo.load import last_day_of, load_demo
 from lineage_site.management import base
 from lineage_site.server import serve
@@ -26,6 +26,7 @@ class Command(base.Command):
         if replay:
             self.say(replay_job(replay, last_day_of(settings.HOME), replay_pass))
             return
+        print_messages()
         path = sign_in_path(user_grant(username="demo", role=Role.ADMIN, actor=base.ACTOR))
 
         def announce(address: str) -> None:
