@@ -34,3 +34,4 @@ TEXT_LENGTH = 10_000  # Of a reason, a comment or a command.
 DATASETS_PER_REQUEST = 1_000  # Asked of the gate, or paused by name.
 ALERTS_PER_REQUEST = 100
 TITLE_LENGTH = 300
+CONTROLS_PER_STAGE = 10_000

@@ -27,25 +27,21 @@ def check(template: str) -> None:
 def fill(template: str, values: Mapping[str, str]) -> str:
     command = ""
     for text, quote in _parts(template):
-        if quote is None:
-            command += text
-        elif text not in values:
+        if quote is not None and text not in values:
             raise Unfillable(f"Its command needs {{{text}}}, which this run does not give.")
-        elif not values[text].isprintable():  # A terminal would act on it when it is pasted.
-            raise Unfillable(f"Its {{{text}}} holds a control character, so no command is given.")
-        elif (quoted := shlex.quote(values[text])) == values[text] and not _ends_in_variable(
-            command
-        ):
-            command += quoted
-        else:
-            command += (
-                f"{quote}'{quoted}'{quote}" if quoted == values[text] else quote + quoted + quote
-            )
+        command += text if quote is None else _quoted(text, values[text], quote, after=command)
     return command
 
 
-def _ends_in_variable(command: str) -> bool:
-    return bool(re.search(r"\$\w+$", command))
+def _quoted(name: str, value: str, quote: str, *, after: str) -> str:
+    if not value.isprintable():  # A terminal would act on it when it is pasted.
+        raise Unfillable(f"Its {{{name}}} holds a control character, so no command is given.")
+    if quote == "'" and after.rpartition("'")[2].count('"') % 2 and {*'"\\'} & {*value}:
+        raise Unfillable(f"Its {{{name}}} would break out of the JSON string around it.")
+    if shlex.quote(value) != value:
+        return quote + shlex.quote(value) + quote
+    # Straight after $NAME, it would be read as more of that name.
+    return (quote or "'") * 2 + value if re.search(r"\$\w+$", after) else value
 
 
 def _parts(template: str) -> Iterator[tuple[str, str | None]]:

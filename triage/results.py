@@ -23,6 +23,7 @@ class Place(TypedDict):
 
 class Finding(Place):
     version_id: str
+    baseline_run_id: str | None
     kind: str
     count: int
     keys: list[list[str]]

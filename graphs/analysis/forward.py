@@ -48,8 +48,16 @@ def follow(
             perhaps, all_known = _children(pair, parents.pair, parents.doubtful)
             touched = union(touched, children)
             doubtful = union(doubtful, perhaps) if whole and all_known else every
+        if suspect_inputs.get(stage.id):
+            doubtful = union(doubtful, _unlinked(pair))
         found[stage.id] = Touch(pair, touched, doubtful[~among(doubtful, touched)])
     return list(found.values())
+
+
+def _unlinked(pair: Pair) -> Ids:
+    every = np.arange(pair.now.stack.table.key_count)
+    linked = union(*(pair.record.links_from(edge, every)[0] for edge in pair.stage.edges))
+    return pair.now.ids(every[~among(every, linked)])
 
 
 def _children(pair: Pair, source: Pair, ids: Ids) -> tuple[Ids, bool]:

@@ -24,6 +24,13 @@ class Name(NamedTuple):
     def id(self) -> uuid.UUID:
         return id_for(*self)
 
+    @property
+    def on_s3(self) -> "Name | None":
+        """The same dataset, if this is one of Hadoop's spellings of S3."""
+        if self.namespace.startswith(("s3a://", "s3n://")):
+            return self._replace(namespace=f"s3://{self.namespace.partition('://')[2]}")
+        return None
+
 
 class Pattern(NamedTuple):
     """`*` stands for any text. No other character is special."""

@@ -1,7 +1,7 @@
 """The record, as analysis sees it. `graphs.rows.store` provides it from the database."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -22,6 +22,26 @@ class Layout:
     tolerance: float | None = None
     period: str | None = None
     ignore: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Control:
+    """What a supplier says that it sent, in one period or in all."""
+
+    period: str | None = None
+    rows: int | None = None
+    total: float | None = None
+
+
+@dataclass(frozen=True)
+class Expectations:
+    roster: str = ""
+    """A stage of the same run, each of whose keys should come in every period."""
+    controls: tuple[Control, ...] = ()
+
+
+Profiles = Callable[[str], Mapping[str, pl.DataFrame]]
+"""The frames of a run's profile, by name."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +83,7 @@ class Stage:
     partition: str = ""
     interval: tuple[datetime, datetime] | None = None
     """That of its pipeline run."""
+    expects: Expectations = Expectations()
     inputs_without_rows: tuple[str, ...] = ()
     """The datasets that it read at a version for which no rows are recorded."""
 
@@ -131,3 +152,8 @@ class Record(Protocol):
         self, now: Sequence[Stage], baseline: Sequence[Stage], compute: Callable[[], pl.DataFrame]
     ) -> pl.DataFrame:
         """The stored diff of these versions; `compute` makes it if there is none yet."""
+
+    def profiles(
+        self, runs: Sequence[str], kind: str, compute: Callable[[str], Mapping[str, pl.DataFrame]]
+    ) -> Profiles:
+        """The stored profiles of this kind, fetched together. `compute` makes a missing one."""

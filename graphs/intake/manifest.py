@@ -8,10 +8,11 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from graphs.analysis.names import run_id
-from graphs.analysis.record import Layout
+from graphs.analysis.record import Control, Expectations, Layout
 from graphs.intake.errors import BadFile
 from graphs.intake.folders import MANIFEST, Folder
 from graphs.intake.manifest_fields import RunFields
+from graphs.intake.tables.cells import canonical_key
 from graphs.intake.tables.spelling import Spelling
 from graphs.intake.text import decode
 from graphs.models import Dataset
@@ -68,6 +69,7 @@ def read_manifest(folder: Folder) -> Manifest:
     )
     stages = _with_siblings_by_name([_stage(run, stage) for stage in run["stages"]])
     _refuse_repeats(stages)
+    _refuse_unknown_rosters(stages)
     return Manifest(facts, run["healthy"], _in_order(stages), list(fields.unknown(document))[:20])
 
 
@@ -123,9 +125,24 @@ def _stage(run: dict[str, Any], stage: dict[str, Any]) -> StageEntry:
         rows_failed=stage.get("rows_failed"),
         contract_version=stage["contract_version"],
         corrects=stage["corrects"],
+        expects=Expectations(stage["roster"], tuple(map(_control, stage["controls"]))),
     )
     spelling = Spelling(*(stage.get(name, run.get(name)) for name in ("dates", "decimal")))
     return StageEntry(facts, stage["rows"], spelling, inputs)
+
+
+def _control(given: dict[str, Any]) -> Control:
+    """Its period is spelled as the stage's cells will be."""
+    period = canonical_key([given["period"]])[0] if "period" in given else None
+    return Control(period, given.get("rows"), given.get("total"))
+
+
+def _refuse_unknown_rosters(stages: list[StageEntry]) -> None:
+    names = {stage.facts.name for stage in stages}
+    for facts in (stage.facts for stage in stages if stage.facts.expects.roster):
+        if facts.expects.roster not in names - {facts.name}:
+            problem = f"the roster of {facts.name!r}, {facts.expects.roster!r}, is no other stage."
+            raise BadFile(MANIFEST, problem)
 
 
 def _with_siblings_by_name(stages: list[StageEntry]) -> list[StageEntry]:

@@ -113,6 +113,17 @@ class InputFields(Fields):
         return attrs
 
 
+class ControlFields(Fields):
+    period = NameField(required=False)
+    rows = CountField(required=False)
+    total = serializers.FloatField(required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if not {"rows", "total"} & set(attrs) or not math.isfinite(attrs.get("total", 0)):
+            raise serializers.ValidationError('Give "rows", a finite "total", or both.')
+        return attrs
+
+
 class SpellingFields(Fields):
     dates = WordField(["dmy", "mdy", "text"], required=False)
     decimal = WordField([".", ",", "text"], required=False)
@@ -141,8 +152,15 @@ class StageFields(SpellingFields):
     contract_version = NameField(default="", allow_blank=True)
     corrects = NameField(default="", allow_blank=True)
     code_version = NameField(default="", allow_blank=True)
+    roster = NameField(default="", allow_blank=True)
+    controls = ControlFields(many=True, default=list, max_length=limits.CONTROLS_PER_STAGE)  # type: ignore[call-arg]
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        for needed, by in (("value", "total"), ("period", "period")):
+            if needed not in attrs and any(by in control for control in attrs["controls"]):
+                raise serializers.ValidationError(
+                    {"controls": f'A "{by}" needs a "{needed}" column.'}
+                )
         if not math.isfinite(attrs.get("tolerance", 0)):
             raise serializers.ValidationError({"tolerance": "It must be a finite number."})
         if "tolerance" in attrs and "value" not in attrs:

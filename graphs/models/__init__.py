@@ -2,7 +2,7 @@ from graphs.models.catalog import Alias, Criticality, Dataset, Declaration, Docu
 from graphs.models.events import Event, Rejection
 from graphs.models.imports import Import, ImportChunk
 from graphs.models.marks import Certainty, Mark
-from graphs.models.rows import Block, LinkBlock, RowBlock, RowSet, StoredDiff
+from graphs.models.rows import Block, LinkBlock, RowBlock, RowSet, StoredDiff, StoredProfile
 from graphs.models.runs import Assertion, Run
 from graphs.models.teams import Claim, SourceRule, Team
 from graphs.models.versions import Edge, Read, Version
@@ -31,6 +31,7 @@ __all__ = [
     "Run",
     "SourceRule",
     "StoredDiff",
+    "StoredProfile",
     "Team",
     "Version",
 ]

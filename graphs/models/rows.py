@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from graphs.models.runs import Run
 from graphs.models.versions import Edge, Version
 
 
@@ -25,6 +26,8 @@ class RowSet(models.Model):
     value = models.TextField(default="")
     period = models.TextField(default="")
     tolerance = models.FloatField(null=True)
+    roster = models.TextField(default="", help_text="The stage whose keys it should hold.")
+    controls = models.JSONField(default=list, help_text="Each has a period, rows and a total.")
     row_count = models.PositiveBigIntegerField()
     typical_value = models.FloatField(null=True, help_text="The mean magnitude of `value`.")
 
@@ -70,3 +73,20 @@ class StoredDiff(models.Model):
 
     def __str__(self) -> str:
         return self.versions
+
+
+class StoredProfile(models.Model):
+    """A cache: one frame of a run's profile. Any run's may be deleted, all together."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
+    kind = models.CharField(max_length=64, help_text="A digest of its format and scope columns.")
+    name = models.TextField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["run", "kind", "name"], name="profile_frame")
+        ]
+
+    def __str__(self) -> str:
+        return self.name

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -12,8 +12,18 @@ import polars as pl
 from graphs import models
 from graphs.analysis.claims import Claims
 from graphs.analysis.ids import Ids, among, as_ids, union
-from graphs.analysis.record import BlockRef, Edge, Layout, Stage, Table
+from graphs.analysis.record import (
+    BlockRef,
+    Control,
+    Edge,
+    Expectations,
+    Layout,
+    Profiles,
+    Stage,
+    Table,
+)
 from graphs.rows import codec
+from graphs.rows.profiles import StoredProfiles
 
 _WRITE_BYTES = 8 * 1024**2  # Keeps each transaction short: SQLite has one writer.
 _WRITE_BLOCKS = 400
@@ -83,6 +93,11 @@ class StoredRecord:
         fresh = models.StoredDiff(versions=versions, data=codec.to_parquet(frame))
         models.StoredDiff.objects.bulk_create([fresh], ignore_conflicts=True)
         return frame
+
+    def profiles(
+        self, runs: Sequence[str], kind: str, compute: Callable[[str], Mapping[str, pl.DataFrame]]
+    ) -> Profiles:
+        return StoredProfiles(runs, kind, compute)
 
     def _links_near(
         self, edge: Edge, end: Literal["child", "parent"], positions: Ids
@@ -187,5 +202,6 @@ def _stage(
         edges=tuple(edges),
         partition=version.partitions[0]["partition"] if version.partitions else "",
         interval=run.interval,
+        expects=Expectations(rows.roster, tuple(Control(**each) for each in rows.controls)),
         inputs_without_rows=tuple(without_rows),
     )

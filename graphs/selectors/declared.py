@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Min
@@ -30,7 +29,7 @@ class DeclaredHistory(StoredHistory):
         """A run possibly read what was declared, unless it speaks of that input itself."""
         yield from super().feeds_from(datasets)
         into = defaultdict(list)
-        for each in (each for each in self.declared_from(datasets) if each.recorded_from):
+        for each in self.declared_from(datasets):
             into[each.target].append(each)
         for batch in batches(into):
             reads = Read.objects.filter(run__outputs__dataset__group__in=batch)
@@ -53,12 +52,12 @@ def _declarations(sources: list[UUID]) -> Iterator[Declared]:
         writes = Version.objects.filter(
             dataset__group__in=found.values("target__group"), status=Status.PUBLISHED, is_copy=False
         )
-        first: dict[tuple[UUID, UUID | None], datetime] = {}
-        for target, job, at in writes.values_list("dataset__group", "run__job").annotate(
-            at=Min("written_at")
-        ):
-            first[target, job] = at
-            first[target, None] = min(at, first.get((target, None), at))
+        by_job = writes.values_list("dataset__group", "run__job").annotate(Min("written_at"))
+        # With no job to go by, only a run that reads the source shows that the flow is recorded.
+        reading = writes.values_list("dataset__group", "run__reads__dataset__group")
+        first = {
+            (target, by): at for target, by, at in (*by_job, *reading.annotate(Min("written_at")))
+        }
         for source, target, job in dict.fromkeys(edges):
             if source != target:
-                yield Declared(source, target, job, first.get((target, job)))
+                yield Declared(source, target, job, first.get((target, job or source)))

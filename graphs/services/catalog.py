@@ -17,7 +17,6 @@ from lineage_core.batches import batches
 N = TypeVar("N", Job, Dataset)
 
 SYMLINK, SYMLINKS_DELETED = "symlink ", "symlinks deleted"
-_HADOOP_S3 = ("s3a://", "s3n://")
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ def catalog_note(statements: Iterable[Statement]) -> None:
     told += (
         Statement(Dataset, twin)
         for statement in list(told)
-        if statement.model is Dataset and (twin := _on_s3(statement.name))
+        if statement.model is Dataset and (twin := statement.name.on_s3)
     )
     facts = [fact for statement in told for fact in statement.facts.items()]
     documents_store(value for _, value in facts if isinstance(value, Document))
@@ -105,11 +104,5 @@ def _aliases(dataset: Dataset) -> Iterator[Alias]:
             other = UUID(topic.removeprefix(SYMLINK))
             if other != dataset.pk:
                 yield Alias(dataset=dataset, same_as_id=other, origin=Alias.Origin.SYMLINK)
-    if twin := _on_s3(dataset.full_name):
+    if twin := dataset.full_name.on_s3:
         yield Alias(dataset=dataset, same_as_id=twin.id, origin=Alias.Origin.SCHEME)
-
-
-def _on_s3(name: Name) -> Name | None:
-    if name.namespace.startswith(_HADOOP_S3):
-        return name._replace(namespace=f"s3://{name.namespace.partition('://')[2]}")
-    return None

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 
 from graphs.analysis.names import Name
-from graphs.analysis.record import Layout
+from graphs.analysis.record import Expectations, Layout
 from graphs.rows.codec import PackedLinks, PackedRows, Payload
 
 
@@ -57,6 +57,7 @@ class StageFacts:
     rows_failed: int | None
     contract_version: str
     corrects: str
+    expects: Expectations
 
 
 @dataclass(frozen=True)

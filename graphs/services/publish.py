@@ -160,6 +160,8 @@ def _record_rows(version: Version, stage: StageDraft) -> None:
         value=layout.value or "",
         period=layout.period or "",
         tolerance=layout.tolerance,
+        roster=stage.facts.expects.roster,
+        controls=[asdict(control) for control in stage.facts.expects.controls],
         row_count=stage.row_count,
         typical_value=stage.typical_value,
     )

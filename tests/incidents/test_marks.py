@@ -131,7 +131,26 @@ def test_a_failed_walk_is_said_and_tried_again_at_the_next_change(estate, rates,
 def test_a_walk_that_reaches_its_limit_says_so(estate, rates, monkeypatch):
     monkeypatch.setattr("lineage_core.limits.STEPS_PER_WALK", 1)
     estate.send(run("idle1", 22, 23))
-    assert "walk_limit" in rates.gaps
+    estate.send(run("price3", 30, 31, "priced", "priced"))
+    assert ("walk_limit" in rates.gaps, rates.plan) == (True, "load price")
+    assert (rates.impact["priced"]["state"], rates.impact["priced"]["last_good"]) == (
+        "suspect",
+        None,
+    )
+
+
+def test_a_window_of_many_appends_needs_no_link_from_each_to_each_reader(estate, monkeypatch):
+    monkeypatch.setattr("lineage_core.limits.LINKS_PER_WALK", 4_000)
+    estate.send(*(run(f"w{n}", n, n, [], ds("t", **dbt("incremental"))) for n in range(100)))
+    estate.send(*(run(f"r{n}", n + 0.5, n + 0.6, "t", "out") for n in range(100)))
+    case = Case(estate, "t", since=at(0))
+    assert (case.get("suspects")["count"], case.gaps) == (200, [])
+
+
+def test_a_run_with_unreported_inputs_is_no_last_good_version(estate, rates):
+    estate.send(run("price3", 20, 21, [], "priced", extractionError={"failedTasks": 1}))
+    assert rates.impact["priced"]["last_good"]["version"] == "price1"
+    assert [suspicion(estate, name)["settled"] for name in ("priced", "board")] == [False, True]
 
 
 def test_runs_that_hide_inputs_or_outputs_are_gaps(estate, rates):
@@ -188,6 +207,12 @@ class TestDeclaredEdges:
         estate.send(run("late1", 20, 21, "sheet", "after"))
         assert "after@late1?" in rates.suspects
 
+    def test_one_that_a_dataset_declares_outlasts_an_unrelated_write(self, estate, rates):
+        lineage = {"lineage": {"inputs": [{"namespace": NS, "name": "board"}]}}
+        estate.send({"eventTime": at(0), "dataset": ds("sheet", **lineage)})
+        estate.send(run("seed1", 0, 1, [], "sheet"), run("r1", 20, 21, "sheet", "deck"))
+        assert rates.suspects.endswith("sheet? deck@r1?")
+
     def test_a_cycle_of_them_ends(self, estate, rates):
         estate.send(declare("board", "a"), declare("a", "b", "ab"), declare("b", "a", "ba"))
         assert (rates.suspects.endswith("a? b?"), rates.gaps) == (True, [])
@@ -212,6 +237,20 @@ class TestWindows:
         )
         assert Case(estate, "topic", since=at(10), until=at(20)).suspects == "topic@s1 out@r1"
 
+    def test_a_write_under_way_when_it_is_reported_is_no_repair(self, estate):
+        estate.send(run("w1", 0, 1, [], "t"), run("w2", 5, None, [], "t"))
+        case = Case(estate, "t", since=at(0))
+        estate.send(run("w2", 5, 9e6, [], "t"))
+        assert (case.suspects, case.plan) == ("t@w1 t@w2?", "w")
+
+    def test_a_tick_ends_only_what_was_reported_before_it(self, estate):
+        estate.send(run("r1", 0, 1, "source", "out"))
+        case = Case(estate, "source", since=at(0))
+        case.post(f"replay/{case.get('replay')['steps'][0]['id']}")
+        Case(estate, "source", since=at(5))
+        estate.send(run("r2", 9e6, 9e6, "source", "out"))
+        assert (case.suspects, case.plan) == ("source out@r1 out@r2", "(source) r")
+
     def test_stale_data_is_bad_until_the_next_write(self, estate):
         estate.send(
             run("w1", 0, 1, [], "t"), run("r1", 2, 3, "t", "out"), run("r2", 20, 21, "t", "out")
@@ -227,13 +266,18 @@ class TestRulings:
         rates.rule("clear", "priced@price2")
         assert rates.suspects == "rates@load2"
         rates.rule("mark", "priced@price2")
-        assert rates.suspects == "rates@load2 priced@price2 board@show2"
+        assert rates.suspects == "priced@price2 rates@load2 board@show2"
         assert [e["reason"] for e in rates.logged("output.clear")] == ["Because"]
 
     def test_marking_an_output_marks_what_was_built_on_it(self, rates):
         rates.rule("mark", "priced@price1")
         assert {"audit@check1", "board@show1"} < set(rates.suspects.split())
         assert rates.impact["audit"]["path"][0]["evidence"] == "by_hand"
+
+    def test_a_mark_holds_although_what_led_to_it_is_cleared(self, rates):
+        for how, text in ("clear", "board@show2"), ("clear", "priced@price2"), ("mark", "board"):
+            rates.rule(how, text)
+        assert rates.suspects == "board@show2 rates@load2"
 
     def test_a_dataset_alone_means_its_marked_versions_or_its_newest(self, rates):
         rates.rule("clear", "board")

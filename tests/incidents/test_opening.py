@@ -4,7 +4,7 @@ import pytest
 
 from lineage_core.accounts import user_grant
 from lineage_core.work import working_here
-from tests.support.events import NS, at, ds, run, version
+from tests.support.events import NS, at, dbt, ds, run, version
 from tests.support.incidents import Case, is_open, output
 
 
@@ -43,7 +43,7 @@ def test_it_may_open_ahead_of_the_versions_events_and_says_so(estate):
     case = Case(estate, "t@7", ahead=True)
     assert (case.suspects, case.gaps) == ("", ["unresolved"])
     estate.send(run("w1", 0, 1, [], ds("t", **version("7"))), run("r1", 2, 3, "t", "out"))
-    estate.send(run("w2", 4, 5, [], ds("t", **version("7"))))
+    estate.send(run("w2", 9e6, 9e6, [], ds("t", **version("7"))))
     assert (case.suspects, case.gaps) == ("t@7 out@r1", [])
 
 
@@ -66,14 +66,20 @@ def test_a_failed_run_makes_its_outputs_and_their_readers_possibly_suspect(estat
 
 def test_a_run_that_died_before_naming_outputs_stands_for_its_jobs(estate):
     estate.send(run("w1", 0, 1, [], "t"), run("w2", 2, 3, ends="FAIL"), run("r1", 4, 5, "t", "out"))
-    assert Case(estate, run_id="w2").suspects == "t out@r1"
+    case = Case(estate, run_id="w2")
+    assert case.suspects == "t? out@r1?"
+    estate.send(run("w3", 6, 7, [], ds("t", **dbt("incremental"))))
+    assert case.plan == "(t) r"
+    estate.send(run("w4", 8, 9, [], ds("t", **dbt("table"))))
+    assert case.plan == "(t)+ r"
 
 
 def test_a_parent_stands_for_its_failed_children(estate):
     child = {"parent": {"run": {"runId": "dag1"}}}
     estate.send(run("dag1", 0, 9, ends="FAIL"), run("a1", 0, 1, [], "fine", **child))
     estate.send(run("b1", 2, 3, [], "t", ends="FAIL", **child))
-    assert Case(estate, run_id="dag1").suspects == "t@b1?"
+    estate.send(run("c1", 2, 3, [], "u", ends="FAIL", parent={"run": {"runId": "b1"}}))
+    assert Case(estate, run_id="dag1").suspects == "t@b1? u@c1?"
 
 
 def test_a_run_of_which_nothing_is_known_is_no_all_clear(estate):
@@ -100,6 +106,7 @@ def test_a_failed_test_condemns_the_version_that_it_read_even_if_that_is_heard_o
         (output("rates@load1") | {"since": at(0)}, 400, "not both"),
         (output("rates") | {"since": at(5), "until": at(1)}, 400, "ends before"),
         (output("rates") | {"since": "2026-03-02T00:00"}, 400, "offset"),
+        (output("rates") | {"since": "0001-01-01T00:00Z"}, 400, "out of range"),
         (output("rates") | {"until": at(1)}, 400, "since: It is needed"),
         (output("rates") | {"title": " "}, 400, "title"),
         (output("rates") | {"severity": "dire"}, 400, "severity"),
@@ -133,11 +140,23 @@ class TestAlerts:
         alert = {"title": "Totals off", "dataset": "board", "at": at(8), "severity": "Warning"}
         [opened] = estate.call("POST", "alerts", alert, 201)["results"]
         found = estate.get(f"incidents/{opened['id']}")
-        assert (found["causes"], found["severity"]) == (["board@show1"], "medium")
+        assert (found["causes"], found["severity"]) == (
+            ["board as of 2026-03-02 00:08 UTC"],
+            "medium",
+        )
+        estate.send(run("show9", 6, 7, [], "board"))
+        assert [
+            s["version"] for s in estate.get(f"incidents/{opened['id']}/suspects")["results"]
+        ] == ["show9"]
+
+    def test_a_time_that_was_never_set_means_now(self, estate, rates):
+        alert = {"title": "T", "dataset": "usage", "at": "0001-01-01T00:00:00Z"}
+        [opened] = estate.call("POST", "alerts", alert, 201)["results"]
+        assert estate.get(f"incidents/{opened['id']}/report")["affected_outputs"]
 
     def test_one_that_fires_again_does_not_condemn_the_repair(self, estate, rates):
         alert = {"title": "Rates off", "dataset": "rates"}
-        estate.call("POST", "alerts", alert)
+        estate.call("POST", "alerts", alert | {"at": at(25)})
         estate.send(run("load3", 30, 31, "feed", "rates"))
         assert estate.call("POST", "alerts", alert)["results"][0]["id"] == rates.id
         assert ("load3" in rates.suspects, estate.get("incidents")["count"]) == (False, 1)

@@ -6,7 +6,7 @@ from django.utils import timezone
 from graphs.services.lock import record_lock
 from lineage_core.work import working_here
 from tests.support.estate import Estate
-from tests.support.events import NS, event, run
+from tests.support.events import NS, ds, event, run
 from tests.support.incidents import Case, is_open, named, output
 from tests.support.servers import wait_for
 from triage.models import Hold
@@ -79,6 +79,21 @@ def test_pausing_all_takes_in_what_turns_up_but_not_what_a_person_resumed(estate
     rates.post("resume")
     estate.send(run("new1", 20, 21, "board", "new"))
     assert states(estate) == {}
+
+
+def test_only_a_resume_since_the_last_pause_of_all_exempts_a_dataset(estate, rates):
+    rates.post("pause")
+    rates.post("resume")
+    estate.send(run("check2", 20, 21, "usage", "audit"))
+    rates.post("pause")
+    estate.send(run("check3", 22, 23, "priced", "audit"))
+    assert not is_open(estate, "audit")
+
+
+def test_hadoops_spelling_of_s3_is_shut_too(estate, rates):
+    estate.send(run("dump1", 20, 21, "priced", ds("dump", "s3://lake")))
+    rates.post("pause")
+    assert not is_open(estate, "dump", "s3a://lake")
 
 
 def test_a_dataset_is_closed_while_any_incident_holds_it_under_any_name(estate, rates):

@@ -68,6 +68,23 @@ def test_upstream_comes_first_whatever_the_clock_says(estate, rates):
     assert rates.plan == "load price show join"
 
 
+def test_a_step_outside_a_cycle_waits_for_all_of_it():
+    flows = [("a", "b"), ("b", "c"), ("c", "b"), ("a", "d"), ("c", "d")]
+    assert "".join(upstream_first("adbc", flows)) == "abcd"
+
+
+def test_a_run_that_wrote_another_partition_does_not_tick(estate):
+    estate.send(
+        *(run(f"w{day}", day, day, [], ds("t", **partition(day=str(day)))) for day in (1, 2))
+    )
+    assert Case(estate, "t@w1").plan == "w"
+
+
+def test_a_value_may_not_break_out_of_a_json_string():
+    with pytest.raises(commands.Unfillable):
+        commands.fill("""x '{"day": "{date}"}'""", {"date": 'x", "full": "true'})
+
+
 def test_a_run_of_the_same_job_that_wrote_something_else_does_not_tick(estate):
     estate.send(run("w1", 0, 1, [], "eu"), run("copy1", 2, 3, "eu", "eu_copy"))
     case = Case(estate, "eu@w1")
@@ -131,11 +148,11 @@ def test_a_command_comes_from_the_job_or_else_its_parent(estate):
 @given(st.text(st.sampled_from("a '\"\\$`;&|*(){}#!~é-"), max_size=8))
 def test_a_shell_takes_any_value_as_text_within_any_quotes(value):
     template = (
-        r"""printf '%s\n' {job} "<{job}>" '{"k": "{job}"}' \"{job} "it's {job}" "$NONE{job}" """
+        r"""printf '%s\n' {job} "<{job}>" '{"k": {job}}' \"{job} "it's {job}" "$NONE{job}" """
     )
     command = commands.fill(template, {"job": value})
     printed = subprocess.run(["sh", "-c", command], capture_output=True, text=True, check=True)
-    shapes = ["{}", "<{}>", '{{"k": "{}"}}', '"{}', "it's {}", "{}"]
+    shapes = ["{}", "<{}>", '{{"k": {}}}', '"{}', "it's {}", "{}"]
     assert printed.stdout.splitlines() == [shape.format(value) for shape in shapes]
 
 
@@ -186,6 +203,16 @@ class TestClosing:
             "certain",
             None,
         ]
+
+    def test_a_badge_returns_if_the_repair_turns_out_to_have_failed(self, estate, rates):
+        rates.post("close", outcome="unrecoverable", confirm=True)
+        estate.send(run("load3", 20, 21, "feed", "rates"))
+        estate.send(event("FAIL", 22, "load3"))
+        Case(estate, "rates@load1")
+        assert (rates.impact["rates"]["state"], rates.impact["rates"]["last_good"]) == (
+            "suspect",
+            None,
+        )
 
     def test_data_that_was_right_loses_its_badges_until_the_incident_reopens(self, estate, rates):
         rates.post("close", outcome="expected", confirm=True)

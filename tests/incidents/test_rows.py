@@ -107,6 +107,34 @@ def test_a_bad_copy_of_a_source_casts_doubt_on_what_it_copied(lab, estate):
     )
 
 
+def test_a_row_with_no_links_is_not_cleared(lab, estate):
+    def unlinked(values):
+        stages = pipeline(values)
+        stages[2]["inputs"]["screen"].remove(("w", "w1"))
+        return stages
+
+    assert (
+        served(opened(lab, estate, unlinked(READINGS), unlinked(without("e1"))))["unknown"] == "w"
+    )
+
+
+def test_a_baseline_that_is_condemned_clears_nothing(lab, estate):
+    case = opened(lab, estate, pipeline(READINGS), pipeline(without("e1")))
+    case.post("mark", namespace="prod", dataset="p0.src", version="r1")
+    groups = [g["status"] for each in case.get("served")["results"] for g in each["groups"]]
+    assert groups == ["touched", "touched"]
+
+
+def test_a_finding_in_another_pipeline_is_held_against_what_the_traces_baseline_read(lab, estate):
+    bad = READINGS | {"e1": 9}
+    lab.record([stage("src", READINGS)], run="good", healthy=True)
+    lab.record([totals(READINGS, ("p.src", "good"))], pipeline="q", healthy=True)
+    lab.record([stage("src", bad)], run="thought good", healthy=True)
+    lab.record([stage("src", bad)], run="bad")
+    trace = lab.trace(lab.record([totals(bad, ("p.src", "bad"))], pipeline="q"), key=["e"])
+    assert served(Case(estate, trace=trace["id"])) == {"touched": "e", "untouched": "nsw"}
+
+
 def test_a_whole_bad_version_touches_all_that_it_fed(lab, estate):
     lab.record(pipeline(READINGS))
     assert served(Case(estate, "p.screen@r0", namespace="prod")) == {"touched": "ensw"}

@@ -1,7 +1,6 @@
 """What an incident affects, and its record."""
 
 import json
-from typing import Any
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
@@ -112,6 +111,7 @@ class Suspicion(APIView):
     @extend_schema(parameters=[shapes.SuspicionQuery], responses=shapes.SuspicionSerializer)
     def get(self, request: Request) -> Response:
         asked = validated(shapes.SuspicionQuery, request.query_params)
-        facts: dict[str, Any] = {"settled": marks_are_settled()}  # First, so that it errs safely.
-        facts["found"] = suspicion_of(Name(asked["namespace"], asked["dataset"]), asked["version"])
+        name = Name(asked["namespace"], asked["dataset"])
+        settled = marks_are_settled(name)  # First, so that it errs safely.
+        facts = {"settled": settled, "found": suspicion_of(name, asked["version"])}
         return answer(request, shapes.SuspicionSerializer, facts)

@@ -35,6 +35,8 @@ class Incident(models.Model):
         default="", help_text="The reason, while whatever turns up downstream is to be paused too."
     )
 
+    pausing_all_since = models.DateTimeField(null=True)
+
     objects = IncidentQuerySet.as_manager()
 
     class Meta:
@@ -73,6 +75,7 @@ class Cause(models.Model):
         VERSION = "version"
         ROWS = "rows", "those of a version that differ from a trace's baseline"
         NAMED = "named", "a version known only by its name"
+        NEWEST = "newest", "the version that was newest at `until`"
         WINDOW = "window"
         RUN = "run", "what a run wrote"
         TEST = "test", "what a run tested"
@@ -86,6 +89,9 @@ class Cause(models.Model):
     until = models.DateTimeField(null=True, help_text="Null: it was still bad when reported.")
     run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
     trace = models.ForeignKey(Trace, models.PROTECT, null=True, related_name="+")
+    baseline = models.ForeignKey(
+        Run, models.PROTECT, null=True, related_name="+", help_text="That its rows differ from."
+    )
     by_hand = models.BooleanField(default=False, help_text="An output that a person marked.")
     alert = models.TextField(default="", help_text="Tells an alert that fires again.")
     reported_at = models.DateTimeField(default=timezone.now)
@@ -97,6 +103,8 @@ class Cause(models.Model):
         match self.kind:
             case self.Kind.NAMED:
                 return f"{self.dataset}@{self.version_name}"
+            case self.Kind.NEWEST:
+                return f"{self.dataset} as of {self.until:%F %R} UTC"
             case self.Kind.WINDOW:
                 until = f" to {self.until:%F %R}" if self.until else ""
                 return f"{self.dataset} from {self.since:%F %R}{until} UTC"

@@ -1,21 +1,25 @@
 """Where an incident's walk starts. It is worked out anew each time, so late events count."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
-from graphs.analysis.timeline import NEVER, Status, Timeline
+from graphs.analysis.reach import Link, reach
+from graphs.analysis.timeline import NEVER, Mode, Status, Timeline, Write
 from graphs.analysis.versions import Node
 from graphs.models import Assertion, Dataset, Read, Run, Version
+from graphs.models.versions import VersionQuerySet
 from graphs.selectors.history import StoredHistory
 from graphs.selectors.jobs import outputs_of
 from graphs.selectors.today import dependencies
 from graphs.selectors.versions import versions_called
 from triage.models import Cause, Incident, Step
+
+_UNDATED_REACHES_BACK = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,9 @@ class Start:
 
 
 def causes_of(incident: Incident) -> QuerySet[Cause]:
-    return incident.causes.select_related("dataset", "version__dataset", "run__job", "trace")
+    return incident.causes.select_related(
+        "dataset", "version__dataset", "run__job", "trace", "baseline"
+    )
 
 
 def repairs_in(incident: Incident) -> dict[UUID, datetime]:
@@ -65,6 +71,8 @@ class _Resolver:
         if cause.run:
             return list(self._of_run(cause.run))
         assert cause.dataset
+        if cause.kind == Cause.Kind.NEWEST and cause.until:
+            return self._newest(cause.dataset.group_id, cause.until)
         if cause.since:
             return self._window(cause.dataset.group_id, cause.since, cause.until)
         return self._named(cause.dataset, cause.version_name)
@@ -79,12 +87,24 @@ class _Resolver:
     def _unrecorded(
         self, group: UUID, since: datetime, until: datetime | None, name: str = ""
     ) -> Start:
-        """Short of an end that has come, it lasts until a recorded write or a person's word."""
-        later = _writes(group).filter(status=Status.PUBLISHED, written_at__gt=since)
-        replaced = later.aggregate(at=Min("written_at"))["at"]
+        """With no end that has come, it lasts until it is replaced or a person vouches for it."""
         if until is None or until > timezone.now():
-            until = min(replaced or NEVER, max(self._repaired.get(group, NEVER), since))
+            vouched = self._repaired.get(group, NEVER)
+            vouched = max(vouched, since) if vouched > self._cause.reported_at else NEVER
+            until = min(self._replaced(group, since), vouched)
         return Start(Node.unrecorded(group, since, until, name), since, True, self._cause)
+
+    def _replaced(self, group: UUID, since: datetime) -> datetime:
+        """By a write of the whole dataset, or of the interval that a bad run was to write."""
+        interval = self._cause.run.interval if self._cause.run else None
+        writes = StoredHistory().writes([group]).get(group, ())
+        later = (w for w in writes if w.at > since and w.status == Status.PUBLISHED)
+        return min((write.at for write in later if _replaces(write, interval)), default=NEVER)
+
+    def _newest(self, group: UUID, at: datetime) -> list[Start]:
+        published = _writes(group).filter(status=Status.PUBLISHED, written_at__lte=at)
+        newest = self._versions(Version.objects.filter(pk__in=published.newest_first()[:1]))
+        return newest or [self._unrecorded(group, at - _UNDATED_REACHES_BACK, None)]
 
     def _window(self, group: UUID, since: datetime, until: datetime | None) -> list[Start]:
         """The writes in it. Readers in it count too, unless a recorded version answers for them."""
@@ -93,22 +113,26 @@ class _Resolver:
         within = _writes(group).filter(Q(written_at__gte=since) | streaming, written_at__lte=end)
         found = self._versions(within)
         published = [start.at for start in found if start.certain]
+        if until is None:  # What was under way when it was reported is no repair.
+            under_way = _writes(group).filter(run__started_at__lte=end, written_at__gt=end)
+            found += (replace(start, certain=False) for start in self._versions(under_way))
         if not published:
             return [*found, self._unrecorded(group, since, until)]
         if since < published[0] and not _writes(group).filter(written_at__lt=since).exists():
             early = Read.objects.filter(dataset__group=group, run__started_at__lt=published[0])
             if early.exclude(run__finished_at__lt=since).exists():
-                found.append(self._unrecorded(group, since, None))
+                found.append(self._unrecorded(group, since, published[0]))
         return found
 
     def _named(self, dataset: Dataset, name: str) -> list[Start]:
-        """Its first write, since a repair may reuse the name. Or only readers know of it."""
+        """A repair may reuse the name, so of later writes only the first counts."""
         written = self._versions(versions_called(dataset.full_name, name).filter(is_copy=False))
         if written:
-            return [next((start for start in written if start.certain), written[0])]
+            first = next((start for start in written if start.certain), written[0])
+            return [each for each in written if each.at <= max(self._cause.reported_at, first.at)]
         naming = Read.objects.filter(dataset__group=dataset.group_id, version=name)
-        first = naming.aggregate(at=Min("run__started_at"), end=Min("run__at"))
-        since = first["at"] or first["end"]
+        found = naming.aggregate(start=Min("run__started_at"), end=Min("run__at"))
+        since = found["start"] or found["end"]
         return [self._unrecorded(dataset.group_id, since, None, name)] if since else []
 
     def _version(self, version: Version) -> list[Start]:
@@ -116,7 +140,7 @@ class _Resolver:
         own, group = self._versions(Version.objects.filter(pk=version.pk)), version.dataset.group_id
         if not version.is_copy:
             return own
-        baseline = self._cause.trace.baseline if self._cause.trace else None
+        baseline = self._cause.baseline
         twins = baseline.children.filter(job=version.run.job_id) if baseline else []
         sound = {start.node for twin in twins for start in self._read_by(twin, group)}
         copied = self._read_by(version.run, group)
@@ -141,19 +165,32 @@ class _Resolver:
 
     def _of_run(self, run: Run) -> Iterator[Start]:
         """A parent stands for its failed children, and a test for what it tested."""
-        failed = Run.objects.filter(parent=run, state=Run.State.FAILED, skipped=False)
-        for each in (run, *failed.order_by("uid")):
+        family = reach([run.uid], _failed_children).depth
+        for each in Run.objects.filter(uid__in=family).order_by("uid"):
             found = self._versions(outputs_of(each).filter(dataset__incidental=False))
             tests = each.assertions.filter(outcome=Assertion.Outcome.FAILED)
             for dataset in Dataset.objects.filter(assertions__in=tests).distinct().order_by("pk"):
                 found += self._tested(each, dataset)
             if not found:  # It died before naming its outputs, so those of its job stand in.
                 began = each.started_at or each.at
-                found = [self._unrecorded(g, began, None) for g in sorted(_usual_outputs(each))]
+                usual = (self._unrecorded(g, began, None) for g in sorted(_usual_outputs(each)))
+                found = [replace(start, certain=False) for start in usual]
             yield from found
 
 
-def _writes(group: UUID) -> QuerySet[Version]:
+def _failed_children(parents: Sequence[str]) -> Iterator[Link[str]]:
+    failed = Run.objects.filter(parent__uid__in=parents, state=Run.State.FAILED, skipped=False)
+    return (Link(*ends) for ends in failed.values_list("parent__uid", "uid"))
+
+
+def _replaces(write: Write, interval: tuple[datetime, datetime] | None) -> bool:
+    if write.mode == Mode.APPEND or write.streaming:
+        return False
+    is_whole = not write.partitions and bool(write.mode or not write.interval)
+    return is_whole or (interval is not None and write.interval == interval)
+
+
+def _writes(group: UUID) -> VersionQuerySet:
     return Version.objects.filter(dataset__group=group, is_copy=False)
 
 

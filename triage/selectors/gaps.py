@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
-from graphs.models import Mark, Run
+from graphs.analysis.names import Name
+from graphs.models import Dataset, Mark, Run
 from graphs.selectors.events import events_waiting
 from lineage_core.wording import count, some
 from triage.models import Marking
@@ -35,11 +36,12 @@ def gaps_of(impact: Impact) -> Iterator[Gap]:
         yield from _blind_runs(impact)
 
 
-def marks_are_settled() -> bool:
-    """Whether the lack of a mark means anything."""
+def marks_are_settled(name: Name) -> bool:
+    """Whether the lack of a mark on this dataset means anything."""
     open_ = Marking.objects.filter(incident__outcome="")
     doubtful = open_.behind() | open_.filter(Q(complete=False) | ~Q(unresolved=[]))
-    return not (open_.exists() and events_waiting()) and not doubtful.exists()
+    blind = Dataset.objects.filter(group__members=name.id, latest__run__lineage_is_partial=True)
+    return not (open_.exists() and (events_waiting() or blind.exists())) and not doubtful.exists()
 
 
 def _blind_runs(impact: Impact) -> Iterator[Gap]:

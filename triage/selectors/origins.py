@@ -1,11 +1,12 @@
 """What lies upstream of an incident, and what changed there around its onset."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 from uuid import UUID
 
 from graphs.analysis.changes import Change
+from graphs.analysis.timeline import NEVER
 from graphs.analysis.versions import Node
 from graphs.models import Dataset
 from graphs.selectors.changes import changes_around
@@ -15,6 +16,7 @@ from triage.selectors.causes import causes_of, starts_of
 
 BEFORE, AFTER = timedelta(days=3), timedelta(hours=6)
 DATASETS_EXAMINED = 200
+_DAWN = datetime.min.replace(tzinfo=UTC)
 
 
 class UpstreamChange(NamedTuple):
@@ -48,7 +50,8 @@ class Origins:
             return []
         steps = dict(self._nearest_first[:DATASETS_EXAMINED])
         datasets = Dataset.objects.in_bulk(steps)
-        found = changes_around(list(steps), self.onset - BEFORE, self.onset, self.onset + AFTER)
+        onset = min(max(self.onset, _DAWN + BEFORE), NEVER - AFTER)  # An event may give any time.
+        found = changes_around(list(steps), onset - BEFORE, onset, onset + AFTER)
         changes = (UpstreamChange(datasets[id_], steps[id_], change) for id_, change in found)
         return sorted(
             changes, key=lambda c: (c.change.at, -c.steps, c.dataset.full_name, c.change[1:3])

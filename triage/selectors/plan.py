@@ -66,22 +66,24 @@ def _step(radius: Radius, id_: UUID, position: int, nodes: list[Node], clean: Ru
         min((run for run in clean[dataset, *bad[2:5]] if run[0] > bad.at), default=None)
         for dataset, bad in last.items()
     ]
-    step.outputs, step.done = len(last), all(repairs)
+    # With no interval to go by, a run may have written another partition than the bad one.
+    parts = (node.id for node in nodes if radius.versions[node.id].partitions)
+    left = broken.interval_start is None and any(map(radius.lasts, parts))
+    step.outputs, step.done = len(last), all(repairs) and not left
     step.repaired_id = max(filter(None, repairs))[1] if step.done else None
     return step
 
 
 def _clean_runs(radius: Radius) -> Runs:
-    """By dataset, job and interval. A run whose inputs are not all known proves nothing."""
+    """By dataset, job and interval."""
     found: Runs = defaultdict(list)
     since = min((version.at for version in radius.versions.values()), default=None)
     work = "dataset__group", "run__job", "run__interval_start", "run__interval_end"
-    for batch in batches(radius.datasets if since else ()):
+    for batch in batches(radius.datasets if since and radius.reached.complete else ()):
         later = Version.objects.filter(
             dataset__group__in=batch,
             status=Status.PUBLISHED,
             run__at__gt=since,
-            run__lineage_is_partial=False,
         )
         for whole, at, run, *key in later.values_list("whole", "run__at", "run", *work):
             if whole not in radius.bad:

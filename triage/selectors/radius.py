@@ -1,6 +1,6 @@
 """An incident's blast radius, walked afresh. The worker stores what this finds."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -12,7 +12,8 @@ from django.utils import timezone
 
 from graphs.analysis.reach import Link, along, reach
 from graphs.analysis.spread import Spread
-from graphs.analysis.versions import Node, VersionGraph
+from graphs.analysis.timeline import NEVER
+from graphs.analysis.versions import Evidence, Node, VersionGraph
 from graphs.models import Certainty, Dataset, Mark, Version
 from graphs.selectors.declared import DeclaredHistory
 from graphs.selectors.lineage import certainty
@@ -23,6 +24,7 @@ from triage.models import Incident
 from triage.selectors.causes import causes_of, repairs_in, starts_of
 
 REPORTED, BY_HAND = "reported", "by_hand"
+_LINKS_ALIKE = 32
 
 
 class Written(NamedTuple):
@@ -32,6 +34,7 @@ class Written(NamedTuple):
     interval_start: datetime | None
     interval_end: datetime | None
     at: datetime
+    partitions: list[dict[str, str]]
 
 
 class Radius:
@@ -47,6 +50,7 @@ class Radius:
                 "version__whole", "dataset__group"
             )
         }
+        self._last_good: dict[UUID, UUID | None] = {}
         self._progress, self._seen = progress, 0
         nodes = (start.node for start in self.starts if start.node.id not in self._cleared)
         self.reached = reach(nodes, self._step)
@@ -68,7 +72,7 @@ class Radius:
     @cached_property
     def versions(self) -> dict[UUID, Written]:
         of_run = "run", "run__job", "run__interval_start", "run__interval_end", "run__at"
-        rows = Version.objects.values_list("uid", "dataset", *of_run)
+        rows = Version.objects.values_list("uid", "dataset", *of_run, "partitions")
         return {
             uid: Written(*facts)
             for batch in batches(self.nodes)
@@ -77,13 +81,14 @@ class Radius:
 
     @cached_property
     def bad(self) -> set[UUID]:
-        """The ids that this incident doubts, or that another does in the same datasets."""
-        others = Mark.objects.upheld().exclude(incident=self.incident.pk)
-        return {*self.nodes} | {
-            node
-            for batch in batches(self.datasets)
-            for node in others.filter(dataset__group__in=batch).values_list("node", flat=True)
-        }
+        """In its datasets: what any incident doubts, and what may since have read anything."""
+        others, found = Mark.objects.upheld().exclude(incident=self.incident.pk), {*self.nodes}
+        onset = min((start.at for start in self.starts), default=NEVER)
+        blind = Version.objects.filter(run__lineage_is_partial=True, written_at__gt=onset)
+        for batch in batches(self.datasets):
+            found.update(others.filter(dataset__group__in=batch).values_list("node", flat=True))
+            found.update(blind.filter(dataset__group__in=batch).values_list("uid", flat=True))
+        return found
 
     @cached_property
     def datasets(self) -> set[UUID]:
@@ -95,7 +100,6 @@ class Radius:
 
     @cached_property
     def marks(self) -> list[Mark]:
-        last_good = {dataset: self.spread.last_good(dataset, self.bad) for dataset in self.datasets}
         reported = {start.node.id for start in self.starts if not start.cause.by_hand}
         marks = []
         for id_, (node, *_) in self.nodes.items():
@@ -111,12 +115,23 @@ class Radius:
                     via=link.near.id if link else None,
                     evidence=link.evidence if link else REPORTED if id_ in reported else BY_HAND,
                     lasts=self.lasts(id_),
-                    last_good_id=last_good[node.dataset],
+                    last_good_id=self.last_good(node.dataset),
                 )
             )
         return marks
 
+    def last_good(self, dataset: UUID) -> UUID | None:
+        """Beyond the limit of a walk, nothing is known to be good."""
+        if dataset not in self._last_good and self.reached.complete:
+            self._last_good[dataset] = self.spread.last_good(dataset, self.bad)
+        return self._last_good.get(dataset)
+
     def lasts(self, id_: UUID) -> str:
+        if not self.reached.unfinished.isdisjoint(self.nodes[id_]):
+            return self._lasts(id_) or Certainty.POSSIBLE
+        return self._lasts(id_)
+
+    def _lasts(self, id_: UUID) -> str:
         met = ((self._meets(node), node) for node in self.nodes[id_])
         return Certainty.strongest(
             certainty(surely and node in self._certain)
@@ -126,9 +141,9 @@ class Radius:
 
     def still_there(self, mark: Mark) -> bool:
         """Whether a reader could meet it, even if this walk did not reach it."""
-        unreached = Node(mark.dataset.group_id, mark.node)
-        nodes = self.nodes.get(mark.node) or [unreached]
-        return any(self._meets(node) is not None for node in nodes)
+        if mark.node in self.nodes:
+            return bool(self.lasts(mark.node))
+        return bool(mark.lasts) and self._meets(Node(mark.dataset.group_id, mark.node)) is not None
 
     @cached_property
     def _certain(self) -> set[Node]:
@@ -162,7 +177,12 @@ class Radius:
         self._seen += len(nodes)
         so_far = f"Marking {self.incident}: {count(self._seen, 'version')} so far"
         self._progress(so_far, 0.8 * (1 - len(nodes) / self._seen))
+        alike = Counter[tuple[Node, UUID, bool]]()
         for link in self.spread.step(nodes):
+            # Each reader of a table of appends reads all before it. A few links explain as much.
+            alike[which := (link.far, link.near.dataset, link.certain)] += 1
+            if alike[which] > _LINKS_ALIKE and link.evidence != Evidence.RUN_FOLDER:
+                continue
             if link.far.id not in self._cleared and (
                 self._kept is None or link.far.id in self._kept
             ):

@@ -35,20 +35,15 @@ class ServedValues:
     def basis(self) -> str:
         """Changes whenever the answer may."""
         inputs = sorted((stage, sorted(sources)) for stage, sources in self._inputs.items())
-        baselines = sorted((run, baseline.uid) for run, baseline in self._traced.items())
-        told = self._stages, sorted(self._bad.items()), inputs, baselines
+        twins = sorted((uid, twin and twin.uid) for uid, twin in self._twins.items())
+        told = self._stages, sorted(self._bad.items()), inputs, twins
         return hashlib.sha256(repr(told).encode()).hexdigest()
 
     def touches(self) -> list[Touch]:
-        runs = Run.objects.of_pipelines().in_bulk(
-            {run for *_, run in self._stages}, field_name="uid"
-        )
-        pairs, twins, found = Pairs(self._record), dict[str, Run | None](), list[Pair]()
+        pairs, runs, found = Pairs(self._record), self._runs, list[Pair]()
         for stage, _, uid in self._stages:
-            if uid not in twins:
-                twins[uid] = self._traced.get(uid) or self._twin(runs[uid], twins)
             name = next(each.name for each in self._record.stages_of(uid) if each.id == stage)
-            found.append(pair_for(pairs, runs[uid], twins[uid], name))
+            found.append(pair_for(pairs, runs[uid], self._twins[uid], name))
         served = {stage.id for run in runs.values() for stage in served_stages(self._record, run)}
         return [t for t in follow(found, self._bad, self._inputs) if t.pair.stage.id in served]
 
@@ -62,10 +57,24 @@ class ServedValues:
         return bad
 
     @cached_property
-    def _traced(self) -> dict[str, Run]:
-        """The baseline that a trace used, by the run that it was of."""
-        traces = (cause.trace for cause in self._radius.causes if cause.trace)
-        return {trace.run.uid: trace.baseline for trace in traces if trace.baseline}
+    def _runs(self) -> dict[str, Run]:
+        return Run.objects.of_pipelines().in_bulk(
+            {uid for *_, uid in self._stages}, field_name="uid"
+        )
+
+    @cached_property
+    def _twins(self) -> dict[str, Run | None]:
+        """By pipeline run. A baseline that is itself suspect clears nothing."""
+        causes = self._radius.causes
+        traced = {cause.trace.run.uid: cause.trace.baseline for cause in causes if cause.trace}
+        traced |= {
+            str(c.version.run.parent_id): c.baseline for c in causes if c.trace and c.version
+        }
+        twins: dict[str, Run | None] = {}
+        for uid in dict.fromkeys(uid for *_, uid in self._stages):
+            twin = traced[uid] if uid in traced else self._twin(self._runs[uid], twins)
+            twins[uid] = None if twin and twin.uid in self._runs else twin
+        return twins
 
     @cached_property
     def _inputs(self) -> dict[int, set[int]]:
@@ -83,5 +92,5 @@ class ServedValues:
         readers = Run.objects.of_pipelines().filter(
             job=run.job_id, children__edges__source__run__parent__uid__in=upstream
         )
-        clean = readers.exclude(uid__in={uid for *_, uid in self._stages} | {*upstream})
+        clean = readers.exclude(uid__in={*self._runs, *upstream})
         return clean.newest_first().first() or baseline_for(run)

@@ -1,6 +1,7 @@
 """Alerts from monitors: ours, or a batch as Alertmanager and Grafana send it."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 from rest_framework import serializers
@@ -9,7 +10,7 @@ from graphs.intake.loose import Loose
 from lineage_core import limits
 from lineage_core.api.serializers import InstantField, LongNameField, TextField
 from lineage_core.errors import TooLarge
-from triage.serializers.incidents import SkipsBlanks
+from triage.serializers.incidents import YEARS, SkipsBlanks
 
 _SEVERITIES = {"info": "low", "warning": "medium", "error": "high", "page": "critical"}
 
@@ -23,6 +24,10 @@ class AlertSerializer(SkipsBlanks):
     severity = serializers.CharField(default="")
     key = LongNameField(default="", help_text="The same whenever it repeats. Default: its title.")
     note = TextField(default="")
+
+    def validate_at(self, at: datetime | None) -> datetime | None:
+        """Go writes the year 1 for a time that was never set."""
+        return at if at and at.year in YEARS else None
 
     def validate_severity(self, word: str) -> str:
         """An alert is not refused for its severity: a word that is unknown means the default."""

@@ -16,6 +16,7 @@ from lineage_core.models import AuditEntry, User
 from triage.models import Incident
 from triage.wording.activity import entry_text
 
+YEARS = range(1900, 3000)
 _SOURCES = ("dataset", "run_id", "trace")
 _NEEDS = {
     "dataset": "namespace",
@@ -37,6 +38,14 @@ class SkipsBlanks(serializers.Serializer[Any]):
         return super().to_internal_value(data)
 
 
+class MomentField(InstantField):
+    def to_internal_value(self, data: Any) -> Any:
+        moment = super().to_internal_value(data)
+        if moment.year not in YEARS:
+            raise serializers.ValidationError(f"The year {moment.year} is out of range.")
+        return moment
+
+
 class AssigneeField(serializers.SlugRelatedField[User]):
     default_error_messages = {"does_not_exist": "No responder is named {value!r}."}
 
@@ -55,8 +64,8 @@ class Subject(SkipsBlanks):
     version = LongNameField(
         required=False, help_text="Its name, or the id of the run that wrote it."
     )
-    since = InstantField(required=False)
-    until = InstantField(required=False)
+    since = MomentField(required=False)
+    until = MomentField(required=False)
     run_id = LongNameField(required=False)
     assertion = LongNameField(
         required=False, help_text="The name of a test that failed in the run."

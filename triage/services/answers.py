@@ -98,6 +98,7 @@ class Answer:
         return {
             **self._place(finding.pair),
             "version_id": finding.pair.stage.uid,
+            "baseline_run_id": next((s.run_id for s in finding.pair.baseline_stages[-1:]), None),
             "kind": finding.kind,
             "count": len(finding.ids),
             "keys": finding.keys_of.keys(finding.ids[:KEYS_SHOWN]),

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
+from uuid import UUID
 
 from django.utils import timezone
 
 from graphs.analysis.names import Name
 from graphs.analysis.timeline import Status
 from graphs.intake.openlineage.fold import fold_waiting
-from graphs.models import Assertion, Dataset, Read, Version
+from graphs.models import Assertion, Dataset, Read, Run, Version
 from graphs.selectors.datasets import dataset_named
 from graphs.selectors.events import events_waiting
 from graphs.selectors.jobs import run_by_id
@@ -23,7 +24,6 @@ from triage.models import Cause, Trace
 T = TypeVar("T")
 
 _FOLDING_FOR = timedelta(seconds=5)
-_UNDATED_REACHES_BACK = timedelta(days=1)
 
 
 def once_folded(find: Callable[[], T]) -> T:
@@ -85,11 +85,14 @@ def of_window(*, dataset: Dataset, since: datetime, until: datetime | None = Non
 
 
 def of_dataset(*, dataset: Dataset, at: datetime | None = None) -> list[Cause]:
-    """The version that was its newest at that time. With none recorded, the day before it."""
-    published = versions_of(dataset).filter(status=Status.PUBLISHED)
-    if newest := (published.filter(written_at__lte=at) if at else published).first():
-        return [_of(newest)]
-    return of_window(dataset=dataset, since=(at or timezone.now()) - _UNDATED_REACHES_BACK)
+    """Its newest version at that time, which late events may yet show to be another."""
+    newest = newest_of(dataset)
+    now = max(timezone.now(), newest.written_at) if newest else timezone.now()  # Clocks differ.
+    return [Cause(kind=Cause.Kind.NEWEST, dataset=dataset, until=at or now)]
+
+
+def newest_of(dataset: Dataset) -> Version | None:
+    return versions_of(dataset).filter(status=Status.PUBLISHED).first()
 
 
 def of_run(*, run_id: str, assertion: str = "") -> list[Cause]:
@@ -115,9 +118,12 @@ def of_trace(*, trace: Trace, finding: int | None = None) -> list[Cause]:
     found = Version.objects.select_related("dataset").order_by("pk")
     if not chosen:
         return [_of(found.get(run__parent=trace.run, run__name=trace.stage))]
+    against = {UUID(each["version_id"]): each["baseline_run_id"] for each in chosen}
+    baselines = Run.objects.in_bulk(set(against.values()) - {None}, field_name="uid")
+    told = {"kind": Cause.Kind.ROWS, "trace": trace}
     return [
-        Cause(kind=Cause.Kind.ROWS, dataset=version.dataset, version=version, trace=trace)
-        for version in found.filter(uid__in=[each["version_id"] for each in chosen])
+        Cause(dataset=each.dataset, version=each, baseline=baselines.get(against[each.uid]), **told)
+        for each in found.filter(uid__in=against)
     ]
 
 

@@ -57,14 +57,14 @@ def gate_ask(
         valid = any(constant_time_compare(each, incident.replay_pass) for each in passes)
         return "pass" if valid else "override" if override else None
 
-    known = Dataset.objects.filter(pk__in={name.id for name in names})
+    spellings = {name: [each.id for each in (name.on_s3, name) if each] for name in names}
+    known = Dataset.objects.filter(pk__in={id_ for ids in spellings.values() for id_ in ids})
     groups, barriers = dict(known.values_list("pk", "group")), defaultdict(list)
+    ids = {name: id_ for name, each in spellings.items() for id_ in each if id_ in groups}
     for hold in active_holds().filter(dataset__group__in=groups.values()):
         barriers[hold.dataset.group_id].append(Barrier(hold, leave(hold.incident)))
     answers = [
-        Answer(name, True, barriers[groups[name.id]])
-        if name.id in groups
-        else Answer(name, False, [])
+        Answer(name, True, barriers[groups[ids[name]]]) if name in ids else Answer(name, False, [])
         for name in names
     ]
     written = [each for each in answers if each.known and each.name not in only_read]
@@ -72,7 +72,7 @@ def gate_ask(
         _let_through(passed, actor, override)
     if by_job:
         refused = [b.hold for each in written if not each.open for b in each.barriers]
-        _note_asking({each.name.id for each in written}, refused, log_only)
+        _note_asking({ids[each.name] for each in written}, refused, log_only)
     return answers
 
 

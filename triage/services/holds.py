@@ -21,7 +21,7 @@ def incident_pause(
     require_open(incident)
     newly_all = datasets is None and not incident.pausing_all
     if newly_all:
-        incident.pausing_all = reason
+        incident.pausing_all, incident.pausing_all_since = reason, timezone.now()
         incident.save()
     wanted = pausable(incident) if datasets is None else datasets
     new = _besides(
@@ -36,8 +36,8 @@ def pause_extend(*, incident: Incident) -> None:
     """To what has turned up downstream, bar what a person has resumed. Call this under the lock."""
     incident.refresh_from_db()
     if incident.pausing_all:
-        ever_held = incident.holds.values_list("dataset__group", flat=True)
-        if new := _besides(pausable(incident), ever_held):
+        settled = incident.holds.exclude(resumed_at__lt=incident.pausing_all_since)
+        if new := _besides(pausable(incident), settled.values_list("dataset__group", flat=True)):
             _hold(incident, new, incident.pausing_all, SYSTEM, all_downstream=False)
 
 

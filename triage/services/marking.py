@@ -91,8 +91,10 @@ def _facts(radius: Radius) -> dict[str, object]:
 def _aged(radius: Radius) -> Iterator[Mark]:
     """A mark that the walk no longer reaches stays, and lasts until its version is replaced."""
     for mark in Mark.objects.filter(incident=radius.incident.pk).select_related("dataset"):
-        if mark.lasts and not radius.still_there(mark):
-            mark.lasts = ""
+        mark.lasts = (mark.lasts or mark.certainty) if radius.still_there(mark) else ""
+        mark.last_good_id = (
+            radius.last_good(mark.dataset.group_id) if mark.node in radius.nodes else None
+        )
         mark.pk = None
         yield mark
 
@@ -106,7 +108,9 @@ def _log_changes(radius: Radius, changes: Changes) -> None:
         gone = changes.withdrawn
         log(incident, SYSTEM, "mark.withdraw", count=len(gone), outputs=_names(gone))
     if changes.added or changes.withdrawn:  # Another's plan or last good version may move.
-        marks_outdate_all(but=incident)
+        marks_outdate_all(
+            written={m.dataset_id for m in changes.added + changes.withdrawn}, but=incident
+        )
 
 
 def _names(marks: Sequence[Mark]) -> list[str]:

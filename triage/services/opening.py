@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Q
-
 from graphs.models import Criticality
 from graphs.services.lock import record_lock
 from lineage_core.models import User
 from lineage_core.work import work_ensure
-from triage.models import Cause, Incident, Marking
+from triage.models import Cause, Clearance, Incident, Marking
 from triage.selectors.causes import Start, causes_of, starts_of
 from triage.services.following import marks_outdate
 from triage.services.log import log, names
@@ -78,9 +76,11 @@ def _join(incident: Incident, causes: Sequence[Cause], severity: str) -> None:
     known = {(_identity(cause), cause.alert) for cause in incident.causes.filter(by_hand=False)}
     _add(incident, [cause for cause in causes if (_identity(cause), cause.alert) not in known])
     reported = {start.node.id for start in starts_of(causes)}  # This outranks an earlier all-clear.
-    incident.clearances.filter(
-        Q(version__whole__in=reported) | Q(version=None, dataset__group__in=reported)
-    ).delete()
+    for pk, version, group in incident.clearances.values_list(
+        "pk", "version__whole", "dataset__group"
+    ):
+        if (version or group) in reported:
+            Clearance.objects.filter(pk=pk).delete()
     incident.severity = max(
         incident.severity, severity or incident.severity, key=Criticality.values.index
     )

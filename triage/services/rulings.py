@@ -15,25 +15,18 @@ from triage.services.log import log, names, require_open
 def output_mark(
     *, incident: Incident, dataset: Dataset, version: Version | None, reason: str, actor: str
 ) -> None:
-    """What a person had cleared is just taken back. No version means the dataset's newest."""
+    """No version means the dataset's newest. It takes back a person's clearance too."""
     require_open(incident)
-    cleared = incident.clearances.filter(_about(dataset, version))
-    outputs = names(cleared)
-    cleared.delete()
-    if outputs:
-        marked = []
-    elif version:
-        marked = [Cause(kind=Cause.Kind.VERSION, dataset=version.dataset, version=version)]
-    elif not Version.objects.filter(dataset__group=dataset.group_id).writes().exists():
-        marked = causes.of_window(
-            dataset=dataset, since=incident.marking.onset or incident.opened_at
-        )
+    if version := version or causes.newest_of(dataset):
+        cause = Cause(kind=Cause.Kind.VERSION, dataset=version.dataset, version=version)
     else:
-        marked = causes.of_dataset(dataset=dataset)
-    for cause in marked:
-        cause.incident, cause.by_hand = incident, True
-        cause.save()
-    log(incident, actor, "output.mark", reason, outputs=names(marked) or outputs)
+        since = incident.marking.onset or incident.opened_at
+        cause = Cause(kind=Cause.Kind.WINDOW, dataset=dataset, since=since)
+    cause.incident, cause.by_hand = incident, True
+    cause.save()
+    cleared = Q(version=None) | _about(dataset, version)
+    incident.clearances.filter(cleared, dataset__group=dataset.group_id).delete()
+    log(incident, actor, "output.mark", reason, outputs=[str(cause)])
     marks_outdate(incident)
 
 

@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from graphs.models import Dataset
 from graphs.selectors.profiles import profiles_of
+from graphs.services.lock import record_lock
 from lineage_core.audit import audit
 from lineage_core.errors import BacktrailError
 from lineage_core.models import AuditEntry
@@ -43,7 +44,7 @@ def webhook_add(*, url: str, label: str, actor: str) -> Webhook:
     return webhook
 
 
-@transaction.atomic
+@record_lock()
 def webhook_remove(*, webhook: Webhook, actor: str) -> None:
     webhook.delete()
     audit(actor=actor, action="webhook.remove", subject=webhook)

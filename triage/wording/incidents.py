@@ -52,6 +52,8 @@ def _spread(impact: Impact) -> str:
         return "What was built on it is not marked yet."
     built = [each for each in impact.affected if each.suspects and not each.is_bad]
     lasting = [each for each in built if each.lasts]
+    if not impact.marking.complete and not lasting:
+        return "More was built on it than could be marked."
     if not built:
         return "No recorded run has built on it."
     if not lasting:
