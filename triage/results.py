@@ -21,6 +21,14 @@ class Place(TypedDict):
     nearest_owner: NearestOwner | None
 
 
+class Measure(TypedDict):
+    counted: str
+    now: float | None
+    usual: float | None
+    series: list[float | None]
+    """In step with the points of the trace's history, where it has one."""
+
+
 class Finding(Place):
     version_id: str
     baseline_run_id: str | None
@@ -30,7 +38,12 @@ class Finding(Place):
     keys_of: str
     periods: list[str]
     columns: list[str]
-    group: str
+    group: str | None
+    listed: int
+    segment: dict[str, str | None] | None
+    share: float
+    evidence: str
+    measure: Measure | None
 
 
 class Gap(Place):
@@ -56,6 +69,51 @@ class TracedStage(Place):
     groups: list[Group]
 
 
+class Point(TypedDict):
+    period: str
+    run: str
+    key: list[str]
+    value: float | None
+    low: float | None
+    high: float | None
+    is_reference: bool
+
+
+class History(TypedDict):
+    period: str
+    compared_with: str
+    references: list[str]
+    references_missing: list[str]
+    low: float | None
+    high: float | None
+    is_off: bool
+    points: list[Point]
+    stages_unchecked: list[str]
+
+
+class Loss(TypedDict):
+    input: str
+    keys: int
+    unfed: int
+    usual_share: float | None
+
+
+class Account(TypedDict):
+    stage: str
+    rows: int
+    usual_rows: float | None
+    repeats: int
+    losses: list[Loss]
+
+
+class NewData(TypedDict):
+    stage: str
+    count: int
+    periods: list[str]
+    periods_unchecked: list[str]
+    group: str
+
+
 class TraceResult(TypedDict):
     against: str
     verdict: str
@@ -74,6 +132,9 @@ class TraceResult(TypedDict):
     gaps: list[Gap]
     code_changes: list[CodeChange]
     stages: list[TracedStage]
+    history: History | None
+    accounting: list[Account]
+    new_data: list[NewData]
 
 
 class ComparedStage(TypedDict):

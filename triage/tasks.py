@@ -1,6 +1,7 @@
 from graphs.selectors.pipelines import pipeline_run
 from lineage_core.work import Lease, draining_task, durable_task
 from triage.models import Comparison, Message, Trace, WebhookCall
+from triage.services.checks import run_check
 from triage.services.comparisons import comparison_answer, diffs_prepare
 from triage.services.marking import markings_catch_up
 from triage.services.messages import message_deliver
@@ -10,7 +11,7 @@ from triage.services.webhooks import webhook_call
 
 @durable_task
 def trace(lease: Lease, trace_id: str) -> None:
-    asked = Trace.objects.select_related("run", "baseline").get(pk=trace_id)
+    asked = Trace.objects.select_related("run__job", "baseline").get(pk=trace_id)
     trace_answer(trace=asked, progress=lease.progress)
 
 
@@ -21,8 +22,10 @@ def compare(lease: Lease, comparison_id: str) -> None:
 
 
 @durable_task
-def diff_with_baseline(lease: Lease, run_id: str) -> None:
-    diffs_prepare(run=pipeline_run(run_id), progress=lease.progress)
+def check_run(lease: Lease, run_id: str) -> None:
+    run = pipeline_run(run_id)
+    diffs_prepare(run=run, progress=lease.progress)
+    run_check(run=run, work=lease.work, progress=lease.progress)
 
 
 @draining_task

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from triage.views import admin, home, incidents, inquiries, opening, radius, runs
+from triage.views import admin, home, incidents, inquiries, journeys, opening, radius, runs
 
 tabs = [
     path(tab.__name__, tab, name=f"incident-{tab.__name__}")
@@ -19,6 +19,7 @@ urlpatterns = [
     path("", home.home, name="home"),
     path("runs/<str:uid>", inquiries.run, name="run"),
     path("runs/<str:uid>/compare", inquiries.compare, name="compare"),
+    path("runs/<str:uid>/journeys", journeys.journeys, name="journeys"),
     path("traces/<uuid:pk>", inquiries.trace, name="trace"),
     path("comparisons/<int:pk>/<int:other>", runs.against, name="run-against"),
     path("incidents", incidents.incidents, name="incidents"),

@@ -11,6 +11,7 @@ from graphs.analysis.ids import Ids, among, union
 from graphs.analysis.pairs import Pair
 
 Cells = dict[str, str | None]
+_SORTED_BY_PERIOD = 100_000  # It takes reading them all. More stay in key order.
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,11 @@ class Row:
 
 
 def furthest_off_first(pair: Pair, search: str = "") -> Ids:
-    """Every id, or those whose key holds each word of `search`. Unchanged rows keep key order."""
+    """Every id, or those whose key holds each word of `search`. Then the newest period first."""
     differing = differences_ranked(pair)
     every = _matching(pair, search) if search.strip() else np.arange(pair.id_count)
-    return np.concatenate([differing[among(differing, every)], every[~among(every, pair.diff.ids)]])
+    same = _newest_first(pair, every[~among(every, pair.diff.ids)])
+    return np.concatenate([differing[among(differing, every)], same])
 
 
 def differences_ranked(pair: Pair) -> Ids:
@@ -39,7 +41,16 @@ def differences_ranked(pair: Pair) -> Ids:
     whole_row = pl.col("status").is_in([Status.MISSING.value, Status.EXTRA.value])
     off = ((value - baseline) / baseline).abs().fill_nan(0)
     off = pl.when(whole_row | (value.is_null() != baseline.is_null())).then(np.inf).otherwise(off)
-    return pair.diff.frame.sort(off.fill_null(0), ID, descending=[True, False])[ID].to_numpy()
+    order = off.fill_null(0), "period", ID
+    ranked = pair.diff.frame.sort(order, descending=[True, True, False], nulls_last=True)
+    return ranked[ID].to_numpy()
+
+
+def _newest_first(pair: Pair, ids: Ids) -> Ids:
+    if pair.layout.period is None or len(ids) > _SORTED_BY_PERIOD:
+        return ids
+    rows = pair.facts(ids).sort("period", ID, descending=[True, False], nulls_last=True)
+    return rows[ID].to_numpy()
 
 
 def _matching(pair: Pair, search: str) -> Ids:

@@ -26,19 +26,19 @@ class Touch:
 
 
 def follow(
-    pairs: Sequence[Pair], bad: Mapping[int, bool], suspect_inputs: Mapping[int, Collection[int]]
+    pairs: Sequence[Pair], bad: Mapping[int, Ids], suspect_inputs: Mapping[int, Collection[int]]
 ) -> list[Touch]:
     """`pairs` hold one suspect version each, upstream first.
 
-    `bad` has the stages where the fault begins, each with whether it is confined to the rows that
-    differ from the baseline. `suspect_inputs` has each stage's, with -1 for any without rows.
+    `bad` has the stages where the fault begins, each with its bad rows.
+    `suspect_inputs` has each stage's, with -1 for any without rows.
     """
     found: dict[int, Touch] = {}
     for pair in pairs:
         stage, every = pair.stage, np.arange(pair.id_count)
-        touched, doubtful = as_ids(), pair.diff.ids
-        if stage.id in bad:
-            touched = pair.diff.ids if bad[stage.id] and pair.compared else every
+        touched, doubtful = bad.get(stage.id, as_ids()), pair.diff.ids
+        if stage.id in bad and not pair.compared:
+            doubtful = every
         for source in suspect_inputs.get(stage.id, ()):
             if source not in found:
                 doubtful = every

@@ -25,6 +25,7 @@ class Reason(StrEnum):
     KEY_CHANGED = "key_changed"
     VERSIONS_UNMATCHED = "versions_unmatched"
     TOO_DEEP = "too_deep"
+    OTHER_RUN = "other_run"
 
 
 @dataclass(frozen=True)

@@ -137,6 +137,9 @@ class Record(Protocol):
     def stages_of(self, run_id: str) -> Sequence[Stage]:
         """The stages of a pipeline run, upstream first."""
 
+    def readers(self, stage: Stage) -> Sequence[Stage]:
+        """The stages that read it, in any run."""
+
     def table(self, stage: Stage) -> Table: ...
 
     def links_from(self, edge: Edge, children: Ids) -> tuple[Ids, Ids]:

@@ -6,11 +6,11 @@ from enum import StrEnum
 
 import polars as pl
 
-from graphs.analysis import frames
 from graphs.analysis.diff import ID, Status
 from graphs.analysis.findings import Finding, findings_of
 from graphs.analysis.gaps import Gap, gaps_in
 from graphs.analysis.ids import Ids, among
+from graphs.analysis.new_data import new_among
 from graphs.analysis.pairs import Pair, Pairs
 from graphs.analysis.rules import Kind, judge
 from graphs.analysis.walk import Choose, Visit, every_row, walk
@@ -32,6 +32,15 @@ class Outcome:
     findings: list[Finding] = field(default_factory=list)
     for_supplier: bool = False
     """Rows never arrived, and it is known that no stage lost or spoilt any others."""
+    new_data: dict[Pair, Ids] = field(default_factory=dict)
+    """Rows of periods that the baseline had not reached. They were not opened."""
+
+    def within_band(self, visit: Visit) -> int:
+        """How many rows differ, are not new data, and yet stayed closed."""
+        differ, opened = (
+            len(_differing(visit.pair, ids)) for ids in (visit.looked_at, visit.opened)
+        )
+        return differ - opened - len(self.new_data.get(visit.pair, ()))
 
 
 def trace(
@@ -47,14 +56,22 @@ def trace(
         return walk(pairs, start, ids, watched)
 
     def narrowed(choose: Choose) -> Outcome:
-        # A large fault can move a served value very little, so the target has no band.
-        visits = walk_from(target, row, lambda p, ids: ids if p is target else choose(p, ids))
+        new_data: dict[Pair, Ids] = {}
+
+        def opened(pair: Pair, ids: Ids) -> Ids:
+            if pair is target:  # A large fault can move it very little, so it has no band.
+                return ids
+            if len(new := new_among(pair, ids)):
+                new_data[pair] = new
+            return choose(pair, ids[~among(ids, new)])
+
+        visits = walk_from(target, row, opened)
         judgements = judge(visits)
         gaps = [gap for judgement in judgements for gap in judgement.gaps]
         verdict = Verdict.INCOMPLETE if gaps else Verdict.EXPLAINED
         findings = findings_of(judgements)
         only_absent = {finding.kind for finding in findings} == {Kind.NEVER_ARRIVED}
-        return Outcome(verdict, visits, gaps, findings, for_supplier=only_absent and not gaps)
+        return Outcome(verdict, visits, gaps, findings, only_absent and not gaps, new_data)
 
     if not among(row, target.diff.ids).any():
         plain = pairs.of(target.now_stages, None)
@@ -62,7 +79,7 @@ def trace(
         verdict = Verdict.SAME if target.compared else Verdict.NO_BASELINE
         return Outcome(verdict, visits, [gap for visit in visits for gap in gaps_in(visit)])
     outcome = narrowed(_out_of_band if bands else _differing)
-    if not any(within_band(visit) for visit in outcome.visits):
+    if not any(map(outcome.within_band, outcome.visits)):
         return outcome
     if not outcome.findings:
         return narrowed(_differing)
@@ -75,41 +92,10 @@ def _only_sources_differ(outcome: Outcome) -> bool:
     return not outcome.gaps and not any(finding.pair.stage.edges for finding in outcome.findings)
 
 
-def within_band(visit: Visit) -> int:
-    """How many rows differ and yet stayed closed."""
-    return len(_differing(visit.pair, visit.looked_at)) - len(_differing(visit.pair, visit.opened))
-
-
 def off(pair: Pair) -> Ids:
-    """The rows that are out of their band. Those of a period after the baseline's are new data."""
+    """The rows that are out of their band, and are not new data."""
     ids = _out_of_band(pair, pair.diff.ids)
-    if pair.layout.period is None or not len(ids):
-        return ids
-    rows = pair.baseline.stack.table.everything()
-    last = rows.select(frames.cell(rows, pair.baseline_layout.period).max()).item()
-    new = (pl.col("status") == Status.EXTRA.value) & (pl.col("period") > (last or ""))
-    return pair.diff.of(ids).filter(~new.fill_null(False))[ID].to_numpy()
-
-
-def baseline_covers(target: Pair, row: Ids) -> bool:
-    """False for a row of a period that the baseline never had: that is new data, not a fault.
-
-    A period that is blank, or is not written as the baseline's are, is a fault.
-    """
-    if target.layout.period is None or target.baseline.holds(row).all():
-        return True
-    period = target.facts(row)["period"]
-    if period.has_nulls():
-        return True
-    rows = target.baseline.stack.table.everything()
-    known = rows.select(frames.cell(rows, target.baseline_layout.period)).to_series()
-    known = known.drop_nulls().unique()
-    return period[0] in known or (len(known) > 0 and _shapes(period)[0] not in _shapes(known))
-
-
-def _shapes(periods: pl.Series) -> pl.Series:
-    """Such as `9-a9` for `2026-W07`."""
-    return periods.str.replace_all(r"\p{L}+", "a").str.replace_all(r"\d+", "9")
+    return ids[~among(ids, new_among(pair, ids))]
 
 
 def _differing(pair: Pair, ids: Ids) -> Ids:

@@ -3,9 +3,10 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import polars as pl
+from django.db import transaction
 
 from graphs.models import Run, StoredProfile
 from graphs.rows.codec import to_parquet
@@ -15,42 +16,42 @@ Frames = Mapping[str, pl.DataFrame]
 
 class StoredProfiles:
     def __init__(self, runs: Sequence[str], kind: str, compute: Callable[[str], Frames]) -> None:
-        self._runs, self._compute = runs, compute
-        self._kind = hashlib.sha256(kind.encode()).hexdigest()
+        self._compute, self._kind = compute, hashlib.sha256(kind.encode()).hexdigest()
+        self._stored = StoredProfile.objects.filter(run__uid__in=runs, kind=self._kind)
+        self._data = cache(self._fetch)
 
     def __call__(self, run_id: str) -> Frames:
-        if run_id not in self._loaded:
-            frames = self._loaded[run_id] = self._compute(run_id)
+        if run_id not in self._known:
+            frames = self._known[run_id] = self._compute(run_id)
             told = {"run": Run.objects.get(uid=run_id), "kind": self._kind}
-            StoredProfile.objects.bulk_create(
-                [
-                    StoredProfile(name=name, data=to_parquet(f), **told)
-                    for name, f in frames.items()
-                ],
-                ignore_conflicts=True,
-            )
-        return self._loaded[run_id]
+            rows = [StoredProfile(name=n, data=to_parquet(f), **told) for n, f in frames.items()]
+            with transaction.atomic():
+                StoredProfile.objects.bulk_create(rows, ignore_conflicts=True)
+        return self._known[run_id]
 
     @cached_property
-    def _loaded(self) -> dict[str, Frames]:
-        found: dict[str, dict[str, bytes]] = defaultdict(dict)
-        stored = StoredProfile.objects.filter(run__uid__in=self._runs, kind=self._kind)
-        for run_id, name, data in stored.values_list("run__uid", "name", "data"):
-            found[run_id][name] = bytes(data)
-        return {run_id: _Packed(frames) for run_id, frames in found.items()}
+    def _known(self) -> dict[str, Frames]:
+        names = defaultdict(list)
+        for run_id, name in self._stored.values_list("run__uid", "name"):
+            names[run_id].append(name)
+        return {run: _Lazy(run, found, self._data) for run, found in names.items()}
+
+    def _fetch(self, name: str) -> dict[str, bytes]:
+        """For all the runs at once: whoever wants one will want the rest."""
+        found = self._stored.filter(name=name).values_list("run__uid", "data")
+        return {run_id: bytes(data) for run_id, data in found}
 
 
-class _Packed(Frames):
-    def __init__(self, data: dict[str, bytes]) -> None:
-        self._data, self._read = data, dict[str, pl.DataFrame]()
+class _Lazy(Frames):
+    def __init__(self, run: str, names: list[str], data: Callable[[str], dict[str, bytes]]) -> None:
+        self._names = names
+        self._read = cache(lambda name: pl.read_parquet(data(name)[run]))
 
     def __getitem__(self, name: str) -> pl.DataFrame:
-        if name not in self._read:
-            self._read[name] = pl.read_parquet(self._data[name])
-        return self._read[name]
+        return self._read(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._data)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._data)
+        return len(self._names)

@@ -24,6 +24,7 @@ from graphs.analysis.record import (
 )
 from graphs.rows import codec
 from graphs.rows.profiles import StoredProfiles
+from lineage_core import limits
 
 _WRITE_BYTES = 8 * 1024**2  # Keeps each transaction short: SQLite has one writer.
 _WRITE_BLOCKS = 400
@@ -54,6 +55,11 @@ class StoredRecord:
             self._runs[run_id] = _load_stages(run_id)
             self._stages |= {stage.id: stage for stage in self._runs[run_id]}
         return self._runs[run_id]
+
+    def readers(self, stage: Stage) -> Sequence[Stage]:
+        edges = models.Edge.objects.filter(source=stage.id, declared=False).order_by("pk")
+        targets = edges.values_list("target", flat=True)[: limits.STAGES_PER_JOURNEY]
+        return [self.stage(target) for target in targets]
 
     def table(self, stage: Stage) -> Table:
         def read(blocks: Sequence[BlockRef]) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 
+from graphs.analysis.history.questions import Sighting
 from graphs.analysis.pairs import Pair, Pairs
 from graphs.analysis.record import Record, Stage
 from graphs.models import Job, Mark, Run
@@ -57,13 +58,25 @@ def baseline_for(run: Run, chosen: str | None = None) -> Run | None:
         raise BacktrailError("A run cannot be its own baseline.")
     if chosen:
         return _run_of(run.job, chosen)
-    earlier = runs_of(run.job).filter(healthy=True, finished_at__lt=run.finished_at)
-    suspect = Mark.objects.upheld().filter(version__parts__run__parent=OuterRef("uid"))
-    earlier = earlier.exclude(Exists(suspect))
+    earlier = unsuspected_before(run).filter(healthy=True)
     if run.interval_start:
         within = Q(interval_start__gte=run.interval_start, interval_end__lte=run.interval_end)
         earlier = earlier.filter(within | Q(interval_start=None))
     return earlier.first()
+
+
+def unsuspected_before(run: Run) -> QuerySet[Run]:
+    suspect = Mark.objects.upheld().filter(version__parts__run__parent=OuterRef("uid"))
+    return runs_of(run.job).filter(finished_at__lt=run.finished_at).exclude(Exists(suspect))
+
+
+def stage_before(record: Record, run: Run, stage: Stage) -> Sighting | None:
+    """As the run before this one wrote it, if its key was the same."""
+    before = runs_of(run.job).filter(finished_at__lt=run.finished_at).first()
+    found = _stage_of(record, before, stage.name) if before else None
+    if before and found and found.layout.key == stage.layout.key:
+        return Sighting(found, before.at)
+    return None
 
 
 def pair_for(pairs: Pairs, run: Run, baseline: Run | None, stage: str) -> Pair:

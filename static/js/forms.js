@@ -21,13 +21,13 @@ function nested(fields) {
 }
 
 /**
- * A local time gains its zone, `data-unless` names a field that replaces this one, and a button's
- * `data-choose` names the list of what is ticked.
+ * A local time gains its zone, `data-unless` names a field that replaces this one, a button's
+ * `data-choose` names the list of what is ticked, and the form's `data-with` holds the rest.
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} button
  */
 function bodyOf(form, button) {
-  const body = nested(new FormData(form, button));
+  const body = { ...JSON.parse(form.dataset.with ?? "{}"), ...nested(new FormData(form, button)) };
   for (const field of form.querySelectorAll("input, select")) {
     if (!(field instanceof HTMLInputElement || field instanceof HTMLSelectElement)) continue;
     if (field.type === "datetime-local" && field.value) body[field.name] = new Date(field.value).toISOString();

@@ -91,7 +91,7 @@ async function renderRun(state, current) {
   canvas.draw(wholeRun(run, values, stage));
   hint.textContent = baseline
     ? "Click a served value to trace it. The furthest from the baseline come first."
-    : "There is no baseline. Click a served value to see its ancestors.";
+    : "There is no healthy twin. Click a served value to check it against history.";
   await filled;
 }
 
@@ -110,7 +110,7 @@ async function renderTrace(state, current) {
   if (!belongsHere(trace)) return location.replace(trace.url);
   const filled = fillPanel(withId(page.tracePanelUrl, trace.id));
   const groups = trace.stages.flatMap((stage) => stage.groups.map((group) => group.id));
-  const target = trace.stages[trace.stages.length - 1].groups[0].id;
+  const target = trace.stages[trace.stages.length - 1].groups[0]?.id;
   const opened = await rowsFor(
     groups.filter((id) => id === target || state.open.includes(id)),
     (id) => withQuery(withId(page.groupRowsUrl, id), { limit: ROWS_DRAWN }),

@@ -53,7 +53,7 @@
  * @property {{ message: string } | null} error
  * @property {string | null} loss_stage
  * @property {Record<string, number> | null} ancestors
- * @property {{ stage: string, kind: string, count: number }[]} findings
+ * @property {{ stage: string, kind: string, count: number, segment: Record<string, string | null> | null }[]} findings
  * @property {{ stage: string, input: string | null }[]} gaps
  * @property {TracedStage[]} stages
  */

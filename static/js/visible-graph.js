@@ -112,6 +112,10 @@ function rowLine(row) {
 export function narrowed(trace, opened) {
   const cards = trace.stages.map((stage) => tracedCard(trace, stage, opened));
   const differing = new Set(trace.stages.filter((s) => s.differ).map((s) => s.stage));
+  for (const { stage, inputs } of trace.ancestors ? trace.stages : []) {
+    const isCause = trace.findings.some((finding) => finding.stage === stage);
+    if (isCause || inputs.some((input) => differing.has(input))) differing.add(stage);
+  }
   const edges = trace.stages.flatMap((stage) =>
     stage.inputs.map((from) => {
       const gap = trace.gaps.some((each) => each.stage === stage.stage && each.input === from);
@@ -141,12 +145,15 @@ function tracedCard(trace, stage, opened) {
     fact(stage.extent.replace(" and ", "\nand ")),
     ...(trace.ancestors ? [] : [fact(differ)]),
     ownerLine(stage.owner),
-    ...findings.map(({ kind, count }) => fact(`${number(count)} ${kind.replace("_", " ")}`, "found")),
+    ...findings.flatMap(({ kind, count, segment }) => [
+      fact(`${number(count)} ${kind.replace("_", " ")}`, "found"),
+      ...Object.entries(trace.ancestors ? (segment ?? {}) : {}).map(([c, v]) => fact(`${c}: ${v ?? "empty"}`, "found")),
+    ]),
     ...(hasGap ? [fact("incomplete", "found")] : []),
     ...stage.groups.flatMap((group) => groupLines(trace, stage, group, opened.get(group.id))),
   ];
   const look = isLoss ? "loss" : findings.length || hasGap ? "cause" : "";
-  return { id: stage.stage, look, lines, action: { reveal: stage.groups[0].id } };
+  return { id: stage.stage, look, lines, action: stage.groups[0] && { reveal: stage.groups[0].id } };
 }
 
 /**

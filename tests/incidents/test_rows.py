@@ -159,7 +159,7 @@ def test_the_inbox_has_the_served_values_that_are_off(lab, estate):
     lab.record(pipeline(READINGS, tolerance=0.2), healthy=True)
     lab.record(pipeline(without("e2", "s1") | {"w1": 7}, tolerance=0.2))
     [off] = estate.get("inbox/off")["results"]
-    assert (off["count"], [row["key"] for row in off["furthest"]]) == (2, [["s"], ["e"]])
+    assert [value["key"] for value in off["values"]] == [["s"], ["e"]]
     lab.record(pipeline(READINGS))
     assert estate.get("inbox/off")["count"] == 0
 

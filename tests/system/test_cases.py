@@ -8,7 +8,7 @@ from tests.support.folders import zipped
 from tests.support.servers import SHARED
 
 CASES = SHARED / "cases"
-PIPELINES = ["meters", "shop"] if CASES.is_dir() else []
+PIPELINES = ["meters", "shop", "shop-daily"] if CASES.is_dir() else []
 EXPECTED = [
     pytest.param(pipeline, case, id=f"{pipeline}-{case['run']}-{case['key'][0]}")
     for pipeline in PIPELINES
@@ -35,10 +35,10 @@ def loaded(new_site):
 @pytest.mark.parametrize(("pipeline", "case"), EXPECTED)
 def test_expected_trace(loaded, pipeline, case):
     answer = loaded.trace(pipeline, case["run"], case["stage"], case["key"])
-    answer["findings"] = [
-        {field: finding[field] for field in ("stage", "kind", "count", "keys")}
-        for finding in answer["findings"]
-    ]
+    by_history = answer["against"] == "history"  # Such a case gives only the first finding.
+    fields = ("stage", "kind", "segment") if by_history else ("stage", "kind", "count", "keys")
+    findings = answer["findings"][:1] if by_history else answer["findings"]
+    answer["findings"] = [{field: finding[field] for field in fields} for finding in findings]
     assert {field: answer[field] for field in case} == case
 
 

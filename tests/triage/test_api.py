@@ -70,7 +70,7 @@ def test_a_key_is_found_however_it_is_spelled(lab, client, key):
         ({"key": "all"}, 400, 'key: Expected a list of items but got type "str".'),
         ({"key": [["all"]]}, 400, "key[0]: Not a valid string."),
         ({"run": "\ud800"}, 400, "run: Surrogate characters are not allowed: U+D800."),
-        ({"against": "history"}, 400, 'against: "history" is not a valid choice.'),
+        ({"against": "luck"}, 400, 'against: "luck" is not a valid choice.'),
     ],
 )
 def test_a_bad_question_is_refused_with_its_cause(lab, client, change, status, message):

@@ -1,7 +1,6 @@
-"""What the home page lists besides incidents and pauses."""
+"""What the home page lists besides incidents, pauses and notices."""
 
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -11,18 +10,6 @@ from graphs.selectors.profiles import profiles_of
 from graphs.serializers.datasets import DatasetSerializer
 from graphs.serializers.runs import RunSerializer
 from lineage_core.api.views import Lists
-from triage.selectors.inbox import OffValues, served_values_off
-from triage.serializers.inquiries import RowSerializer
-
-
-class OffSerializer(serializers.Serializer[OffValues]):
-    namespace = serializers.CharField(source="run.job.namespace")
-    pipeline = serializers.CharField(source="run.job.name")
-    run = serializers.CharField(source="run.name")
-    stage = serializers.CharField()
-    baseline = serializers.CharField(source="baseline.name")
-    count = serializers.IntegerField()
-    furthest = RowSerializer(many=True)
 
 
 class Failing(Lists):
@@ -39,11 +26,3 @@ class Overdue(Lists):
     @extend_schema(responses=DatasetSerializer(many=True))
     def get(self, request: Request) -> Response:
         return self.listed(overdue(), DatasetSerializer, profiles_of)
-
-
-class Off(Lists):
-    """Served values that differ from their healthy baseline."""
-
-    @extend_schema(responses=OffSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        return self.listed(list(served_values_off()), OffSerializer)

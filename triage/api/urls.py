@@ -1,6 +1,16 @@
 from django.urls import include, path
 
-from triage.api import holds, impact, inbox, incidents, inquiries, messages, replay
+from triage.api import (
+    holds,
+    impact,
+    inbox,
+    incidents,
+    inquiries,
+    journeys,
+    messages,
+    notices,
+    replay,
+)
 
 of_an_incident = [
     path("acknowledge", incidents.Acknowledge.as_view(), name="api-acknowledge"),
@@ -25,6 +35,7 @@ of_an_incident = [
 
 urlpatterns = [
     path("runs/<str:uid>/rows", inquiries.StageRows.as_view(), name="api-stage-rows"),
+    path("runs/<str:uid>/journeys", journeys.Journeys.as_view()),
     path("traces", inquiries.TraceCreate.as_view(), name="api-traces"),
     path("traces/<uuid:pk>", inquiries.TraceDetail.as_view(), name="api-trace"),
     path("comparisons", inquiries.ComparisonCreate.as_view()),
@@ -41,7 +52,9 @@ urlpatterns = [
     path("pauses", holds.PauseList.as_view()),
     path("inbox/failing", inbox.Failing.as_view()),
     path("inbox/overdue", inbox.Overdue.as_view()),
-    path("inbox/off", inbox.Off.as_view()),
+    path("inbox/off", notices.NoticeList.as_view()),
+    path("inbox/off/<int:pk>/dismiss", notices.Dismiss.as_view(), name="api-dismiss"),
+    path("jobs/<uuid:pk>/policy", notices.PolicyDetail.as_view(), name="api-policy"),
     path("jobs/<uuid:pk>/command", replay.Command.as_view(), name="api-command"),
     path(
         "teams/<int:pk>/destinations", messages.DestinationList.as_view(), name="api-destinations"

@@ -2,10 +2,12 @@ from triage.models.holds import GateAsk, Hold
 from triage.models.incidents import Cause, Clearance, Incident, Marking
 from triage.models.inquiries import Comparison, RowGroup, Trace
 from triage.models.messages import Destination, Message, Webhook, WebhookCall
+from triage.models.notices import Check, Notice, OffValue, Policy
 from triage.models.replay import CommandTemplate, Step
 
 __all__ = [
     "Cause",
+    "Check",
     "Clearance",
     "CommandTemplate",
     "Comparison",
@@ -15,6 +17,9 @@ __all__ = [
     "Incident",
     "Marking",
     "Message",
+    "Notice",
+    "OffValue",
+    "Policy",
     "RowGroup",
     "Step",
     "Trace",

@@ -13,7 +13,7 @@ class Inquiry(models.Model):
     """A question about a run, which a worker answers once."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    work = models.OneToOneField(Work, models.PROTECT, related_name="+")
+    work = models.ForeignKey(Work, models.PROTECT, related_name="+")
     run = models.ForeignKey(Run, models.PROTECT, related_name="+")
     result = models.JSONField(null=True, help_text="As triage.results describes it.")
 
@@ -26,13 +26,13 @@ class Trace(Inquiry):
 
     class Against(models.TextChoices):
         TWIN = "twin"
+        HISTORY = "history"
 
     baseline = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
     stage = models.TextField()
     key = models.JSONField()
-    against = models.CharField(
-        max_length=16, choices=Against, default="", help_text="If asked for."
-    )
+    against = models.CharField(max_length=16, choices=Against)
+    references = models.JSONField(default=list, help_text="The periods that were pinned.")
     bands = models.BooleanField(default=True)
     asked_by = models.TextField()
 

@@ -82,11 +82,13 @@ def rows_of_group(group: RowGroup) -> RowList:
     return RowList(pair, unpack_ids(bytes(group.ids)))
 
 
-def served_stages(record: Record, run: Run) -> list[Stage]:
+def served_stages(record: Record, run_id: str) -> list[Stage]:
     """Those that say so; if none does, those that nothing else in the run reads."""
-    stages = record.stages_of(run.uid)
+    stages = record.stages_of(run_id)
     read = {edge.source for stage in stages for edge in stage.edges}
-    return [s for s in stages if s.served] or [s for s in stages if s.id not in read]
+    rosters = {stage.expects.roster for stage in stages}
+    leaves = [stage for stage in stages if stage.id not in read and stage.name not in rosters]
+    return [stage for stage in stages if stage.served] or leaves or list(stages[-1:])
 
 
 def traces() -> QuerySet[Trace]:

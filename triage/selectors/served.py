@@ -5,13 +5,18 @@ from collections import defaultdict
 from functools import cached_property
 from uuid import UUID
 
+import numpy as np
+
 from graphs.analysis.forward import Touch, follow
+from graphs.analysis.ids import Ids, union
 from graphs.analysis.pairs import Pair, Pairs
 from graphs.analysis.versions import Evidence
 from graphs.models import RowSet, Run
+from graphs.rows.codec import unpack_ids
 from graphs.rows.store import StoredRecord
 from graphs.selectors.pipelines import baseline_for, pair_for
 from lineage_core.batches import batches
+from triage.models import Trace
 from triage.selectors.radius import Radius
 from triage.selectors.rows import served_stages
 
@@ -36,7 +41,8 @@ class ServedValues:
         """Changes whenever the answer may."""
         inputs = sorted((stage, sorted(sources)) for stage, sources in self._inputs.items())
         twins = sorted((uid, twin and twin.uid) for uid, twin in self._twins.items())
-        told = self._stages, sorted(self._bad.items()), inputs, twins
+        bad = sorted((stage, [t and t.pk for t in traces]) for stage, traces in self._bad.items())
+        told = self._stages, bad, inputs, twins
         return hashlib.sha256(repr(told).encode()).hexdigest()
 
     def touches(self) -> list[Touch]:
@@ -44,17 +50,22 @@ class ServedValues:
         for stage, _, uid in self._stages:
             name = next(each.name for each in self._record.stages_of(uid) if each.id == stage)
             found.append(pair_for(pairs, runs[uid], self._twins[uid], name))
-        served = {stage.id for run in runs.values() for stage in served_stages(self._record, run)}
-        return [t for t in follow(found, self._bad, self._inputs) if t.pair.stage.id in served]
+        served = {stage.id for uid in runs for stage in served_stages(self._record, uid)}
+        bad = {
+            p.stage.id: _bad_rows(p, self._bad[p.stage.id])
+            for p in found
+            if p.stage.id in self._bad
+        }
+        return [t for t in follow(found, bad, self._inputs) if t.pair.stage.id in served]
 
     @cached_property
-    def _bad(self) -> dict[int, bool]:
-        """A trace shows one value's share of a fault. Every row that differs there counts."""
-        bad: dict[int, bool] = {}
+    def _bad(self) -> dict[int, list[Trace | None]]:
+        """By stage, the trace behind each report that it is bad, if there is one."""
+        bad = defaultdict(list)
         for start in self._radius.starts:
             if stage := self._stage_of.get(start.node.id):
-                bad[stage] = bad.get(stage, True) and start.certain and bool(start.cause.trace)
-        return bad
+                bad[stage].append(start.cause.trace if start.certain else None)
+        return dict(bad)
 
     @cached_property
     def _runs(self) -> dict[str, Run]:
@@ -94,3 +105,25 @@ class ServedValues:
         )
         clean = readers.exclude(uid__in={*self._runs, *upstream})
         return clean.newest_first().first() or baseline_for(run)
+
+
+def _bad_rows(pair: Pair, traces: list[Trace | None]) -> Ids:
+    """A trace shows one value's share of a fault, so every row that differs from the twin counts.
+
+    With no twin, it is the rows that the value was built from.
+    """
+    every, found = np.arange(pair.id_count), []
+    for trace in traces:
+        if trace is None:
+            return every
+        drawn = [group["id"] for stage in trace.result["stages"] for group in stage["groups"]]
+        ancestors = trace.groups.filter(
+            pk__in=drawn, versions=[pair.stage.id], baseline_versions__isnull=True
+        )
+        found.append(
+            pair.diff.ids
+            if pair.compared
+            else union(*(unpack_ids(bytes(g.ids)) for g in ancestors))
+        )
+    rows = union(*found)
+    return rows if pair.compared or all(map(len, found)) else every

@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from graphs.intake.tables.cells import canonical_key
 from graphs.serializers.pipelines import BaselineChoice
 from lineage_core import limits
 from lineage_core.api.serializers import BackgroundSerializer, LinkField, LongNameField, NameField
@@ -10,11 +11,23 @@ from triage.models import Comparison, Trace
 from triage.results import ComparisonResult, TraceResult
 from triage.selectors.rows import ListedRow, TraceQuestion
 from triage.wording import traces as wording
+from triage.wording.values import change_text
 
 
 class KeyPartField(serializers.CharField):
     def to_internal_value(self, data: Any) -> str:
         return super().to_internal_value(str(data) if isinstance(data, bool) else data)
+
+
+class ReferencesField(serializers.ListField):
+    """Periods to compare with: a list, or text with commas between them."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(child=NameField(), max_length=limits.PINNED_PERIODS, **kwargs)
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        given = [p for p in data.split(",") if p.strip()] if isinstance(data, str) else data
+        return sorted({*canonical_key(super().to_internal_value(given))}) if given != [] else []
 
 
 class ComparisonRequest(BaselineChoice):
@@ -23,7 +36,11 @@ class ComparisonRequest(BaselineChoice):
     namespace = LongNameField(required=False, allow_null=True)
 
 
-class TraceRequest(ComparisonRequest):
+class Pinned(serializers.Serializer[Any]):
+    references = ReferencesField(required=False, allow_null=True)
+
+
+class TraceRequest(ComparisonRequest, Pinned):
     stage = NameField()
     key = serializers.ListField(
         child=KeyPartField(
@@ -66,6 +83,7 @@ class TraceSerializer(InquirySerializer):
     stage = serializers.CharField()
     key = serializers.ListField(child=serializers.CharField())
     bands = serializers.BooleanField()
+    references = serializers.ListField(child=serializers.CharField())
     summary = serializers.SerializerMethodField()
 
     def get_summary(self, trace: Trace) -> str | None:
@@ -84,7 +102,7 @@ class RowSerializer(serializers.Serializer[ListedRow]):
     trace = serializers.SerializerMethodField()
 
     def get_change(self, listed: ListedRow) -> str:
-        return wording.change_text(listed.row.value, listed.row.baseline_value)
+        return change_text(listed.row.value, listed.row.baseline_value)
 
     def get_trace(self, listed: ListedRow) -> TraceQuestion:
         return listed.trace

@@ -22,7 +22,8 @@ def alert_receive(
     at: datetime | None,
     key: str,
     actor: str,
-    **told: str,
+    severity: str,
+    note: str,
 ) -> tuple[Incident, bool]:
     """It may outrun the events of the version that it names."""
     found = causes.once_folded(lambda: _dataset(namespace, dataset))
@@ -34,7 +35,7 @@ def alert_receive(
     for cause in reported:
         cause.alert = str(id_for(*found.full_name, version, key or title))
     brief = Truncator(title).chars(limits.TITLE_LENGTH)
-    return incident_open(title=brief, causes=reported, actor=actor, assignee=None, **told)
+    return incident_open(title=brief, causes=reported, actor=actor, severity=severity, note=note)
 
 
 def _dataset(namespace: str, name: str) -> Dataset:

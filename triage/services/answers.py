@@ -10,8 +10,10 @@ from graphs.analysis.gaps import Gap
 from graphs.analysis.ids import Ids
 from graphs.analysis.owners import owners_of
 from graphs.analysis.pairs import Pair
+from graphs.analysis.record import Stage
 from graphs.analysis.rules import Kind
-from graphs.analysis.twin import Outcome, Verdict, within_band
+from graphs.analysis.segments import Segment, segment_of
+from graphs.analysis.twin import Outcome, Verdict
 from graphs.analysis.walk import Visit
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
@@ -35,35 +37,40 @@ class Answer:
         for pair in (outcome.visits[0].pair, *(finding.pair for finding in outcome.findings)):
             self._label(pair)
 
-    def result(
-        self, target: Pair, row: Ids, no_baseline_because: str | None
-    ) -> results.TraceResult:
+    def result(self, target: Pair, row: Ids, scope: Segment) -> results.TraceResult:
         outcome = self._outcome
         counts = {self._label(visit.pair): len(visit.looked_at) for visit in outcome.visits}
         plain = outcome.verdict in (Verdict.SAME, Verdict.NO_BASELINE)
-        [found] = browse.rows_of(target, row)
+        found = next(iter(browse.rows_of(target, row)), None)
         loss = loss_of(outcome.findings)
         opened = (visit.pair for visit in outcome.visits if len(visit.opened))
         changes = (code_change(pair, self._label(pair)) for pair in opened)
         return {
             "against": "twin",
             "verdict": outcome.verdict,
-            "no_baseline_because": no_baseline_because,
-            "status_of_row": found.status.word,
-            "value": found.value,
-            "baseline_value": found.baseline_value,
+            "no_baseline_because": None,
+            "status_of_row": (found.status if found else Status.MISSING).word,
+            "value": found.value if found else None,
+            "baseline_value": found.baseline_value if found else None,
             "value_column": target.layout.value,
             "baseline_value_column": target.baseline_layout.value if target.compared else None,
-            "findings": [self._finding(finding) for finding in outcome.findings],
+            "findings": [self._finding(finding, scope) for finding in outcome.findings],
             "loss_stage": self._label(loss.pair) if loss else None,
             "for_supplier": outcome.for_supplier,
             "looked_at": {target.stage.name: 1} if outcome.verdict == Verdict.SAME else counts,
             "ancestors": counts if plain else None,
             "rows_in_run": self._run.row_count,
-            "gaps": [self._gap(gap) for gap in outcome.gaps],
+            "gaps": [self.gap(gap) for gap in outcome.gaps],
             "code_changes": [change for change in changes if change],
-            "stages": [self._stage(visit) for visit in reversed(outcome.visits)],
+            "stages": [self.stage(visit) for visit in reversed(outcome.visits)],
+            "history": None,
+            "accounting": [],
+            "new_data": [],
         }
+
+    def visited(self, stage: Stage) -> Pair | None:
+        pairs = (visit.pair for visit in self._outcome.visits)
+        return next((pair for pair in pairs if stage in pair.now_stages), None)
 
     def _label(self, pair: Pair) -> str:
         """A stage's name, qualified where a stage of another run would share it."""
@@ -79,7 +86,7 @@ class Answer:
             self._labels[pair] = next(name for name in chain(names, numbered) if name not in taken)
         return self._labels[pair]
 
-    def _place(self, pair: Pair) -> results.Place:
+    def place(self, pair: Pair) -> results.Place:
         stage = pair.stage
         return {
             "stage": self._label(pair),
@@ -91,12 +98,13 @@ class Answer:
             "nearest_owner": None if stage.owner else self._owners.nearest(stage.id),
         }
 
-    def _finding(self, finding: Finding) -> results.Finding:
+    def _finding(self, finding: Finding, scope: Segment) -> results.Finding:
         facts = finding.keys_of.facts(finding.ids)
         periods = facts["period"].unique().sort()
+        segment = segment_of(finding.keys_of, finding.ids, scope)
         few_periods = len(periods) <= _PERIODS_SHOWN and not periods.has_nulls()
         return {
-            **self._place(finding.pair),
+            **self.place(finding.pair),
             "version_id": finding.pair.stage.uid,
             "baseline_run_id": next((s.run_id for s in finding.pair.baseline_stages[-1:]), None),
             "kind": finding.kind,
@@ -106,29 +114,34 @@ class Answer:
             "periods": periods.to_list() if few_periods else [],
             "columns": browse.changed_columns(facts) if finding.kind == Kind.CHANGED else [],
             "group": self._groups.add(finding.keys_of, finding.ids, finding.kind)["id"],
+            "listed": len(finding.ids),
+            "segment": None if segment is None else dict(segment),
+            "share": round(min(float(finding.blame), 1), 4),
+            "evidence": "twin",
+            "measure": None,
         }
 
-    def _gap(self, gap: Gap) -> results.Gap:
+    def gap(self, gap: Gap) -> results.Gap:
         return {
-            **self._place(gap.pair),
+            **self.place(gap.pair),
             "reason": gap.reason,
             "input": self._label(gap.input) if isinstance(gap.input, Pair) else gap.input,
             "input_dataset": _foreign_dataset(gap),
             "count": int(gap.rows.sum()),
         }
 
-    def _stage(self, visit: Visit) -> results.TracedStage:
+    def stage(self, visit: Visit) -> results.TracedStage:
         pair = visit.pair
         rows = sum(stage.row_count for stage in pair.now_stages)
         present = int(pair.now.holds(visit.looked_at).sum())
         missing = len(visit.looked_at) - present
         return {
-            **self._place(pair),
+            **self.place(pair),
             "rows": rows,
             "looked_at": len(visit.looked_at),
             "extent": wording.stage_extent_text(present=present, missing=missing, rows=rows),
             "differ": int((pair.diff.status(visit.looked_at) != Status.SAME).sum()),
-            "within_band": within_band(visit),
+            "within_band": self._outcome.within_band(visit),
             "inputs": [self._label(p.input.pair) for p in visit.parents if len(p.parent)],
             "groups": self._groups.by_status(pair, visit.looked_at),
         }

@@ -32,11 +32,12 @@ def incident_open(
     severity: str = "",
     assignee: User | None = None,
     note: str = "",
+    joining: Incident | None = None,
 ) -> tuple[Incident, bool]:
     """`causes` are unsaved. Returns the incident, and whether it is new."""
     if incident := _still_firing(causes):
         return incident, False
-    if incident := _with_the_same_cause(causes):
+    if incident := joining or _with_the_same_cause(causes):
         _join(incident, causes, severity)
         log(incident, actor, "incident.join", note, title=title, causes=names(causes))
         return incident, False

@@ -3,20 +3,22 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from graphs.analysis import frames, twin
-from graphs.analysis.ids import Ids
+from graphs.analysis import frames
+from graphs.analysis.history.questions import has_series
+from graphs.analysis.new_data import baseline_covers
 from graphs.analysis.pairs import Pair, Pairs
 from graphs.intake.tables.cells import canonical_key
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
-from graphs.selectors.pipelines import baseline_for, pair_for
+from graphs.selectors.pipelines import baseline_for, pair_for, stage_before
 from lineage_core.errors import BacktrailError, NotFound
 from lineage_core.progress import Progress
 from lineage_core.work import work_enqueue
 from triage.models import Trace
-from triage.services.answers import Answer
+from triage.selectors.past import policy_of
 from triage.services.groups import Groups
-from triage.wording.traces import key_text
+from triage.services.tracer import Tracer
+from triage.wording.values import key_text
 
 
 def trace_request(
@@ -28,62 +30,61 @@ def trace_request(
     baseline: str | None = None,
     against: str | None = None,
     bands: bool = True,
+    references: Sequence[str] | None = None,
 ) -> Trace:
-    """A row that does not exist is refused here, so that the caller need not wait to hear it."""
+    """A row that is unknown is refused here, so that the caller need not wait to hear it."""
     twin_run, parts = baseline_for(run, baseline), canonical_key(key)
-    _check_key(pair_for(Pairs(StoredRecord()), run, twin_run, stage), parts)
+    pair = pair_for(Pairs(StoredRecord()), run, twin_run, stage)
+    _check_length(pair, parts)
+    against = against or (Trace.Against.HISTORY if references else default_against(pair, parts))
+    by_history = against == Trace.Against.HISTORY
+    if not (_is_held(pair, parts) or (by_history and _is_awaited(run, pair, parts))):
+        where = "in this run or in its baseline" if pair.compared else "in this run"
+        raise NotFound(f"{stage} has no row {key_text(parts)!r} {where}.")
     trace_id = uuid.uuid4()
     with transaction.atomic():
         return Trace.objects.create(
             id=trace_id,
             work=work_enqueue("triage.tasks.trace", trace_id=str(trace_id)),
             run=run,
-            baseline=twin_run,
+            baseline=None if by_history else twin_run,
             stage=stage,
             key=parts,
-            against=against or "",
+            against=against,
             bands=bands,
+            references=policy_of(run.job).references if references is None else references,
             asked_by=actor,
         )
 
 
 def trace_answer(*, trace: Trace, progress: Progress) -> None:
-    record = StoredRecord()
-    pairs = Pairs(record)
-    progress(f"Finding the row in {trace.stage}", 0)
-    target, row, no_baseline_because = _target(pairs, trace)
-    stage_count, reached = len(record.stages_of(trace.run.uid)), set()
-
-    def watch(pair: Pair) -> None:
-        reached.add(pair.stage.id)
-        progress(f"Looking at {pair.stage.name}", min(len(reached) / (stage_count + 1), 0.9))
-
-    outcome = twin.trace(pairs, target, row, bands=trace.bands, watch=watch)
-    progress("Gathering the findings", 0.95)
     groups = Groups(trace)
-    answer = Answer(record, trace.run, outcome, groups)
-    groups.store_with(answer.result(target, row, no_baseline_because))
+    groups.store_with(Tracer(trace.run, trace.references).answer(trace, groups, progress))
 
 
-def _check_key(pair: Pair, key: list[str]) -> None:
+def default_against(pair: Pair, key: Sequence[str]) -> Trace.Against:
+    has_periods = pair.stage.layout.period or pair.stage.interval
+    if not has_periods or (pair.compared and baseline_covers(pair, frames.join_key(key))):
+        return Trace.Against.TWIN
+    return Trace.Against.HISTORY
+
+
+def _check_length(pair: Pair, key: list[str]) -> None:
     columns = pair.layout.key
     if len(key) != len(columns):
         raise BacktrailError(
             f"A key of {pair.stage.name} has one part for each of: {', '.join(columns)}. "
             f"This one has {len(key)}."
         )
+
+
+def _is_held(pair: Pair, key: list[str]) -> bool:
     tables = (pair.record.table(stage) for stage in pair.now_stages + pair.baseline_stages)
-    if not any(len(table.find(frames.join_key(key))) for table in tables):
-        where = "in this run or in its baseline" if pair.compared else "in this run"
-        raise NotFound(f"{pair.stage.name} has no row {key_text(key)!r} {where}.")
+    return any(len(table.find(frames.join_key(key))) for table in tables)
 
 
-def _target(pairs: Pairs, trace: Trace) -> tuple[Pair, Ids, str | None]:
-    """The row and its stage; and, if the baseline cannot speak of it, why not."""
-    pair = pair_for(pairs, trace.run, trace.baseline, trace.stage)
-    row = pair.find(frames.join_key(trace.key))
-    if not pair.compared:
-        return pair, row, "stage_differs" if trace.baseline else "no_healthy_run"
-    if not trace.against and not twin.baseline_covers(pair, row):
-        return pairs.of(pair.now_stages, None), pair.now.positions(row), "new_period"
-    return pair, row, None
+def _is_awaited(run: Run, pair: Pair, key: list[str]) -> bool:
+    """It is absent, and its series is not."""
+    before = stage_before(pair.record, run, pair.stage)
+    stages = [pair.stage, before.stage] if before else [pair.stage]
+    return has_series(pair.record, stages, key)

@@ -9,6 +9,7 @@ from graphs.selectors.marks import suspicion_of
 from triage.commands import PLACEHOLDERS
 from triage.selectors.holds import active_holds
 from triage.selectors.messages import messages
+from triage.selectors.past import policy_of
 from triage.selectors.replay import template_of
 from triage.wording.activity import entry_text
 from triage.wording.incidents import evidence_text
@@ -36,6 +37,11 @@ def standing(dataset: Dataset) -> dict[str, Any]:
 def replay_command(context: template.Context, job: Job) -> dict[str, Any]:
     told = {"job": job, "template": template_of(job), "placeholders": PLACEHOLDERS}
     return {"user": context["user"], **told}
+
+
+@register.inclusion_tag("triage/_policy.html", takes_context=True)
+def policy(context: template.Context, job: Job) -> dict[str, Any]:
+    return {"user": context["user"], "job": job, "policy": policy_of(job)}
 
 
 @register.inclusion_tag("incidents/_destinations.html", takes_context=True)

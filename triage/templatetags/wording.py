@@ -2,15 +2,22 @@ import re
 
 from django import template
 
+from triage.wording import findings, history, journeys, values
 from triage.wording import traces as wording
 
 register = template.Library()
 
-register.filter(wording.finding_text)
+register.filter(findings.finding_text)
+register.filter("finding_evidence", findings.evidence_text)
+register.filter(history.account_lines)
+register.filter(history.new_data_text)
+register.filter(findings.segment_text)
+register.filter(journeys.journey_text)
+register.filter(wording.off_text)
 register.filter(wording.gap_text)
-register.filter(wording.key_text)
+register.filter(values.key_text)
 register.filter(wording.owner_text)
-register.filter(wording.change_text)
+register.filter(values.change_text)
 register.filter(wording.code_change_text)
 register.filter(wording.comparison_notes)
 
@@ -27,5 +34,15 @@ def cell_text(cell: str | None) -> str:
 
 
 @register.filter
+def number_text(number: float | None) -> str:
+    return "" if number is None else values.number_text(number)
+
+
+@register.filter
+def rough_text(number: float | None) -> str:
+    return "" if number is None else values.rough_text(number)
+
+
+@register.filter
 def percent(fraction: float) -> str:
-    return f"{wording.number_text(fraction * 100)}%"
+    return f"{values.number_text(fraction * 100)}%"

@@ -9,10 +9,11 @@ from graphs.selectors.profiles import profiles_of
 from lineage_core.pages import page, paged
 from lineage_core.roles import READERS
 from triage.selectors.holds import active_holds, fared
-from triage.selectors.inbox import PIPELINES_CHECKED, served_values_off
 from triage.selectors.incidents import incidents, tallies
+from triage.selectors.notices import coverage, entries, notices
 
 _SHOWN = 8
+_PIPELINES_SHOWN = 20
 
 
 @page(GET=READERS)
@@ -28,7 +29,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "failing": paged(request, jobs.failing(), _SHOWN, "failing"),
         "overdue": overdue,
         "profiles": profiles_of(overdue),
-        "page": paged(request, pipelines(), PIPELINES_CHECKED),
+        "page": paged(request, pipelines(), _PIPELINES_SHOWN),
         "has_runs": jobs.runs().exists(),
     }
     return render(request, "triage/home.html", context)
@@ -36,6 +37,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @page(GET=READERS)
 def values_off(request: HttpRequest) -> HttpResponse:
-    """Loaded apart, since it may have to compare runs."""
-    context = {"found": list(served_values_off()), "checked": PIPELINES_CHECKED}
+    """Loaded apart, and again while a check is under way."""
+    shown = paged(request, notices(), _SHOWN)
+    context = {"page": shown, "entries": entries(shown), "coverage": coverage()}
     return render(request, "triage/_values_off.html", context)

@@ -14,14 +14,17 @@ from graphs.selectors.pipelines import baseline_for, pipeline_run, runs_of
 from graphs.serializers.pipelines import BaselineChoice
 from lineage_core.pages import absolute_url, page, paged, validated
 from lineage_core.roles import READERS
-from triage import tables
-from triage.models import Comparison, RowGroup
+from triage import charts, tables
+from triage.models import Comparison, RowGroup, Trace
+from triage.results import Point
 from triage.selectors import rows as selectors
+from triage.selectors.notices import entries, notices
 from triage.serializers.inquiries import StageQuery
 from triage.services.comparisons import comparison_request
 from triage.wording import traces as wording
 
 _ROWS_PER_PAGE = 20
+_NOTICES_SHOWN = 3
 _BASELINES_OFFERED = 200
 
 
@@ -30,7 +33,7 @@ def run(request: HttpRequest, uid: str) -> HttpResponse:
     if not (found := run_by_id(uid)).is_pipeline:
         return redirect(found)
     context = _run_context(request, found)
-    served = selectors.served_stages(StoredRecord(), found)
+    served = selectors.served_stages(StoredRecord(), found.uid)
     context |= {"served": [stage.name for stage in served], "any_id": UUID(int=0)}
     return render(request, "triage/run.html", context)
 
@@ -63,8 +66,10 @@ def trace_panel(request: HttpRequest, pk: str) -> HttpResponse:
         "stage": found.stage,
         "key": found.key,
         "baseline": found.baseline.name if found.baseline else None,
-        "against": found.Against.TWIN,
+        "against": found.against,
     }
+    history = result["history"]
+    chart = history and charts.value_chart(history)
     context = {
         "trace": found,
         "result": result,
@@ -73,7 +78,12 @@ def trace_panel(request: HttpRequest, pk: str) -> HttpResponse:
         "link": absolute_url(found.get_absolute_url(), request),
         "extent": wording.extent_text(result),
         "within_band": [stage for stage in result["stages"] if stage["within_band"]],
-        "with_twin": again,
+        "again": again,
+        "with_history": again | {"against": found.Against.HISTORY},
+        "history": history,
+        "chart": chart,
+        "periods": [(m, again | _in_period(found, m.point)) for m in chart.marks] if chart else [],
+        "findings": [(f, charts.measure_chart(history, f["measure"])) for f in result["findings"]],
         "without_bands": again | {"bands": False},
     }
     return render(request, "triage/_trace.html", context)
@@ -81,12 +91,15 @@ def trace_panel(request: HttpRequest, pk: str) -> HttpResponse:
 
 @page(GET=READERS)
 def stage_panel(request: HttpRequest, uid: str) -> HttpResponse:
-    asked = validated(StageQuery, request.GET)
-    rows = selectors.rows_of_stage(run=pipeline_run(uid), **asked)
+    asked, found = validated(StageQuery, request.GET), pipeline_run(uid)
+    rows = selectors.rows_of_stage(run=found, **asked)
     pair, stages = rows.pair, rows.pair.record.stages_of(uid)
+    served = selectors.served_stages(pair.record, uid)
     context = {
         **asked,
         **_table_context(request, rows),
+        "run": found,
+        "entries": entries(notices(found)[:_NOTICES_SHOWN], found) if pair.stage in served else [],
         "stage": pair.stage,
         "dataset_id": Name(pair.stage.namespace, pair.stage.dataset).id,
         "stages": stages,
@@ -109,6 +122,10 @@ def comparison_table(request: HttpRequest, pk: str) -> HttpResponse:
     summary = wording.comparison_summary(comparison.result) if comparison.result else ""
     context = {"comparison": comparison, "summary": summary}
     return render(request, "triage/_comparison.html", context)
+
+
+def _in_period(trace: Trace, point: Point) -> dict[str, Any]:
+    return {"run": point["run"], "key": point["key"], "references": trace.references}
 
 
 def _run_context(request: HttpRequest, found: Run) -> dict[str, Any]:

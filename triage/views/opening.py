@@ -13,7 +13,8 @@ from lineage_core.pages import page, validated
 from lineage_core.roles import RESPONDERS
 from triage.selectors.rows import traces
 from triage.serializers.incidents import Subject
-from triage.wording import traces as wording
+from triage.wording.findings import finding_text
+from triage.wording.values import key_text
 
 _VERSIONS_OFFERED = 30
 
@@ -32,9 +33,7 @@ def _about(asked: dict[str, Any]) -> dict[str, Any]:
         trace = get_object_or_404(traces(), pk=asked["trace"], result__isnull=False)
         findings = trace.result["findings"]
         chosen = findings[asked["finding"] :][:1] if "finding" in asked else findings
-        title = (
-            wording.finding_text(chosen[0]) if chosen else f"{wording.key_text(trace.key)} is wrong"
-        )
+        title = finding_text(chosen[0]) if chosen else f"{key_text(trace.key)} is wrong"
         return {"trace": trace, "findings": chosen, "title": f"{trace.run.job}: {title}"}
     if "run_id" in asked:
         run = run_by_id(asked["run_id"])

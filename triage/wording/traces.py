@@ -5,28 +5,21 @@ from decimal import Decimal
 
 from graphs.analysis.gaps import Reason
 from graphs.analysis.owners import NearestOwner
-from graphs.analysis.rules import Kind
 from graphs.analysis.twin import Verdict
 from lineage_core.wording import count
 from triage.results import (
     CodeChange,
     ComparedStage,
     ComparisonResult,
-    Finding,
     Gap,
     Place,
     TracedStage,
     TraceResult,
 )
+from triage.wording import history
+from triage.wording.findings import finding_text
+from triage.wording.values import change_text, key_text, number_text
 
-_HAPPENED = {
-    Kind.NEVER_ARRIVED: "never arrived at {stage}",
-    Kind.DROPPED: "{were} dropped at {stage}",
-    Kind.DUPLICATED: "{were} duplicated at {stage}",
-    Kind.CHANGED: "changed at {stage}",
-    Kind.ADDED: "{were} added at {stage}",
-    Kind.RELINKED: "{were} built from other rows at {stage}",
-}
 _GAPS = {
     Reason.ORPHAN_ROOT: "{stage} is not a source, yet has no recorded inputs",
     Reason.LINKS_MISSING: "{stage} recorded no links to {input}",
@@ -44,24 +37,32 @@ _GAPS = {
         "only by their order"
     ),
     Reason.TOO_DEEP: "the walk reached its limit of stages at {stage}",
+    Reason.OTHER_RUN: "{stage} reads {input} from another run, which may be where this began",
 }
 _NO_BASELINE = {
     "no_healthy_run": "There is no earlier healthy run to compare it with.",
     "stage_differs": "The baseline has no such stage, or gives it another key.",
-    "new_period": "The baseline does not cover its period, so it has no twin there.",
+    "new_period": "It has new data, with too little history to check that against.",
+    "too_little_history": "There is too little history to tell whether that is usual.",
+    "key_does_not_recur": "Its key does not come again in other periods, so it has no history.",
+    "period_unfinished": "Its period was not over, and too few earlier runs saw one that early.",
+    "period_unreadable": "Its period is blank, or is not written as the others are.",
 }
 SUPPLIER = "No stage lost this value's rows: the question is for the supplier."
 
 
 def summary(key: Sequence[str], result: TraceResult) -> str:
     """What is off, why, and whom to ask: fit to paste into a chat."""
-    what = f"{key_text(key)} {_state(result)}{_value_moved(result)}"
+    by_history = result["against"] == "history"
+    state = history.state_text(result) if by_history else _state(result) + _value_moved(result)
+    what = f"{key_text(key)} {state}"
     findings, gaps = result["findings"], result["gaps"]
     incomplete = f" The record is incomplete: {gap_text(gaps[0])}." if gaps else ""
-    if because := result["no_baseline_because"]:
+    if (because := result["no_baseline_because"]) and not findings:
         return f"{what}. {_NO_BASELINE[because]}{incomplete}"
     if result["verdict"] == Verdict.SAME:
-        return f"{what}, as in the baseline. That is no promise that it is correct.{incomplete}"
+        usual = history.usual_text(result) or ", as in the baseline"
+        return f"{what}{usual}. That is no promise that it is correct.{incomplete}"
     if not findings:
         return f"{what}. No cause was found.{incomplete} {owner_text(gaps[0])}"
     causes = ", and ".join(map(finding_text, findings[:2]))
@@ -70,20 +71,13 @@ def summary(key: Sequence[str], result: TraceResult) -> str:
     return f"{what}: {causes}{more}.{incomplete} {owner_text(findings[0], at)}{_unopened(result)}"
 
 
+def off_text(result: TraceResult) -> str:
+    status = "off" if result["status_of_row"] == "same" else result["status_of_row"]
+    return change_text(result["value"], result["baseline_value"]) or status
+
+
 def is_for_the_supplier(result: TraceResult) -> bool:
     return result["for_supplier"]
-
-
-def finding_text(finding: Finding) -> str:
-    rows = count(finding["count"], "row")
-    if finding["keys_of"] != finding["stage"]:
-        rows += f" of {finding['keys_of']}"
-    if 0 < len(finding["periods"]) <= 2:
-        rows += f" for {' and '.join(finding['periods'])}"
-    were = "was" if finding["count"] == 1 else "were"
-    text = f"{rows} {_HAPPENED[Kind(finding['kind'])].format(stage=finding['stage'], were=were)}"
-    columns = finding["columns"]
-    return f"{text} ({', '.join(columns[:4])}{', …' if columns[4:] else ''})" if columns else text
 
 
 def gap_text(gap: Gap) -> str:
@@ -160,26 +154,6 @@ def comparison_notes(stage: ComparedStage) -> list[str]:
 def code_change_text(change: CodeChange) -> str:
     before, now = (name or "an unnamed version" for name in (change["baseline"], change["now"]))
     return f"The code of {change['stage']} changed, from {before} to {now}."
-
-
-def key_text(key: Sequence[str]) -> str:
-    return " / ".join(part or "(empty)" for part in key)
-
-
-def number_text(number: float) -> str:
-    """Twelve significant digits show any difference that a diff does not forgive."""
-    return f"{number + 0:,.12g}" if abs(number) < 1e12 else f"{number:,.0f}"
-
-
-def change_text(value: float | None, baseline: float | None) -> str:
-    """Such as "-5.0%"; empty where there is no change in a number to speak of."""
-    if value is None or baseline is None or value == baseline:
-        return ""
-    sign = "+" if value > baseline else "\N{MINUS SIGN}"
-    if not baseline:
-        return f"{sign}{number_text(abs(value))}"
-    percent = abs((value - baseline) / baseline) * 100
-    return f"{sign}{percent:,.1f}%" if percent >= 0.05 else f"{sign}<0.1%"
 
 
 def _missing(stage: TracedStage) -> int:

@@ -4,14 +4,18 @@ from typing import Any
 
 from graphs.selectors.pipelines import run_by_name
 from lineage_core.errors import BacktrailError
+from lineage_core.pages import validated
 from lineage_core.work import working_here
 from lineage_site.management import base
 from triage.models import Trace
 from triage.results import TraceResult
 from triage.selectors import rows as selectors
-from triage.serializers.inquiries import TraceSerializer
+from triage.serializers.inquiries import Pinned, TraceSerializer
 from triage.services.traces import trace_request
 from triage.wording import traces as wording
+from triage.wording.findings import evidence_text, finding_text
+from triage.wording.history import account_lines, new_data_text
+from triage.wording.values import key_text
 
 _KEYS_SHOWN = 5
 
@@ -27,6 +31,9 @@ class Command(base.Command):
         parser.add_argument("--baseline", metavar="RUN", help="default: the newest healthy one")
         parser.add_argument("--against", choices=Trace.Against.values)
         parser.add_argument(
+            "--references", metavar="PERIODS", help="the periods to compare with, between commas"
+        )
+        parser.add_argument(
             "--no-bands", dest="bands", action="store_false", help="ignore tolerances"
         )
         parser.add_argument("--json", action="store_true", help="print what the API would answer")
@@ -34,6 +41,8 @@ class Command(base.Command):
     def handle(self, **options: Any) -> None:
         run = run_by_name(**{name: options[name] for name in ("pipeline", "run", "namespace")})
         asked = {name: options[name] for name in ("stage", "key", "baseline", "against", "bands")}
+        if options["references"] is not None:
+            asked |= validated(Pinned, {"references": options["references"]})
         with working_here():
             trace = trace_request(run=run, **asked, actor=base.ACTOR)
         trace = selectors.traces().get(pk=trace.pk)
@@ -52,9 +61,15 @@ class Command(base.Command):
             self.say(wording.SUPPLIER)
         self.say("")
         for finding in result["findings"]:
-            keys = ", ".join(map(wording.key_text, finding["keys"][:_KEYS_SHOWN]))
-            self.say(f"- {wording.finding_text(finding)}. {wording.owner_text(finding)}")
-            self.say(f"  {keys}{', …' if finding['count'] > _KEYS_SHOWN else ''}")
+            keys = ", ".join(map(key_text, finding["keys"][:_KEYS_SHOWN]))
+            self.say(f"- {finding_text(finding)}. {wording.owner_text(finding)}")
+            self.say(f"  {evidence_text(finding)}")
+            if keys:
+                self.say(f"  {keys}{', …' if finding['listed'] > _KEYS_SHOWN else ''}")
+        for new in result["new_data"]:
+            self.say(f"- {new_data_text(new)}")
+        for account in result["accounting"]:
+            self.say(f"- {account['stage']}: {'; '.join(account_lines(account))}")
         for gap in result["gaps"]:
             self.say(f"- Incomplete: {wording.gap_text(gap)}.")
         for change in result["code_changes"]:

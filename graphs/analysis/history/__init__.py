@@ -1,0 +1,1 @@
+"""The trace of a value against like periods, where there is no healthy twin."""

@@ -1,0 +1,22 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from graphs.selectors.pipelines import pipeline_run
+from lineage_core.api.views import answer
+from lineage_core.pages import validated
+from lineage_core.roles import READERS
+from triage.selectors.journeys import journeys_in
+from triage.serializers.journeys import JourneyQuery, JourneysSerializer
+
+
+class Journeys(APIView):
+    """Where did this row go?"""
+
+    roles = {"GET": READERS}
+
+    @extend_schema(parameters=[JourneyQuery], responses=JourneysSerializer)
+    def get(self, request: Request, uid: str) -> Response:
+        found = journeys_in(run=pipeline_run(uid), **validated(JourneyQuery, request.query_params))
+        return answer(request, JourneysSerializer, found)

@@ -1,0 +1,86 @@
+"""The served values that are off, by cause."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from graphs.models import Run
+from graphs.selectors.pipelines import pipelines
+from lineage_core.models import Work
+from triage.models import Cause, Check, Incident, Notice, OffValue, Trace
+
+CHECK_TASK = "triage.tasks.check_run"
+
+
+@dataclass(frozen=True)
+class Entry:
+    notice: Notice
+    traces: list[Trace]
+    """Those of the newest run first, in the order that they were checked."""
+    incident: Incident | None
+
+
+def unsettled() -> QuerySet[Notice]:
+    """Not dismissed, and not reported in an incident that has been closed."""
+    reported = Cause.objects.filter(incident__closed_at__isnull=False).values("trace")
+    closed = OffValue.objects.filter(trace__in=reported).values("notice")
+    return Notice.objects.filter(dismissed_at=None).exclude(pk__in=closed)
+
+
+def values_still_off() -> QuerySet[OffValue]:
+    """Not written again since, not vouched for, and not dealt with."""
+    values = OffValue.objects.filter(superseded=False, trace__run__healthy=False)
+    return values.filter(notice__in=unsettled()).select_related("trace__run__job")
+
+
+def notices(run: Run | None = None) -> QuerySet[Notice]:
+    values = values_still_off().filter(trace__run=run) if run else values_still_off()
+    return (
+        Notice.objects.filter(pk__in=values.values("notice")).select_related("job").order_by("-pk")
+    )
+
+
+def entries(some: Iterable[Notice], run: Run | None = None) -> list[Entry]:
+    shown, traces = list(some), defaultdict(list)
+    values = OffValue.objects.filter(notice__in=shown, superseded=False)
+    values = values.filter(trace__run=run) if run else values
+    for value in values.select_related("trace__run__job").order_by(
+        "-trace__run__finished_at", "pk"
+    ):
+        traces[value.notice_id].append(value.trace)
+    causes = Cause.objects.filter(
+        trace__in=OffValue.objects.filter(notice__in=shown).values("trace")
+    )
+    incidents = {cause.trace_id: cause.incident for cause in causes.select_related("incident")}
+    return [
+        Entry(
+            notice,
+            traces[notice.pk],
+            next(
+                (incidents[t.pk] for t in traces[notice.pk] if t.pk in incidents), notice.incident
+            ),
+        )
+        for notice in shown
+    ]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Of the newest run of each pipeline."""
+
+    checked: int
+    unchecked: list[Check]
+    waiting: int
+    failed: int
+
+
+def coverage() -> Coverage:
+    newest = pipelines().values_list("newest_run", flat=True)  # type: ignore[misc]
+    checks = list(Check.objects.filter(run__uid__in=newest).select_related("run__job"))
+    awaited = set(newest) - {check.run.uid for check in checks}
+    failures = Work.objects.filter(task=CHECK_TASK, status=Work.Status.FAILED)
+    failed = awaited & {told["run_id"] for told in failures.values_list("arguments", flat=True)}
+    unchecked = [check for check in checks if check.unchecked]
+    return Coverage(sum(c.checked for c in checks), unchecked, len(awaited - failed), len(failed))

@@ -1,0 +1,32 @@
+"""What a run may be compared with, where it has no twin."""
+
+from collections.abc import Collection
+
+from django.db.models import Exists, OuterRef
+
+from graphs.analysis.history.timeframe import Past, PastRun
+from graphs.analysis.timeline import Status
+from graphs.models import Job, Run, Version
+from graphs.selectors.pipelines import unsuspected_before
+from triage.models import Cause, Incident, Policy
+
+RUNS_COMPARED = 200
+
+
+def policy_of(job: Job) -> Policy:
+    return Policy.objects.filter(job=job).first() or Policy(job=job)
+
+
+def past_of(run: Run, pinned: Collection[str]) -> Past:
+    failed = Version.objects.filter(parts__run__parent=OuterRef("uid"))
+    earlier = unsuspected_before(run).exclude(Exists(failed.exclude(status=Status.PUBLISHED)))
+    runs = [PastRun(each.uid, each.at, each.interval) for each in (run, *earlier[:RUNS_COMPARED])]
+    return Past(runs[0], runs[1:], _suspect_periods(run.job), pinned)
+
+
+def _suspect_periods(job: Job) -> set[str]:
+    """A table that is rebuilt in full carries its bad periods into runs that nobody marked."""
+    causes = Cause.objects.filter(trace__run__job=job)
+    upheld = causes.exclude(incident__outcome=Incident.Outcome.EXPECTED)
+    findings = upheld.values_list("trace__result__findings", flat=True)
+    return {period for each in findings for finding in each for period in finding["periods"]}
