@@ -51,6 +51,13 @@ class Gap(Place):
     input: str | None
     input_dataset: str | None
     count: int
+    note: str | None
+
+
+class Superset(TypedDict):
+    stage: str
+    input: str
+    note: str | None
 
 
 class CodeChange(TypedDict):
@@ -132,6 +139,7 @@ class TraceResult(TypedDict):
     gaps: list[Gap]
     code_changes: list[CodeChange]
     stages: list[TracedStage]
+    supersets: list[Superset]
     history: History | None
     accounting: list[Account]
     new_data: list[NewData]

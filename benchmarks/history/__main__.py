@@ -16,6 +16,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="Shapes whose name holds this.")
     parser.add_argument("--misses", action="store_true", help="List each wrong answer.")
     parser.add_argument("--home", help="Keeps the imported runs, for the next time.")
+    parser.add_argument("--speed", action="store_true", help="Time a large run instead.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in ("DATABASE_URL", "REDIS_URL"):
@@ -24,9 +25,11 @@ def main() -> None:
         os.environ["DJANGO_SETTINGS_MODULE"] = "lineage_site.settings"
         django.setup()
         import_module("lineage_site.database").ensure_migrated()
-        import_module("benchmarks.history.table").report(
-            options.seeds, options.only, options.misses
-        )
+        if options.speed:
+            import_module("benchmarks.history.speed").report()
+        else:
+            report = import_module("benchmarks.history.table").report
+            report(options.seeds, options.only, options.misses)
 
 
 if __name__ == "__main__":

@@ -42,10 +42,45 @@ def flights(seed: int) -> Shape:
     one, segments, dated = ["flight_id"], ("origin", "carrier"), {"period": "date"}
     valued, on_the_way = {**dated, "value": "seat_miles"}, ("dropped", "duplicated", "changed")
     steps = [
-        Step("flights", one, lambda _: rows, {}, "", "distance", dated, ("never_arrived", "added", "duplicated", "changed"), segments),
+        Step(
+            "flights",
+            one,
+            lambda _: rows,
+            number="distance",
+            fields=dated,
+            faults=("never_arrived", "added", "duplicated", "changed"),
+            segments=segments,
+        ),
         Step("planes", ["tailnum"], lambda _: planes),
-        Step("flown", one, lambda f: f["flights"].drop_nulls("dep_delay"), {"flights": one}, "", "distance", dated, on_the_way, segments),
-        Step("seated", one, seated, {"flown": one, "planes": ["tailnum"]}, "", "seat_miles", valued, on_the_way, segments),
-        Step("capacity", ["date"], lambda f: f["seated"].group_by("date", PERIOD).agg(pl.sum("seat_miles")), {}, "seated", "seat_miles", valued, ("dropped", "changed"), segments),
-    ]  # fmt: skip
+        Step(
+            "flown",
+            one,
+            lambda f: f["flights"].drop_nulls("dep_delay"),
+            links={"flights": one},
+            number="distance",
+            fields=dated,
+            faults=on_the_way,
+            segments=segments,
+        ),
+        Step(
+            "seated",
+            one,
+            seated,
+            links={"flown": one, "planes": ["tailnum"]},
+            number="seat_miles",
+            fields=valued,
+            faults=on_the_way,
+            segments=segments,
+        ),
+        Step(
+            "capacity",
+            ["date"],
+            lambda f: f["seated"].group_by("date", PERIOD).agg(pl.sum("seat_miles")),
+            sums="seated",
+            number="seat_miles",
+            fields=valued,
+            faults=("dropped", "changed"),
+            segments=segments,
+        ),
+    ]
     return Shape("New York flights (real)", steps, days[35:])

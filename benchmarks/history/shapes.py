@@ -1,4 +1,4 @@
-"""Generated pipelines. Each has weekends or nights, growth, noisy days, and filters that always drop."""
+"""Generated pipelines, with weekends or nights, growth, noise, and filters that always drop."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -39,7 +39,7 @@ def shop(
     by: tuple[str, ...] = (),
     runs: bool = False,
 ) -> Shape:
-    """Orders, a filter, a join to daily rates, an inner join that always misses some, and a total."""
+    """Orders, a filter, a join to daily rates, a join that always misses some, and a total."""
     random = np.random.default_rng(seed)
     labels = [f"{_START + timedelta(day):%F}" for day in range(days)]
     day = _stamps(random, labels, a_day * np.resize([1, 1.03, 1, 1.05, 0.97, 0.7, 0.66], days))
@@ -89,14 +89,68 @@ def shop(
     dated, valued = {"period": "day"}, {"period": "day", "value": "usd"}
     is_paid = pl.col("status") == "paid"
     steps = [
-        Step("orders", one, lambda _: orders, number="amount", fields=dated, faults=_AT_A_SOURCE, segments=rows),
+        Step(
+            "orders",
+            one,
+            lambda _: orders,
+            number="amount",
+            fields=dated,
+            faults=_AT_A_SOURCE,
+            segments=rows,
+        ),
         Step("customers", ["customer_id"], lambda _: customers),
-        Step("rates", ["currency", "day"], lambda _: rates, {}, "", "usd", valued, ("never_arrived", "duplicated", "changed"), ["currency"], True),
-        Step("paid", one, lambda f: f["orders"].filter(is_paid), {"orders": one}, "", "amount", dated, (*_ON_THE_WAY, "added"), rows, loosened=lambda f: f["orders"].remove(is_paid)),
-        Step("priced", one, priced, {"paid": one, "rates": ["currency", "day"]}, "", "usd", valued, _ON_THE_WAY, rows),
-        Step("enriched", one, lambda f: f["priced"].join(f["customers"], "customer_id"), {"priced": one, "customers": ["customer_id"]}, "", "usd", valued, _ON_THE_WAY, rows),
-        Step("revenue", [*by, "day"], total, {}, "enriched", "usd", valued, ("dropped", "changed"), (*rows, "tier")),
-    ]  # fmt: skip
+        Step(
+            "rates",
+            ["currency", "day"],
+            lambda _: rates,
+            number="usd",
+            fields=valued,
+            faults=("never_arrived", "duplicated", "changed"),
+            segments=["currency"],
+            is_lookup=True,
+        ),
+        Step(
+            "paid",
+            one,
+            lambda f: f["orders"].filter(is_paid),
+            links={"orders": one},
+            number="amount",
+            fields=dated,
+            faults=(*_ON_THE_WAY, "added"),
+            segments=rows,
+            loosened=lambda f: f["orders"].remove(is_paid),
+        ),
+        Step(
+            "priced",
+            one,
+            priced,
+            links={"paid": one, "rates": ["currency", "day"]},
+            number="usd",
+            fields=valued,
+            faults=_ON_THE_WAY,
+            segments=rows,
+        ),
+        Step(
+            "enriched",
+            one,
+            lambda f: f["priced"].join(f["customers"], "customer_id"),
+            links={"priced": one, "customers": ["customer_id"]},
+            number="usd",
+            fields=valued,
+            faults=_ON_THE_WAY,
+            segments=rows,
+        ),
+        Step(
+            "revenue",
+            [*by, "day"],
+            total,
+            sums="enriched",
+            number="usd",
+            fields=valued,
+            faults=("dropped", "changed"),
+            segments=(*rows, "tier"),
+        ),
+    ]
     return Shape(name, steps, labels[35:], labels if runs else ())
 
 
@@ -150,11 +204,46 @@ def meters(seed: int) -> Shape:
     key, rows, dated = ["meter", "month"], ("district", "use"), {"period": "month"}
     valued = {**dated, "value": "m3"}
     steps = [
-        Step("readings", key, lambda _: readings, {}, "", "index", dated, ("never_arrived", "duplicated", "changed"), rows),
-        Step("screened", key, lambda f: f["readings"].filter(quality="read"), {"readings": key}, "", "index", dated, _ON_THE_WAY, rows),
-        Step("used", key, consumption, {"screened": key, "screened before": ["meter", "_before"]}, "", "m3", valued, _ON_THE_WAY, rows),
-        Step("billed", ["month"], lambda f: f["used"].group_by("month", PERIOD).agg(pl.sum("m3")), {}, "used", "m3", valued, ("dropped", "changed"), rows),
-    ]  # fmt: skip
+        Step(
+            "readings",
+            key,
+            lambda _: readings,
+            number="index",
+            fields=dated,
+            faults=("never_arrived", "duplicated", "changed"),
+            segments=rows,
+        ),
+        Step(
+            "screened",
+            key,
+            lambda f: f["readings"].filter(quality="read"),
+            links={"readings": key},
+            number="index",
+            fields=dated,
+            faults=_ON_THE_WAY,
+            segments=rows,
+        ),
+        Step(
+            "used",
+            key,
+            consumption,
+            links={"screened": key, "screened before": ["meter", "_before"]},
+            number="m3",
+            fields=valued,
+            faults=_ON_THE_WAY,
+            segments=rows,
+        ),
+        Step(
+            "billed",
+            ["month"],
+            lambda f: f["used"].group_by("month", PERIOD).agg(pl.sum("m3")),
+            sums="used",
+            number="m3",
+            fields=valued,
+            faults=("dropped", "changed"),
+            segments=rows,
+        ),
+    ]
     return Shape("meters, monthly", steps, labels[24:])
 
 
@@ -189,10 +278,54 @@ def clicks(seed: int) -> Shape:
     dated, is_person = {"period": "hour"}, pl.col("agent") == "person"
     valued = {**dated, "value": "cents"}
     steps = [
-        Step("web", one, lambda _: web, {}, "", "cents", dated, _AT_A_SOURCE, rows),
-        Step("app", one, lambda _: app, {}, "", "cents", dated, _AT_A_SOURCE, rows),
-        Step("events", one, both, {"web": ["_w"], "app": ["_a"]}, "", "cents", dated, _ON_THE_WAY, rows),
-        Step("human", one, lambda f: f["events"].filter(is_person), {"events": one}, "", "cents", valued, (*_ON_THE_WAY, "added"), rows, loosened=lambda f: f["events"].remove(is_person)),
-        Step("spend", ["hour"], lambda f: f["human"].group_by("hour", PERIOD).agg(pl.sum("cents")), {}, "human", "cents", valued, ("dropped", "changed"), rows),
-    ]  # fmt: skip
+        Step(
+            "web",
+            one,
+            lambda _: web,
+            number="cents",
+            fields=dated,
+            faults=_AT_A_SOURCE,
+            segments=rows,
+        ),
+        Step(
+            "app",
+            one,
+            lambda _: app,
+            number="cents",
+            fields=dated,
+            faults=_AT_A_SOURCE,
+            segments=rows,
+        ),
+        Step(
+            "events",
+            one,
+            both,
+            links={"web": ["_w"], "app": ["_a"]},
+            number="cents",
+            fields=dated,
+            faults=_ON_THE_WAY,
+            segments=rows,
+        ),
+        Step(
+            "human",
+            one,
+            lambda f: f["events"].filter(is_person),
+            links={"events": one},
+            number="cents",
+            fields=valued,
+            faults=(*_ON_THE_WAY, "added"),
+            segments=rows,
+            loosened=lambda f: f["events"].remove(is_person),
+        ),
+        Step(
+            "spend",
+            ["hour"],
+            lambda f: f["human"].group_by("hour", PERIOD).agg(pl.sum("cents")),
+            sums="human",
+            number="cents",
+            fields=valued,
+            faults=("dropped", "changed"),
+            segments=rows,
+        ),
+    ]
     return Shape("clicks, hourly", steps, labels[-120:])

@@ -17,9 +17,7 @@ _SHAPES = (
 
 
 def report(seeds: Sequence[int], only: str, misses: bool) -> None:
-    print(
-        "| Pipeline | Whole segment: stage, kind and segment | A third: stage | Normal periods with findings |"
-    )
+    print("| Pipeline | Whole segment | A third of one | Normal periods with findings |")
     print("|---|---|---|---|")
     everything = []
     for make in (each for each in _SHAPES if only in each.__name__):

@@ -51,6 +51,9 @@ class Edge:
     target: int
     link_count: int | None
     """None where the edge is known and its rows are not."""
+    is_superset: bool = False
+    reason: str = ""
+    """Why it has no links, or too many."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,8 @@ class Stage:
     partition: str = ""
     interval: tuple[datetime, datetime] | None = None
     """That of its pipeline run."""
+    part_of: str = ""
+    """The stage whose intermediate rows these are, such as a subquery's."""
     expects: Expectations = Expectations()
     inputs_without_rows: tuple[str, ...] = ()
     """The datasets that it read at a version for which no rows are recorded."""
@@ -160,3 +165,17 @@ class Record(Protocol):
         self, runs: Sequence[str], kind: str, compute: Callable[[str], Mapping[str, pl.DataFrame]]
     ) -> Profiles:
         """The stored profiles of this kind, fetched together. `compute` makes a missing one."""
+
+
+def whole_of(record: Record, stage: Stage) -> Stage:
+    """The stage that its user knows."""
+    if not stage.part_of:
+        return stage
+    return next(each for each in record.stages_of(stage.run_id) if each.name == stage.part_of)
+
+
+def outer_edges(record: Record, stage: Stage) -> list[Edge]:
+    """Those into the stage, or into its intermediate rows, from other stages."""
+    parts = [each for each in record.stages_of(stage.run_id) if each.part_of == stage.name]
+    inner = {part.id for part in parts}
+    return [edge for each in (stage, *parts) for edge in each.edges if edge.source not in inner]

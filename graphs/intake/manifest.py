@@ -28,6 +28,8 @@ class InputEntry:
     source: str | VersionName
     links: str | None
     watermark: str
+    is_superset: bool
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def read_manifest(folder: Folder) -> Manifest:
     stages = _with_siblings_by_name([_stage(run, stage) for stage in run["stages"]])
     _refuse_repeats(stages)
     _refuse_unknown_rosters(stages)
+    _refuse_stray_parts(stages)
     return Manifest(facts, run["healthy"], _in_order(stages), list(fields.unknown(document))[:20])
 
 
@@ -93,6 +96,8 @@ def _stage(run: dict[str, Any], stage: dict[str, Any]) -> StageEntry:
             or VersionName(via.get("namespace", run["namespace"]), via["dataset"], via["version"]),
             via.get("links"),
             via["watermark"],
+            via["precision"] == "superset",
+            via["reason"],
         )
         for via in stage.get("inputs", [])
     ]
@@ -100,11 +105,7 @@ def _stage(run: dict[str, Any], stage: dict[str, Any]) -> StageEntry:
     is_source = not inputs and kind == Dataset.Type.SOURCE
     facts = StageFacts(
         name=stage["name"],
-        writes=VersionName(
-            stage.get("namespace", run["namespace"]),
-            stage.get("dataset", f"{run['pipeline']}.{stage['name']}"),
-            stage.get("version", run["run"]),
-        ),
+        writes=_written_by(run, stage),
         layout=Layout(
             key=tuple(stage["key"]),
             value=stage.get("value"),
@@ -126,9 +127,43 @@ def _stage(run: dict[str, Any], stage: dict[str, Any]) -> StageEntry:
         contract_version=stage["contract_version"],
         corrects=stage["corrects"],
         expects=Expectations(stage["roster"], tuple(map(_control, stage["controls"]))),
+        part_of=stage["part_of"],
+        derivation=_derivation(run, stage),
     )
     spelling = Spelling(*(stage.get(name, run.get(name)) for name in ("dates", "decimal")))
     return StageEntry(facts, stage["rows"], spelling, inputs)
+
+
+def _written_by(run: dict[str, Any], stage: dict[str, Any]) -> VersionName:
+    return VersionName(
+        stage.get("namespace", run["namespace"]),
+        stage.get("dataset", f"{run['pipeline']}.{stage['name']}"),
+        stage.get("version", run["run"]),
+    )
+
+
+def _derivation(run: dict[str, Any], stage: dict[str, Any]) -> dict[str, list[dict[str, object]]]:
+    stages = {each["name"]: each for each in run["stages"]}
+
+    def origin(of: dict[str, Any], expression: str) -> dict[str, object]:
+        if of["stage"] not in stages:
+            problem = (
+                f"a column of {stage['name']!r} derives from {of['stage']!r}, which is no stage."
+            )
+            raise BadFile(MANIFEST, problem)
+        step = {
+            "type": of["kind"].upper(),
+            "subtype": None,
+            "description": expression,
+            "masking": None,
+        }
+        name = _written_by(run, stages[of["stage"]]).name
+        return {**name._asdict(), "field": of["column"], "transformations": [step]}
+
+    return {
+        each["column"]: [origin(of, each["expression"]) for of in each["inputs"]]
+        for each in stage["derivation"]
+    }
 
 
 def _control(given: dict[str, Any]) -> Control:
@@ -143,6 +178,20 @@ def _refuse_unknown_rosters(stages: list[StageEntry]) -> None:
         if facts.expects.roster not in names - {facts.name}:
             problem = f"the roster of {facts.name!r}, {facts.expects.roster!r}, is no other stage."
             raise BadFile(MANIFEST, problem)
+
+
+def _refuse_stray_parts(stages: list[StageEntry]) -> None:
+    """Intermediate rows stay inside their stage, so that pages can fold them into it."""
+    whole_of = {stage.facts.name: stage.facts.part_of for stage in stages}
+    for stage in stages:
+        name, whole = stage.facts.name, stage.facts.part_of
+        if whole and (whole_of.get(whole) != "" or stage.facts.served):
+            problem = f"{name!r} is part of {whole!r}, which must be a stage and no part itself."
+            raise BadFile(MANIFEST, f"{problem} A part cannot be served.")
+        for via in (via for via in stage.inputs if isinstance(via.source, str)):
+            if (theirs := whole_of.get(str(via.source))) and theirs != (whole or name):
+                problem = f"{name!r} reads {via.source!r}, which is part of {theirs!r}."
+                raise BadFile(MANIFEST, problem)
 
 
 def _with_siblings_by_name(stages: list[StageEntry]) -> list[StageEntry]:

@@ -19,6 +19,7 @@ from lineage_core.api.serializers import (
     InstantField,
     LongNameField,
     NameField,
+    TextField,
     WebAddressField,
 )
 
@@ -105,12 +106,26 @@ class InputFields(Fields):
     version = NameField(required=False)
     links = FileField(required=False)
     watermark = NameField(default="", allow_blank=True)
+    precision = WordField(["exact", "superset"], default="exact")
+    reason = TextField(default="", allow_blank=True)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         named = {"stage", "namespace", "dataset", "version"} & set(attrs)
         if named not in ({"stage"}, {"dataset", "version"}, {"namespace", "dataset", "version"}):
             raise serializers.ValidationError('Give either "stage", or "dataset" and "version".')
         return attrs
+
+
+class OriginFields(Fields):
+    stage = NameField()
+    column = AddressField()
+    kind = WordField(["direct", "indirect"], default="direct")
+
+
+class DerivationFields(Fields):
+    column = AddressField()
+    expression = serializers.CharField(default="", allow_blank=True)
+    inputs = OriginFields(many=True, default=list)
 
 
 class ControlFields(Fields):
@@ -152,6 +167,8 @@ class StageFields(SpellingFields):
     contract_version = NameField(default="", allow_blank=True)
     corrects = NameField(default="", allow_blank=True)
     code_version = NameField(default="", allow_blank=True)
+    part_of = NameField(default="", allow_blank=True)
+    derivation = DerivationFields(many=True, default=list)
     roster = NameField(default="", allow_blank=True)
     controls = ControlFields(many=True, default=list, max_length=limits.CONTROLS_PER_STAGE)  # type: ignore[call-arg]
 

@@ -132,8 +132,9 @@ class _Reader:
         )
 
     def _input(self, entry: StageEntry, via: InputEntry) -> InputDraft:
+        told = via.source, via.watermark, via.is_superset, via.reason
         if via.links is None:
-            return InputDraft(via.source, via.watermark)
+            return InputDraft(*told)
         children, parents = self._keys[entry.facts.name], self._keys_of(via.source)
         keys = children.link_columns("out_") | parents.link_columns("in_")
         table = read_links(via.links, self._read(via.links), keys=keys, spelling=entry.spelling)
@@ -142,7 +143,7 @@ class _Reader:
         links = union(pack(children.positions(table, "out_"), parents.positions(table, "in_")))
         digest = hashlib.sha256(links.astype("<i8").data).hexdigest()
         blocks = tuple(codec.pack_links(links))
-        return InputDraft(via.source, via.watermark, len(links), digest, blocks)
+        return InputDraft(*told, len(links), digest, blocks)
 
     def _keys_of(self, source: str | VersionName) -> _Keys:
         if isinstance(source, VersionName) and source not in self._keys:

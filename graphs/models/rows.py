@@ -26,6 +26,7 @@ class RowSet(models.Model):
     value = models.TextField(default="")
     period = models.TextField(default="")
     tolerance = models.FloatField(null=True)
+    part_of = models.TextField(default="", help_text="The stage whose intermediate rows these are.")
     roster = models.TextField(default="", help_text="The stage whose keys it should hold.")
     controls = models.JSONField(default=list, help_text="Each has a period, rows and a total.")
     row_count = models.PositiveBigIntegerField()

@@ -129,15 +129,35 @@ class Read(models.Model):
         return Evidence(why) if why else None
 
 
+class EdgeQuerySet(models.QuerySet["Edge"]):
+    def of_versions(self) -> "EdgeQuerySet":
+        return self.exclude(joins=Edge.Joins.ROWS)
+
+    def of_rows(self) -> "EdgeQuerySet":
+        return self.exclude(joins=Edge.Joins.VERSIONS).filter(declared=False)
+
+
 class Edge(models.Model):
     """Someone stated that `source` went into `target`. Row links, if any, hang from it."""
 
+    class Joins(models.TextChoices):
+        """A stage's intermediate rows matter to traces. The graph of versions goes around them."""
+
+        BOTH = "both"
+        ROWS = "rows", "to or from intermediate rows"
+        VERSIONS = "versions", "around intermediate rows"
+
+    joins = models.CharField(max_length=8, choices=Joins, default=Joins.BOTH)
     run = models.ForeignKey(Run, models.PROTECT, related_name="edges")
     source = models.ForeignKey(Version, models.PROTECT, related_name="edges_out")
     target = models.ForeignKey(Version, models.PROTECT, related_name="edges_in")
     declared = models.BooleanField(default=False, help_text="By API, and not by a run folder.")
     watermark = models.TextField(default="")
     link_count = models.PositiveBigIntegerField(null=True, help_text="Null: none were recorded.")
+    is_superset = models.BooleanField(default=False, help_text="It may link rows that were unused.")
+    reason = models.TextField(default="", help_text="Why it has no links, or too many.")
+
+    objects = EdgeQuerySet.as_manager()
 
     class Meta:
         constraints = [

@@ -57,7 +57,7 @@ class StoredRecord:
         return self._runs[run_id]
 
     def readers(self, stage: Stage) -> Sequence[Stage]:
-        edges = models.Edge.objects.filter(source=stage.id, declared=False).order_by("pk")
+        edges = models.Edge.objects.of_rows().filter(source=stage.id).order_by("pk")
         targets = edges.values_list("target", flat=True)[: limits.STAGES_PER_JOURNEY]
         return [self.stage(target) for target in targets]
 
@@ -146,9 +146,10 @@ def _read_blocks(digests: Sequence[str]) -> list[bytes]:
 
 def _load_stages(run_id: str) -> list[Stage]:
     edges = defaultdict(list)
-    stored = models.Edge.objects.filter(run__parent__uid=run_id, declared=False).order_by("pk")
+    stored = models.Edge.objects.of_rows().filter(run__parent__uid=run_id).order_by("pk")
     for edge in stored:
-        edges[edge.target_id].append(Edge(edge.pk, edge.source_id, edge.target_id, edge.link_count))
+        told = edge.link_count, edge.is_superset, edge.reason
+        edges[edge.target_id].append(Edge(edge.pk, edge.source_id, edge.target_id, *told))
     row_sets = (
         models.RowSet.objects.filter(version__run__parent__uid=run_id)
         .select_related("version__dataset", *(f"version__run__{each}" for each in _OF_A_STAGE))
@@ -208,6 +209,7 @@ def _stage(
         edges=tuple(edges),
         partition=version.partitions[0]["partition"] if version.partitions else "",
         interval=run.interval,
+        part_of=rows.part_of,
         expects=Expectations(rows.roster, tuple(Control(**each) for each in rows.controls)),
         inputs_without_rows=tuple(without_rows),
     )

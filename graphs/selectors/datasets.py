@@ -90,7 +90,9 @@ def readers_of(dataset: Dataset) -> QuerySet[Job]:
     """Those of today's graph, and those that write nothing."""
     today = Q(run__outputs__is_current=True) | Q(run__outputs__isnull=True)
     reads = Read.objects.filter(today, dataset__group=dataset.group_id)
-    edges = Edge.objects.filter(source__dataset__group=dataset.group_id, target__is_current=True)
+    edges = Edge.objects.of_versions().filter(
+        source__dataset__group=dataset.group_id, target__is_current=True
+    )
     declared = Declaration.objects.filter(source__group=dataset.group_id)
     return _jobs(reads.values("run__job"), edges.values("run__job"), declared.values("job"))
 

@@ -53,7 +53,7 @@ class StoredHistory:
         near, far = ("target", "source") if upstream else ("source", "target")
         ends = [f"{end}__{part}" for end in (near, far) for part in ("dataset__group", "whole")]
         for batch in batches(versions):
-            edges = Edge.objects.filter(**{f"{near}__whole__in": batch})
+            edges = Edge.objects.of_versions().filter(**{f"{near}__whole__in": batch})
             for *ids, declared in edges.values_list(*ends, "declared"):
                 why = Evidence.DECLARED_LINK if declared else Evidence.RUN_FOLDER
                 yield Link(Node(*ids[:2]), Node(*ids[2:]), True, why)

@@ -152,7 +152,8 @@ def inputs_of(run: Run) -> list[Input]:
         found = sorted(timeline.seen_by(reading).items(), reverse=True)
         seen[pk] = [(timeline.writes[index].id, certain) for index, certain in found]
     edges = (
-        Edge.objects.filter(run__in=own)
+        Edge.objects.of_versions()
+        .filter(run__in=own)
         .exclude(source__run__in=own)
         .exclude(link_count=None, declared=False, source__is_copy=False)  # These are reads too.
         .select_related("source__dataset")

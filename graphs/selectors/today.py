@@ -41,7 +41,8 @@ def dependencies(**among: Sequence[UUID]) -> Iterator[Dependency]:
         if why := Read.evidence(feeds, output):
             yield Dependency._make([*ends, why, False])
     paths = "source__dataset__group", "target__dataset__group", "run__job"
-    for *ends, by_api in rows(Edge.objects.all(), paths, "declared", target__is_current=True):
+    edges = Edge.objects.of_versions()
+    for *ends, by_api in rows(edges, paths, "declared", target__is_current=True):
         why = Evidence.DECLARED_LINK if by_api else Evidence.RUN_FOLDER
         yield Dependency._make([*ends, why, False])
     for row in rows(

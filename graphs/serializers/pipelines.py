@@ -6,7 +6,7 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from graphs.analysis.record import Edge, Stage
+from graphs.analysis.record import Edge, Stage, outer_edges
 from graphs.models import Job
 from lineage_core.api.serializers import NameField
 from lineage_core.pages import absolute_url
@@ -43,6 +43,8 @@ class StageInput(StageOutput):
     run_id = serializers.CharField()
     run_url = serializers.SerializerMethodField()
     links = serializers.SerializerMethodField()
+    precision = serializers.SerializerMethodField()
+    reason = serializers.SerializerMethodField()
 
     def get_run_url(self, source: Stage) -> str:
         return absolute_url(reverse("run", args=[source.run_id]), self.context["request"])
@@ -50,6 +52,14 @@ class StageInput(StageOutput):
     def get_links(self, source: Stage) -> int | None:
         edge: Edge = self.context["edge"]
         return edge.link_count
+
+    def get_precision(self, source: Stage) -> str | None:
+        edge: Edge = self.context["edge"]
+        return None if edge.link_count is None else "superset" if edge.is_superset else "exact"
+
+    def get_reason(self, source: Stage) -> str | None:
+        edge: Edge = self.context["edge"]
+        return edge.reason or None
 
 
 class StageSerializer(StageOutput):
@@ -66,5 +76,5 @@ class StageSerializer(StageOutput):
         record = self.context["record"]
         return [
             StageInput(record.stage(edge.source), context={**self.context, "edge": edge}).data
-            for edge in stage.edges
+            for edge in outer_edges(record, stage)
         ]

@@ -91,7 +91,7 @@ class RunDetailSerializer(RunSerializer):
     @extend_schema_field(StageSerializer(many=True))
     def get_stages(self, run: Run) -> Any:
         record = StoredRecord()
-        stages = record.stages_of(run.uid) if run.is_pipeline else []
+        stages = [s for s in record.stages_of(run.uid) if not s.part_of] if run.is_pipeline else []
         return StageSerializer(stages, many=True, context={**self.context, "record": record}).data
 
 

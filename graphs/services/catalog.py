@@ -17,6 +17,7 @@ from lineage_core.batches import batches
 N = TypeVar("N", Job, Dataset)
 
 SYMLINK, SYMLINKS_DELETED = "symlink ", "symlinks deleted"
+PART = "part"
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,10 @@ def _merged(model: type[N], statements: list[Statement]) -> list[N]:
 
 
 def _is_incidental(row: Job | Dataset) -> bool:
-    """dbt reports each statement as a job, and gives each test an output."""
+    """dbt reports each statement as a job, and gives each test an output. Parts are no outputs."""
     if isinstance(row, Job):
-        return row.stated.get("kind") == "dbt sql"
-    return "dbt_test__audit." in row.name.lower()
+        return row.stated.get("kind") in ("dbt sql", PART)
+    return bool(row.stated.get(PART)) or "dbt_test__audit." in row.name.lower()
 
 
 def _aliases(dataset: Dataset) -> Iterator[Alias]:

@@ -58,6 +58,9 @@ class StageFacts:
     contract_version: str
     corrects: str
     expects: Expectations
+    part_of: str
+    derivation: dict[str, list[dict[str, object]]]
+    """The inputs of each column, in the shape of OpenLineage's."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ class InputDraft:
     source: str | VersionName
     """A stage of this run, or a version that another run wrote."""
     watermark: str
+    is_superset: bool
+    reason: str
     link_count: int | None = None
     link_digest: str = ""
     blocks: tuple[PackedLinks, ...] = ()
@@ -110,7 +115,7 @@ class RunDraft:
 
 def _input_text(via: InputDraft) -> str:
     source = via.source if isinstance(via.source, str) else _given(via.source)
-    return _text([source, via.watermark, via.link_digest])
+    return _text([source, via.watermark, via.link_digest, via.is_superset, via.reason])
 
 
 def _given(facts: RunFacts | StageFacts | VersionName) -> dict[str, object]:

@@ -21,7 +21,7 @@ from graphs.models import (
     Version,
 )
 from graphs.selectors.versions import UnknownVersion, version_with_rows
-from graphs.services.catalog import Statement, catalog_note, documents_store
+from graphs.services.catalog import PART, Statement, catalog_note, documents_store
 from graphs.services.derived import derived_refresh
 from graphs.services.drafts import InputDraft, RunDraft, RunFacts, StageDraft, VersionName
 from graphs.services.links import refuse_if_built_on_itself
@@ -45,12 +45,15 @@ def run_publish(draft: RunDraft, actor: str) -> Run:
         healthy=draft.healthy,
     )
     written: dict[str, Version] = {}
+    parts = {stage.facts.name for stage in draft.stages if stage.facts.part_of}
     for stage in draft.stages:
         sources = [_source(via, written) for via in stage.inputs]
         stage_run = _record_stage_run(run, facts, stage, sources)
         version = written[stage.facts.name] = _record_version(stage_run, stage)
         _record_rows(version, stage)
-        _record_inputs(version, stage, sources)
+        _record_inputs(version, stage, sources, parts)
+    for stage in (stage for stage in draft.stages if stage.facts.part_of):
+        _go_around(stage, written, parts)
     derived_refresh({version.dataset_id for version in written.values()})
     _refuse_cycles(run)
     audit(actor=actor, action="run.record", subject=run, run_id=run.uid, healthy=run.healthy)
@@ -65,12 +68,14 @@ def _statements(draft: RunDraft) -> Iterator[Statement]:
     for stage in draft.stages:
         told = stage.facts
         owner = {"stage owner": told.owner or None}
-        yield Statement(Job, _job_of(facts, stage), stamp, {"kind": "stage", **owner})
+        kind = PART if told.part_of else "stage"
+        yield Statement(Job, _job_of(facts, stage), stamp, {"kind": kind, **owner})
         described = {
             "stage type": told.type,
             "stage criticality": told.criticality,
             "served": told.served,
             "stage schema": _schema(stage),
+            PART: bool(told.part_of),
         }
         about = {"copied": True} if told.is_copy else described | owner
         yield Statement(Dataset, told.writes.name, stamp, about)
@@ -128,7 +133,8 @@ def _record_stage_run(
 
 def _record_version(run: Run, stage: StageDraft) -> Version:
     facts, schema = stage.facts, _schema(stage)
-    documents_store([schema])
+    derivation = Document.of(facts.derivation and {"columns": facts.derivation, "whole": []})
+    documents_store([schema, derivation])
     version = Version.written_by(
         run,
         facts.writes.name.id,
@@ -136,6 +142,7 @@ def _record_version(run: Run, stage: StageDraft) -> Version:
         fingerprint=stage.fingerprint,
         row_count=stage.row_count,
         schema=schema,
+        derivation=derivation,
         mode=facts.mode,
         mode_evidence="the run folder",
         partitions=[{"partition": facts.partition}] if facts.partition else [],
@@ -160,6 +167,7 @@ def _record_rows(version: Version, stage: StageDraft) -> None:
         value=layout.value or "",
         period=layout.period or "",
         tolerance=layout.tolerance,
+        part_of=stage.facts.part_of,
         roster=stage.facts.expects.roster,
         controls=[asdict(control) for control in stage.facts.expects.controls],
         row_count=stage.row_count,
@@ -189,7 +197,9 @@ def _source(via: InputDraft, written: dict[str, Version]) -> Version | None:
         return None
 
 
-def _record_inputs(version: Version, stage: StageDraft, sources: list[Version | None]) -> None:
+def _record_inputs(
+    version: Version, stage: StageDraft, sources: list[Version | None], parts: set[str]
+) -> None:
     def read(of: VersionName, evidence: Evidence, **fields: object) -> None:
         feeds = {str(version.dataset_id): evidence}
         Read.objects.create(run=version.run, dataset_id=of.name.id, feeds=feeds, **fields)
@@ -199,7 +209,8 @@ def _record_inputs(version: Version, stage: StageDraft, sources: list[Version | 
         read(stage.facts.writes, Evidence.COPY, version=named)
     for via, source in zip(stage.inputs, sources, strict=True):
         if source:
-            _record_edge(source, version, via)
+            is_inner = stage.facts.name in parts or via.source in parts
+            _record_edge(source, version, via, Edge.Joins.ROWS if is_inner else Edge.Joins.BOTH)
         # Links say exactly what was read. Without them, it is the dataset as of that version.
         exact = via.link_count is not None or (source and source.is_copy)
         if isinstance(via.source, VersionName) and not exact:
@@ -207,13 +218,27 @@ def _record_inputs(version: Version, stage: StageDraft, sources: list[Version | 
             read(via.source, Evidence.RUN_FOLDER, **told, without_rows=source is None)
 
 
-def _record_edge(source: Version, target: Version, via: InputDraft) -> None:
+def _go_around(part: StageDraft, written: dict[str, Version], parts: set[str]) -> None:
+    """What intermediate rows were built from, their stage was."""
+    whole = written[part.facts.part_of]
+    for via in (via for via in part.inputs if via.source not in parts):
+        if source := _source(via, written):
+            around = {"run": whole.run, "joins": Edge.Joins.VERSIONS}
+            Edge.objects.get_or_create(source=source, target=whole, defaults=around)
+    feeds = {str(whole.dataset_id): Evidence.RUN_FOLDER}
+    Read.objects.filter(run=written[part.facts.name].run).update(run=whole.run, feeds=feeds)
+
+
+def _record_edge(source: Version, target: Version, via: InputDraft, joins: str) -> None:
     edge = Edge.objects.create(
         run=target.run,
         source=source,
         target=target,
         watermark=via.watermark,
         link_count=via.link_count,
+        is_superset=via.is_superset,
+        reason=via.reason,
+        joins=joins,
     )
     LinkBlock.objects.bulk_create(
         LinkBlock(

@@ -23,13 +23,25 @@ FAULTS = {
     "a till sent too much": ("sales", more, "added", APP, "row_count"),
     "a till sent twice": ("sales", repeat(**APP), "duplicated", APP, "accounting"),
     "a unit changed": ("sales", alter("kilos", lambda k: k * 1000, **APP), "changed", APP, "level"),
-    "cells came empty": ("sales", alter("kilos", lambda k: None, **APP), "changed", APP, "null_rate"),
+    "cells came empty": (
+        "sales",
+        alter("kilos", lambda k: None, **APP),
+        "changed",
+        APP,
+        "null_rate",
+    ),
     "a price is missing": ("prices", lose(**PLUM), "never_arrived", PLUM, "recurring_keys"),
     "a price came twice": ("prices", repeat(**PLUM), "duplicated", PLUM, "accounting"),
-    "a filter drops a pair": ("paid", lose(**APP, shop="east"), "dropped", APP | {"shop": "east"}, "accounting"),
+    "a filter drops a pair": (
+        "paid",
+        lose(**APP, shop="east"),
+        "dropped",
+        APP | {"shop": "east"},
+        "accounting",
+    ),
     "a formula broke": ("priced", alter("eur", lambda e: e / 2, **PLUM), "changed", PLUM, "level"),
     "the sum is wrong": ("takings", alter("eur", lambda e: e * 1.2), "changed", {}, "level"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("title", FAULTS)

@@ -20,13 +20,19 @@ def flat(period):
 @pytest.mark.parametrize(
     ("periods", "alike"),
     [
-        ([f"{day}T{hour:02}:00:00Z" for day in days(4) for hour in range(0, 24, 3)], "the same hour on like days"),
+        (
+            [f"{day}T{hour:02}:00:00Z" for day in days(4) for hour in range(0, 24, 3)],
+            "the same hour on like days",
+        ),
         ([f"{2024 + month // 12}-{month % 12 + 1:02}" for month in range(14)], "the months before"),
-        ([f"{2024 + month // 12}-{month % 12 + 1:02}-01" for month in range(14)], "the months before"),
+        (
+            [f"{2024 + month // 12}-{month % 12 + 1:02}-01" for month in range(14)],
+            "the months before",
+        ),
         ([f"week {week}" for week in range(1, 13)], "the periods before"),
     ],
     ids=["hours", "months", "first days", "other"],
-)  # fmt: skip
+)
 def test_periods_of_any_length(lab, periods, alike):
     run = lab.record(tills(periods, size=flat, sales=lose(**APP, day=periods[-1])))
     answer = lab.trace(run, "takings", periods[-1:])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from graphs.analysis.journey import Place, Stop, exactly, journey_of, places_of
 from graphs.analysis.pairs import Pairs
-from graphs.analysis.record import Stage
+from graphs.analysis.record import Stage, whole_of
 from graphs.intake.tables.cells import canonical_key
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
@@ -52,7 +52,9 @@ class Search:
 def journeys_in(*, run: Run, key: Sequence[str], stage: str | None = None) -> Search:
     record, parts = StoredRecord(), canonical_key(key)
     stages = (
-        [pair_for(Pairs(record), run, None, stage).stage] if stage else record.stages_of(run.uid)
+        [pair_for(Pairs(record), run, None, stage).stage]
+        if stage
+        else [each for each in record.stages_of(run.uid) if not each.part_of]
     )
     if places := places_of(record, stages, parts):
         return Search([_journey(record, place) for place in places[:FOLLOWED]], places[FOLLOWED:])
@@ -65,7 +67,9 @@ def _journey(record: StoredRecord, place: Place) -> Journey:
     stops, ended = journey_of(record, place)
     runs = {stop.stage.run_id for stop in stops}
     served = {stage.id for run in runs for stage in served_stages(record, run)}
-    steps = [_step(record, stop, stop is stops[0], stop.stage.id in served) for stop in stops]
+    # A stage speaks for its intermediate rows, unless the journey ended among them.
+    last = {whole_of(record, stop.stage).id: stop for stop in stops}
+    steps = [_step(record, stop, stop is stops[0], id_ in served) for id_, stop in last.items()]
     return Journey(place.key, steps, ended and not any(stop.unlinked for stop in stops))
 
 
@@ -78,4 +82,4 @@ def _step(record: StoredRecord, stop: Stop, is_first: bool, served: bool) -> Ste
         )
     rows = RowList(Pairs(record).of([stop.stage], None), stop.positions)[:_ROWS_SHOWN]
     names = [source.name for source in inputs]
-    return Step(stop.stage, outcome, names, len(stop.positions), rows, served)
+    return Step(whole_of(record, stop.stage), outcome, names, len(stop.positions), rows, served)

@@ -88,6 +88,7 @@ def served_stages(record: Record, run_id: str) -> list[Stage]:
     read = {edge.source for stage in stages for edge in stage.edges}
     rosters = {stage.expects.roster for stage in stages}
     leaves = [stage for stage in stages if stage.id not in read and stage.name not in rosters]
+    leaves = [stage for stage in leaves if not stage.part_of]
     return [stage for stage in stages if stage.served] or leaves or list(stages[-1:])
 
 

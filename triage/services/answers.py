@@ -1,16 +1,17 @@
 """Turns the outcome of a walk into the answer that is stored."""
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import chain, count
 
 from graphs.analysis import browse
 from graphs.analysis.diff import Status
 from graphs.analysis.findings import Finding, loss_of
-from graphs.analysis.gaps import Gap
+from graphs.analysis.gaps import Gap, Reason
 from graphs.analysis.ids import Ids
 from graphs.analysis.owners import owners_of
-from graphs.analysis.pairs import Pair
-from graphs.analysis.record import Stage
+from graphs.analysis.pairs import Pair, Pairs
+from graphs.analysis.record import Stage, whole_of
 from graphs.analysis.rules import Kind
 from graphs.analysis.segments import Segment, segment_of
 from graphs.analysis.twin import Outcome, Verdict
@@ -27,7 +28,7 @@ _PERIODS_SHOWN = 12
 
 class Answer:
     def __init__(self, record: StoredRecord, run: Run, outcome: Outcome, groups: Groups) -> None:
-        self._run, self._outcome, self._groups = run, outcome, groups
+        self._record, self._run, self._outcome, self._groups = record, run, outcome, groups
         self._owners = owners_of(record.loaded)
         self._own_names = {stage.name for stage in record.stages_of(run.uid)}
         stages = (visit.pair.stage for visit in outcome.visits)
@@ -39,11 +40,12 @@ class Answer:
 
     def result(self, target: Pair, row: Ids, scope: Segment) -> results.TraceResult:
         outcome = self._outcome
-        counts = {self._label(visit.pair): len(visit.looked_at) for visit in outcome.visits}
+        visits = [visit for visit in outcome.visits if not visit.pair.stage.part_of]
+        counts = {self._label(visit.pair): len(visit.looked_at) for visit in visits}
         plain = outcome.verdict in (Verdict.SAME, Verdict.NO_BASELINE)
         found = next(iter(browse.rows_of(target, row)), None)
         loss = loss_of(outcome.findings)
-        opened = (visit.pair for visit in outcome.visits if len(visit.opened))
+        opened = (visit.pair for visit in visits if len(visit.opened))
         changes = (code_change(pair, self._label(pair)) for pair in opened)
         return {
             "against": "twin",
@@ -55,14 +57,15 @@ class Answer:
             "value_column": target.layout.value,
             "baseline_value_column": target.baseline_layout.value if target.compared else None,
             "findings": [self._finding(finding, scope) for finding in outcome.findings],
-            "loss_stage": self._label(loss.pair) if loss else None,
+            "loss_stage": self.place(loss.pair)["stage"] if loss else None,
             "for_supplier": outcome.for_supplier,
             "looked_at": {target.stage.name: 1} if outcome.verdict == Verdict.SAME else counts,
             "ancestors": counts if plain else None,
             "rows_in_run": self._run.row_count,
             "gaps": [self.gap(gap) for gap in outcome.gaps],
             "code_changes": [change for change in changes if change],
-            "stages": [self.stage(visit) for visit in reversed(outcome.visits)],
+            "stages": [self.stage(visit) for visit in reversed(visits)],
+            "supersets": list(self._supersets()),
             "history": None,
             "accounting": [],
             "new_data": [],
@@ -86,8 +89,17 @@ class Answer:
             self._labels[pair] = next(name for name in chain(names, numbered) if name not in taken)
         return self._labels[pair]
 
-    def place(self, pair: Pair) -> results.Place:
-        stage = pair.stage
+    def _whole(self, pair: Pair) -> Pair:
+        """Intermediate rows are reached through their stage, and answer to its name."""
+        whole = whole_of(self._record, pair.stage)
+        if whole is pair.stage:
+            return pair
+        pairs = (visit.pair for visit in self._outcome.visits)
+        reached = (each for each in pairs if whole in (*each.now_stages, *each.baseline_stages))
+        return next(reached, None) or Pairs(self._record).of([whole], None)
+
+    def place(self, part: Pair) -> results.Place:
+        stage = (pair := self._whole(part)).stage
         return {
             "stage": self._label(pair),
             "pipeline": stage.pipeline,
@@ -105,7 +117,7 @@ class Answer:
         few_periods = len(periods) <= _PERIODS_SHOWN and not periods.has_nulls()
         return {
             **self.place(finding.pair),
-            "version_id": finding.pair.stage.uid,
+            "version_id": self._whole(finding.pair).stage.uid,
             "baseline_run_id": next((s.run_id for s in finding.pair.baseline_stages[-1:]), None),
             "kind": finding.kind,
             "count": len(finding.ids),
@@ -128,7 +140,23 @@ class Answer:
             "input": self._label(gap.input) if isinstance(gap.input, Pair) else gap.input,
             "input_dataset": _foreign_dataset(gap),
             "count": int(gap.rows.sum()),
+            "note": _note(gap),
         }
+
+    def _inputs(self, visit: Visit) -> Iterator[str]:
+        for source in (parents.input.pair for parents in visit.parents if len(parents.parent)):
+            if source.stage.part_of:
+                for inner in (each for each in self._outcome.visits if each.pair is source):
+                    yield from self._inputs(inner)
+            else:
+                yield self._label(source)
+
+    def _supersets(self) -> Iterator[results.Superset]:
+        for visit in self._outcome.visits:
+            for via in (parents.input for parents in visit.parents if len(parents.parent)):
+                for edge in (edge for edge in via.now if edge.is_superset):
+                    stage, source = self.place(visit.pair)["stage"], self._label(via.pair)
+                    yield {"stage": stage, "input": source, "note": edge.reason or None}
 
     def stage(self, visit: Visit) -> results.TracedStage:
         pair = visit.pair
@@ -142,9 +170,18 @@ class Answer:
             "extent": wording.stage_extent_text(present=present, missing=missing, rows=rows),
             "differ": int((pair.diff.status(visit.looked_at) != Status.SAME).sum()),
             "within_band": self._outcome.within_band(visit),
-            "inputs": [self._label(p.input.pair) for p in visit.parents if len(p.parent)],
+            "inputs": list(dict.fromkeys(self._inputs(visit))),
             "groups": self._groups.by_status(pair, visit.looked_at),
         }
+
+
+def _note(gap: Gap) -> str | None:
+    """What the pipeline itself said of the links that it could not record."""
+    sources = {s.id for s in gap.input.now_stages} if isinstance(gap.input, Pair) else None
+    edges = (edge for stage in gap.pair.now_stages for edge in stage.edges)
+    about = (edge for edge in edges if sources is None or edge.source in sources)
+    explains = gap.reason in (Reason.LINKS_MISSING, Reason.ROWS_UNLINKED)
+    return next((edge.reason for edge in about if edge.reason and explains), None)
 
 
 def _foreign_dataset(gap: Gap) -> str | None:

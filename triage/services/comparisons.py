@@ -40,6 +40,7 @@ def comparison_request(*, run: Run, baseline: str | None = None) -> Comparison:
 
 def comparison_answer(*, comparison: Comparison, progress: Progress) -> None:
     pairs = between_runs(StoredRecord(), comparison.run.uid, comparison.baseline.uid)
+    pairs = [pair for pair in pairs if not pair.stage.part_of]
     groups, stages = Groups(comparison), []
     for done, pair in enumerate(pairs):
         progress(f"Comparing {pair.stage.name}", done / len(pairs))

@@ -14,7 +14,7 @@ from graphs.analysis.history.timeframe import Timeframe
 from graphs.analysis.history.trace import Explanation, Series
 from graphs.analysis.ids import as_ids
 from graphs.analysis.pairs import Pair, Pairs
-from graphs.analysis.record import Stage
+from graphs.analysis.record import Stage, whole_of
 from graphs.analysis.rules import Kind
 from graphs.analysis.twin import Verdict
 from graphs.analysis.walk import Visit
@@ -85,7 +85,7 @@ class HistoryAnswer:
         has_series = len(shown) == len(time.slots) > 1
         return {
             **self._answer.place(self._pair(signal.stage)),
-            "version_id": signal.stage.uid,
+            "version_id": whole_of(self._pairs.record, signal.stage).uid,
             "baseline_run_id": None,
             "kind": signal.kind,
             "count": behind.count,
@@ -109,11 +109,12 @@ class HistoryAnswer:
     def _draw(self, cause: Cause, finding: results.Finding) -> None:
         """No link leads to a stage none of whose rows came, so the walk has not reached it."""
         stages, stage = self._result["stages"], cause.signal.stage
-        for part in (*cause.part.below, cause.part):
+        path = [part for part in (*cause.part.below, cause.part) if not part.stage.part_of]
+        for part in path:
             unreached = self._answer.stage(Visit(self._pair(part.stage), as_ids(), as_ids()))
             if all(each["stage"] != unreached["stage"] for each in stages):
                 stages.insert(0, unreached)
-        self._wire([*cause.part.below, cause.part])
+        self._wire(path)
         for source in (self._pairs.record.stage(edge.source) for edge in stage.edges):
             if source.run_id != stage.run_id and finding["evidence"] != "accounting":
                 beyond: results.Gap = {
@@ -122,6 +123,7 @@ class HistoryAnswer:
                     "input": source.name,
                     "input_dataset": source.dataset,
                     "count": finding["count"],
+                    "note": None,
                 }
                 self._result["gaps"].append(beyond)
 
@@ -159,7 +161,9 @@ def _history(survey: Survey, series: Series) -> results.History:
         "high": _number(series.high[-1]),
         "is_off": series.is_off,
         "points": points,
-        "stages_unchecked": sorted({part.stage.name for part in survey.parts if not part.cube}),
+        "stages_unchecked": sorted(
+            {part.stage.name for part in survey.parts if not (part.cube or part.stage.part_of)}
+        ),
     }
 
 
@@ -176,6 +180,7 @@ def _accounting(survey: Survey) -> list[results.Account]:
             ],
         }
         for stage, rows, usual_rows, repeats, losses in accounts(survey)
+        if not stage.part_of
     ]
 
 

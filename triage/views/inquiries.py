@@ -7,6 +7,7 @@ from django.utils.http import urlencode
 
 from graphs.analysis.names import Name
 from graphs.analysis.owners import owners_of
+from graphs.analysis.record import outer_edges
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
 from graphs.selectors.jobs import run_by_id
@@ -102,7 +103,9 @@ def stage_panel(request: HttpRequest, uid: str) -> HttpResponse:
         "entries": entries(notices(found)[:_NOTICES_SHOWN], found) if pair.stage in served else [],
         "stage": pair.stage,
         "dataset_id": Name(pair.stage.namespace, pair.stage.dataset).id,
-        "stages": stages,
+        "stages": [each for each in stages if not each.part_of],
+        "parts": [each for each in stages if each.part_of == pair.stage.name],
+        "inputs": [(pair.record.stage(e.source), e) for e in outer_edges(pair.record, pair.stage)],
         "owner": pair.stage.owner or wording.nobody_text(owners_of(stages).nearest(pair.stage.id)),
         "differ": len(pair.diff.ids),
     }

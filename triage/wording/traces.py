@@ -82,7 +82,8 @@ def is_for_the_supplier(result: TraceResult) -> bool:
 
 def gap_text(gap: Gap) -> str:
     rows, source = count(gap["count"], "row"), gap["input_dataset"] or gap["input"]
-    return _GAPS[Reason(gap["reason"])].format(stage=gap["stage"], input=source, rows=rows)
+    text = _GAPS[Reason(gap["reason"])].format(stage=gap["stage"], input=source, rows=rows)
+    return f"{text} ({gap['note'].rstrip('.')})" if gap["note"] else text
 
 
 def owner_text(place: Place, at: str = "") -> str:

@@ -75,12 +75,18 @@ def _reach(signal: Signal, own: Part) -> float:
 def _effect_of_change(signal: Signal, own: Part) -> float:
     """A column matters if it is a stage's value, or if a value further down moved with it."""
     is_value = signal.column == signal.stage.layout.value
-    effects = [signal.change * _reach(signal, own) * is_value]
+    reach = _reach(signal, own)
+    effects, most = (
+        [signal.change * reach * is_value],
+        _NO_LARGER * reach * max(abs(signal.change), 1),
+    )
     for part in (*own.below, own):
         cube, value = part.cube, part.stage.layout.value
         if cube and value and (cube.knows(signal.segment) or part is own.below[0]):
             segment = signal.segment if cube.knows(signal.segment) else {}
-            effects.append(part.weight * _moved(cube, value, segment))
+            moved = part.weight * _moved(cube, value, segment)
+            # A few odd rows must not be blamed for all that the whole has moved.
+            effects.append(moved if segment else float(np.clip(moved, -most, most)))
     return max(effects, key=abs)
 
 

@@ -83,7 +83,7 @@ class Examiner:
         self._stage, self._cube, self._bar = stage, cube, bar
 
     def repeats(self) -> Iterator[Signal]:
-        test = scans.rate(count("repeats"), ROWS, exact=True)
+        test = scans.rate(count("repeats"), ROWS)
         if self._varies(count("repeats")):
             yield from self._signal(test, Kind.DUPLICATED, Evidence.ACCOUNTING, Counted.REPEATS)
 
@@ -119,9 +119,7 @@ class Examiner:
             if (only is None or column in only) and self._varies(hits):
                 is_null = counted in (Counted.EMPTY, Counted.NO_NUMBER)
                 evidence = Evidence.NULL_RATE if is_null else Evidence.LEVEL
-                test = scans.rate(
-                    hits, tries, exact=column == self._stage.layout.value and self._is_small
-                )
+                test = scans.rate(hits, tries)
                 yield from self._signal(test, Kind.CHANGED, evidence, counted, column, {column}, -1)
 
     def new_values(self, columns: list[str]) -> Iterator[Signal]:
@@ -178,10 +176,6 @@ class Examiner:
             again = partial(scan, test=test, bar=0.7 * self._bar, but=but)
             told = evidence, counted, found, self._stage, sign * found.change, column
             yield Signal(stage or self._stage, kind, *told, again=again)
-
-    @property
-    def _is_small(self) -> bool:
-        return bool(self._cube.schedule.usual(self._cube.series(measure("rows"))) < 20)
 
     def _varies(self, hits: Count) -> bool:
         return bool(hits(self._cube.only({})).any())

@@ -52,7 +52,7 @@ def absences(
     known = last_seen["who"].to_numpy()
     awaited, absent = awaited[known], (awaited & ~present)[known]
     cube = Cube(_cells(last_seen, columns, awaited, absent), time.schedule, columns)
-    test = scans.rate(count("absent"), count("rows"), exact=True)
+    test = scans.rate(count("absent"), count("rows"))
     if found := scans.scan(cube, test, bar):
         gone, seen = (
             within(last_seen.filter(absent[:, -1]), found.segment),

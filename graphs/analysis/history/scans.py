@@ -13,6 +13,7 @@ from graphs.analysis.segments import Segment
 
 _PROMISING, _REFINED = 2.5, 3
 _PER_COLUMN = 0.94  # A longer description must fit this much better.
+_HARDLY_EVER = 0.1  # Of the periods. Those may be earlier faults.
 _LEAST_ERROR = 0.005  # Of a level. A formula that is exact in history has none of its own.
 
 
@@ -72,15 +73,15 @@ def scan(cube: Cube, test: Test, bar: float, but: Collection[str] = ()) -> Anoma
     return Anomaly(segment, found.z[at], found.change[at], found.shown[at], found.usual[at])
 
 
-def rate(hits: Count, tries: Count, direction: int = 1, *, exact: bool = False) -> Test:
-    """`exact`: what has never happened is unusual even once."""
+def rate(hits: Count, tries: Count, direction: int = 1) -> Test:
+    """What hardly ever happens is unusual even once."""
 
     def test(segments: Segments) -> Scores:
         top, bottom, schedule = hits(segments), tries(segments), segments.schedule
         z = _z_of_rate(top, bottom, schedule)
         usual = schedule.usual(ratio(top, bottom)) * bottom[:, -1]
         excess = np.nan_to_num(top[:, -1] - usual)
-        if exact and not top[0, :-1].any():
+        if np.mean(top[0, :-1] > 0) <= _HARDLY_EVER:
             z = np.where(excess > 0, np.maximum(z, 1e3), z)
         moved = np.maximum(direction * excess, 0)
         could_move = bottom[:, -1] - usual if direction > 0 else usual
@@ -124,7 +125,9 @@ def _wobble(cube: Cube) -> float:
     """How far a segment's share usually strays, in sampling errors."""
     counts = cube.segments().table(measure("keys"))
     large = counts[1:][counts[1:].sum(axis=1) > 0.02 * counts[0].sum()]
-    spreads = judge(*_steadied(large, np.broadcast_to(counts[0], large.shape)), cube.schedule).spread
+    spreads = judge(
+        *_steadied(large, np.broadcast_to(counts[0], large.shape)), cube.schedule
+    ).spread
     return float(np.median(spreads)) if len(large) else 1
 
 

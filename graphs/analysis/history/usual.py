@@ -1,7 +1,7 @@
 """What is usual, and how far from it the present lies.
 
-Each period is predicted from the like periods before it, just as the present is. The errors of those
-predictions give the spread, so that weekends, growth and drift all count as normal life.
+Each period is predicted from the like periods before it, just as the present is. The errors of
+those predictions give the spread, so that weekends, growth and drift all count as normal life.
 """
 
 from collections import defaultdict
