@@ -40,7 +40,7 @@ UV_COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-anno
 
 lock:
 	$(UV_COMPILE) -o requirements/base.txt
-	$(UV_COMPILE) --group dev -c requirements/base.txt -o requirements/dev.txt
+	$(UV_COMPILE) --all-extras --group dev -c requirements/base.txt -o requirements/dev.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Backtrail needs Python 3.11 or newer: make PYTHON=python3.11")'
