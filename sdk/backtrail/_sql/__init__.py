@@ -5,7 +5,7 @@ Importing this package needs sqlglot, so the rest of the SDK imports it only whe
     engine = engine_for(connection)
     keys = {table: ["id"] for table in tables_read(engine, sql)}
     key = infer_key(engine, sql, keys)
-    planned = plan(engine, sql, key=key, keys=keys, stored=Table.parse("mart.sales", engine.dialect))
+    planned = plan(engine, sql, key=key, keys=keys, stored=Table("sales", schema="marts"))
     print(planned.sql)
     with capture(engine, planned, budget=1_000_000) as result:
         for stage in result.stages:

@@ -54,6 +54,11 @@ class Period:
     start: str | None = None
     end: str | None = None
 
+    def holds(self, column: str) -> str:
+        bounds = [(">=", self.start), ("<", self.end)]
+        tests = [f"{quote(column)} {sign} {literal(bound)}" for sign, bound in bounds if bound]
+        return " AND ".join(tests) or "TRUE"
+
 
 @dataclass(frozen=True)
 class KeyCheck:
@@ -70,6 +75,10 @@ def quote(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
 def listed(names: Iterable[str]) -> str:
     return ", ".join(map(quote, names))
 
@@ -82,3 +91,15 @@ def position(name: str, names: Sequence[str], owner: object) -> int:
     if len(found) != 1:
         raise SqlError(f"{owner} has {'more than one' if found else 'no'} column {quote(name)}")
     return found[0]
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Numbers the names that repeat, as DuckDB does: `id`, `id_1`."""
+    taken: dict[str, str] = {}
+    for name in names:
+        free, number = name, 0
+        while free.casefold() in taken:
+            number += 1
+            free = f"{name}_{number}"
+        taken[free.casefold()] = free
+    return list(taken.values())

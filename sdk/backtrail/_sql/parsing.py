@@ -1,0 +1,170 @@
+"""From text to a tree in which every column names its source, and every source is known."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import OptimizeError, ParseError, SqlglotError
+from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
+from sqlglot.optimizer.qualify import qualify
+from sqlglot.schema import MappingSchema
+
+from backtrail._sql import syntax
+from backtrail._sql.engines import Engine
+from backtrail._sql.errors import Unsupported
+from backtrail._sql.statements import statement
+from backtrail._sql.tables import Column, Table
+
+# Table functions that make rows from their arguments alone. Any other may read something.
+_GENERATORS = ("generate_s", "exploding_generate_s", "json", "range", "regexp_", "string_to_table")
+
+
+@dataclass(frozen=True)
+class Read:
+    table: Table
+    columns: list[Column]
+    names: list[str]  # Of the columns, as the tree spells them.
+
+
+@dataclass(frozen=True)
+class Query:
+    """In the tree, each table and CTE goes by a label, so that no name hides another."""
+
+    tree: exp.Query
+    ctes: dict[str, exp.Query]
+    reads: dict[str, Read]
+
+
+def parse(engine: Engine, sql: str) -> exp.Query:
+    with _understanding():
+        tree = sqlglot.parse_one(statement(sql, engine.dialect), engine.dialect)
+    if not isinstance(tree, exp.Query) or tree.find(exp.Into):
+        raise Unsupported("it is not a plain SELECT")
+    tree = normalize_identifiers(tree, dialect=engine.dialect)
+    _drop_unused_ctes(tree)
+    return tree
+
+
+def tables_in(engine: Engine, tree: exp.Expr) -> list[Table]:
+    """A function that may read something stands as a table of its name."""
+    found = []
+    for node in tree.find_all(exp.Table, exp.Lateral, bfs=False):
+        if isinstance(node, exp.Table) and _is_named(node):
+            if not _cte_for(node):
+                found.append(engine.resolve(table_of(node)))
+        elif isinstance(call := node.this, exp.Func) and not isinstance(call, exp.UDTF):
+            name = (call.name if isinstance(call, exp.Anonymous) else call.sql_name()).lower()
+            if not name.startswith(_GENERATORS):
+                found.append(Table(f"{name}()"))
+    return list(dict.fromkeys(found))
+
+
+def table_of(node: exp.Table) -> Table:
+    return Table(node.name, node.db, node.catalog)
+
+
+def named_tables(tree: exp.Expr) -> list[exp.Table]:
+    return [node for node in tree.find_all(exp.Table) if _is_named(node) and not _cte_for(node)]
+
+
+def analyse(engine: Engine, tree: exp.Query) -> Query:
+    tree = tree.copy()
+    if tree.find(exp.Pivot):
+        raise Unsupported("it has a PIVOT or an UNPIVOT")
+    if any(node.args.get("by_name") for node in tree.find_all(exp.SetOperation)):
+        raise Unsupported("it has a UNION BY NAME")
+    reads = _label(engine, tree)
+    columns = {label: dict.fromkeys(read.names, "unknown") for label, read in reads.items()}
+    with _understanding():
+        schema = MappingSchema(dict(columns), dialect=engine.dialect, normalize=False)
+        tree = qualify(tree, dialect=engine.dialect, schema=schema)
+    for select in list(tree.find_all(exp.Select)):
+        if select.is_star or syntax.own(select, exp.Columns):
+            raise Unsupported("the columns behind a * or a COLUMNS() are not known")
+        _spell_out_semi_joins(select)
+    ctes = {cte.alias: cte.this for cte in tree.find_all(exp.CTE)}
+    for clause in list(tree.find_all(exp.With)):
+        clause.pop()
+    return Query(tree, {label: query.pop() for label, query in ctes.items()}, reads)
+
+
+def _label(engine: Engine, tree: exp.Query) -> dict[str, Read]:
+    nodes = [(node, _cte_for(node)) for node in tree.find_all(exp.Table) if _is_named(node)]
+    for number, cte in enumerate(tree.find_all(exp.CTE)):
+        cte.args["alias"].set("this", exp.to_identifier(f"{number}:{cte.alias}", quoted=True))
+    qualified = {(node.db, node.name) for node, _ in nodes if node.db}
+    for column in tree.find_all(exp.Column):
+        if (column.db, column.table) in qualified:
+            column.set("db", None)
+            column.set("catalog", None)
+    reads: dict[str, Read] = {}
+    for node, named in nodes:
+        label = named.alias if named else table_of(node).sql
+        if not named and label not in reads:
+            table = engine.resolve(table_of(node))
+            columns = engine.columns(table)
+            reads[label] = Read(table, columns, [engine.fold(c.name) for c in columns])
+        if not node.alias:
+            node.set("alias", exp.TableAlias(this=exp.to_identifier(node.name, quoted=True)))
+        node.set("this", exp.to_identifier(label, quoted=True))
+        node.set("db", None)
+        node.set("catalog", None)
+    return reads
+
+
+def _is_named(node: exp.Table) -> bool:
+    return isinstance(node.this, exp.Identifier)
+
+
+def _cte_for(table: exp.Table) -> exp.CTE | None:
+    """A CTE sees those before it, and under RECURSIVE all of them."""
+    node: exp.Expr = table
+    while node.parent and not table.db:
+        child, node = node, node.parent
+        visible = []
+        if isinstance(node, exp.With):
+            visible = node.expressions if node.recursive else node.expressions[: child.index]
+        elif (clause := node.args.get("with_")) and clause is not child:
+            visible = clause.expressions
+        if found := [cte for cte in visible if cte.alias == table.name]:
+            return found[0]  # type: ignore[no-any-return]
+    return None
+
+
+def _drop_unused_ctes(tree: exp.Query) -> None:
+    while True:
+        used = {id(_cte_for(node)) for node in tree.find_all(exp.Table)}
+        if not (unused := [cte for cte in tree.find_all(exp.CTE) if id(cte) not in used]):
+            return
+        for cte in unused:
+            clause = cte.parent
+            cte.pop()
+            if clause and not clause.expressions:
+                clause.pop()
+
+
+def _spell_out_semi_joins(select: exp.Select) -> None:
+    for join in syntax.joins(select):
+        if join.kind not in ("SEMI", "ANTI"):
+            continue
+        later = syntax.joins(select)[join.index :]
+        if join.method == "ASOF" or any(other.side in ("RIGHT", "FULL") for other in later):
+            raise Unsupported("it has a SEMI or ANTI join that is ASOF, or before an outer join")
+        matches = exp.select("1").from_(join.pop().this).where(join.args.get("on"))
+        test = exp.Exists(this=matches)
+        select.where(test if join.kind == "SEMI" else exp.Not(this=test), copy=False)
+
+
+@contextmanager
+def _understanding() -> Iterator[None]:
+    try:
+        yield
+    except ParseError as error:
+        place = error.errors[0] if error.errors else {}
+        raise Unsupported(f"sqlglot cannot parse line {place.get('line', 1)}") from error
+    except OptimizeError as error:
+        raise Unsupported(f"sqlglot cannot follow its names: {error}") from error
+    except (SqlglotError, RecursionError) as error:
+        raise Unsupported("sqlglot cannot read it") from error

@@ -1,0 +1,53 @@
+"""What can be said about a SELECT from its text and the catalog alone."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from backtrail._sql.engines import Engine
+from backtrail._sql.errors import SqlError, Unsupported
+from backtrail._sql.keys import Keys
+from backtrail._sql.lineage import lineage
+from backtrail._sql.parsing import Query, analyse, parse, tables_in
+from backtrail._sql.results import Derivation
+from backtrail._sql.tables import Table
+
+DeclaredKeys = Mapping[Table, Sequence[str]]
+
+
+def tables_read(engine: Engine, sql: str) -> list[Table]:
+    return tables_in(engine, parse(engine, sql))
+
+
+def infer_key(engine: Engine, sql: str, keys: DeclaredKeys) -> tuple[str, ...] | None:
+    try:
+        query = analyse(engine, parse(engine, sql))
+        names = output_names(engine, sql, query)
+        found = Keys(query, resolved(engine, keys, query)).of(query.tree)
+    except (Unsupported, RecursionError):
+        return None
+    return tuple(names[n] for n in found[0]) if found else None
+
+
+def derive(engine: Engine, sql: str) -> list[Derivation]:
+    query = analyse(engine, parse(engine, sql))
+    return lineage(query, engine.dialect).derivations(output_names(engine, sql, query))
+
+
+def output_names(engine: Engine, sql: str, query: Query) -> list[str]:
+    """As the engine gives them: it alone knows what it calls `count(*)`."""
+    names = [column.name for column in engine.columns(sql)]
+    if len(names) != len(query.tree.selects):
+        raise Unsupported("one of its expressions gives several columns")
+    return names
+
+
+def resolved(engine: Engine, keys: DeclaredKeys, query: Query) -> DeclaredKeys:
+    """The keys of the tables that the query reads, under their full names."""
+    read = {each.table for each in query.reads.values()}
+    names = {table.name.casefold() for table in read}
+    found = {}
+    for table, key in keys.items():
+        if table.name.casefold() in names:
+            with suppress(SqlError):
+                found[table if table in read else engine.resolve(table)] = key
+    return found
