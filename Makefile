@@ -2,18 +2,21 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: demo test test-sqlite test-postgres lint install-check tools-check bench screenshot lock
+.PHONY: demo test test-sqlite test-postgres test-dbt lint install-check tools-check bench screenshot lock
 
 demo: .venv/base.ok
 	$(BIN)/backtrail demo --port $(PORT)
 
-test: test-sqlite test-postgres
+test: test-sqlite test-postgres test-dbt
 
 test-sqlite: .venv/dev.ok
 	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest
 
 test-postgres: .venv/dev.ok
 	BACKTRAIL_TEST_DATABASE=postgres $(BIN)/pytest --ignore tests/unit --ignore tests/sdk -m "not install and not tools and not analysis"
+
+test-dbt: .venv/dev.ok .venv/tools/dbt.ok
+	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest -m dbt tests/sdk/test_capture_dbt.py
 
 lint: .venv/dev.ok node_modules/.package-lock.json
 	$(BIN)/ruff check
@@ -55,10 +58,11 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet -r requirements/dev.txt
 	touch $@
 
-# The tools' own pins conflict with ours and with each other's.
+# The tools' own pins conflict with ours and with each other's. Most of their modules never load,
+# so compiling them all is time lost.
 .venv/tools/%.ok: requirements/tools/%.txt sdk/pyproject.toml | $(BIN)/python
-	$(PYTHON) -m venv --clear .venv/tools/$*
-	.venv/tools/$*/bin/python -m pip install --quiet -r $< --editable sdk
+	$(PYTHON) -m venv --clear --without-pip .venv/tools/$*
+	$(BIN)/python -m pip --python .venv/tools/$*/bin/python install --quiet --no-compile -r $< --editable sdk
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json

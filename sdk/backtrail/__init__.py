@@ -1,4 +1,4 @@
-"""What pipelines import to talk to a Backtrail server.
+"""What pipelines import to record their runs and to ask the gate.
 
 The names below and `backtrail.airflow.GateSensor` are public. Whatever starts with an underscore
 is not.
@@ -7,5 +7,20 @@ is not.
 from backtrail._errors import BacktrailError
 from backtrail._gate.answers import Answer, Hold
 from backtrail._gate.call import gate
+from backtrail._record.relations import Relation, group, join, offset, pairs, same_key
+from backtrail._record.run import Run, record
 
-__all__ = ["Answer", "BacktrailError", "Hold", "gate"]
+__all__ = [
+    "Answer",
+    "BacktrailError",
+    "Hold",
+    "Relation",
+    "Run",
+    "gate",
+    "group",
+    "join",
+    "offset",
+    "pairs",
+    "record",
+    "same_key",
+]

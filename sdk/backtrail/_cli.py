@@ -6,11 +6,14 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib.metadata import version
 
+from backtrail._capture import command as capture
 from backtrail._dbt import command as dbt
 from backtrail._errors import BacktrailError
 from backtrail._gate import command as gate
+from backtrail._record import hash_command
+from backtrail._send import command as send
 
-COMMANDS = {"gate": gate, "dbt": dbt}
+COMMANDS = {"gate": gate, "dbt": dbt, "capture": capture, "send": send, "hash": hash_command}
 SUMMARY = "\n".join(f"  {name:<8} {command.HELP}" for name, command in COMMANDS.items())
 USAGE = f"usage: backtrail COMMAND [--help]\n\n{SUMMARY}"
 FAILED, INTERRUPTED = 2, 130

@@ -6,6 +6,7 @@ import re
 import ssl
 import time
 import urllib.request
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from email.message import Message
 from http.client import HTTPException, HTTPResponse, IncompleteRead
@@ -13,7 +14,7 @@ from typing import Any, Self
 from urllib.error import URLError
 from urllib.parse import urlsplit
 
-from backtrail._errors import BacktrailError, Unreachable
+from backtrail._errors import BacktrailError, Refused, Unreachable
 from backtrail._text import plain
 
 REPLY_BYTES = 64 * 2**20  # Far above any real reply; a wrong address may stream without end.
@@ -59,7 +60,32 @@ class Server:
         return cls(url.rstrip("/"), token)
 
     def post(self, route: str, body: object, *, timeout: float) -> object:
-        status, headers, content = self._exchange(route, json.dumps(body).encode(), timeout)
+        request = self._request(route, json.dumps(body).encode(), "application/json")
+        return self._reply(request, timeout)
+
+    def get(self, route: str, *, timeout: float) -> object:
+        return self._reply(self._request(route), timeout)
+
+    def upload(self, route: str, pieces: Iterable[bytes], *, size: int, timeout: float) -> object:
+        request = self._request(route, pieces, "application/zip")
+        request.add_header("Content-Length", str(size))
+        return self._reply(request, timeout, expected=202)
+
+    def _request(
+        self, route: str, body: bytes | Iterable[bytes] | None = None, kind: str | None = None
+    ) -> urllib.request.Request:
+        headers = {
+            "Authorization": f"Bearer {self.token}",
+            "Accept": "application/json",
+            "User-Agent": "backtrail-sdk",
+            **({"Content-Type": kind} if kind else {}),
+        }
+        return urllib.request.Request(f"{self.url}/api/v1/{route}", body, headers)
+
+    def _reply(
+        self, request: urllib.request.Request, timeout: float, expected: int = 200
+    ) -> object:
+        status, headers, content = self._exchange(request, timeout)
         if status >= 500 or status in BUSY:
             raise Unreachable(f"{self.url} replied with status {status}")
         if 300 <= status < 400:
@@ -73,26 +99,20 @@ class Server:
             message = reply.get("message") if isinstance(reply, dict) else None
             cause = f": {self._quote(message).rstrip('.')}" if isinstance(message, str) else ""
             refusal = f"{self.url} refused the request ({status}){cause}."
-            raise BacktrailError(f"{refusal} {ADVICE.get(status, '')}".rstrip())
-        if status != 200 or reply is None:
+            raise Refused(f"{refusal} {ADVICE.get(status, '')}".rstrip(), status)
+        if status != expected or reply is None:
             raise BacktrailError(
                 f"The reply from {self.url} ({status}, {self._quote(headers.get_content_type())}) "
                 "is not Backtrail's. Check BACKTRAIL_URL, and any sign-in proxy in front of it."
             )
         return reply
 
-    def _exchange(self, route: str, body: bytes, timeout: float) -> tuple[int, Message, bytes]:
-        headers = {
-            "Authorization": f"Bearer {self.token}",
-            "Accept": "application/json",
-            "Content-Type": "application/json",
-            "User-Agent": "backtrail-sdk",
-        }
-        request = urllib.request.Request(f"{self.url}/api/v1/{route}", body, headers)
-        deadline = time.monotonic() + timeout
+    def _exchange(
+        self, request: urllib.request.Request, timeout: float
+    ) -> tuple[int, Message, bytes]:
         try:
             with urllib.request.build_opener(_EveryStatus).open(request, timeout=timeout) as reply:
-                return reply.status, reply.headers, self._read(reply, deadline)
+                return reply.status, reply.headers, self._read(reply, time.monotonic() + timeout)
         except (OSError, HTTPException) as error:
             cause = error.reason if isinstance(error, URLError) else error
             problem = f"{self.url}: {self._quote(str(cause)) or type(cause).__name__}"

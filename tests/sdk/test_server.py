@@ -8,22 +8,6 @@ from backtrail import BacktrailError, gate
 from backtrail._cli import main
 from tests.sdk.shop import AFTER_ORDERS, EVERYTHING, NAMESPACE, wrap
 from tests.support.events import NS, run
-from tests.support.servers import Site
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("home")) as site:
-        site.serve()
-        site.job_token = site.run("token", "job", "--role", "pipeline").stdout.strip()
-        yield site
-
-
-@pytest.fixture
-def site(server, monkeypatch):
-    monkeypatch.setenv("BACKTRAIL_URL", server.url)
-    monkeypatch.setenv("BACKTRAIL_TOKEN", server.job_token)
-    return server
 
 
 def post(site, route, body):
