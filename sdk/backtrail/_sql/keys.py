@@ -14,6 +14,7 @@ from backtrail._sql.tables import Table, position
 
 Key = tuple[int, ...]  # Positions of columns. Empty: there is one row at most.
 Fact = exp.Expr | str  # A value that is known; or the alias of a source whose row is.
+Rule = tuple[list[Fact], Fact]
 _OUTPUT_ROW = ""
 
 
@@ -23,9 +24,8 @@ class Keys:
         self._known: dict[str, list[Key]] = {}
         for label, read in query.reads.items():
             names = [column.name for column in read.columns]
-            key = declared.get(read.table)
-            found = key and tuple(position(name, names, read.table) for name in key)
-            self._known[label] = [found] if found else []
+            key = tuple(position(name, names, read.table) for name in declared.get(read.table, ()))
+            self._known[label] = [key] if key else []
 
     def of_label(self, label: str) -> list[Key]:
         if label not in self._known:
@@ -82,7 +82,8 @@ class Dependencies:
     def __init__(self, select: exp.Select, keys: Keys) -> None:
         self._aliases = [syntax.alias(source) for source in syntax.sources(select)]
         self._columns = [column.unalias().copy() for column in select.selects]
-        self._rules: list[tuple[list[Fact], Fact]] = []
+        self._rules: list[Rule] = []
+        self._when_matched: list[Rule] = []  # Not true of the rows that an outer join pads.
         self._ranks: list[list[Fact]] = []
         for name, source in zip(self._aliases, syntax.sources(select), strict=True):
             for key in keys.of_source(source):
@@ -96,11 +97,11 @@ class Dependencies:
 
     def settle_output(self, facts: Iterable[Fact]) -> bool:
         """Whether one output row at most goes with these values, or with these sources' rows."""
-        return _OUTPUT_ROW in self._closure(facts)
+        return _OUTPUT_ROW in self._closure(facts, self._rules + self._when_matched)
 
     def settle_sources(self) -> bool:
         """Whether one row at most passes FROM and WHERE, for one row of the query around it."""
-        return self._closure([]).issuperset(self._aliases)
+        return self._closure([], self._rules).issuperset(self._aliases)
 
     def keys(self) -> list[Key]:
         everything = range(len(self._columns))
@@ -108,19 +109,21 @@ class Dependencies:
         found = [self._smallest(list(columns)) for columns in (everything, *ranked)]
         return [key for key in found if key is not None]
 
+    def _is_key(self, key: list[int]) -> bool:
+        return _OUTPUT_ROW in self._closure([self._columns[n] for n in key], self._rules)
+
     def _smallest(self, key: list[int]) -> Key | None:
-        if not self.settle_output(self._columns[n] for n in key):
+        if not self._is_key(key):
             return None
         # A row number goes first, since it changes when any other row does.
         for spare in sorted(key, key=lambda n: (not self._columns[n].find(exp.Window), -n)):
-            rest = [n for n in key if n != spare]
-            if self.settle_output(self._columns[n] for n in rest):
+            if self._is_key(rest := [n for n in key if n != spare]):
                 key = rest
         return tuple(key)
 
-    def _add(self, given: Iterable[Fact], then: Fact) -> None:
+    def _add(self, given: Iterable[Fact], then: Fact, *, always: bool = True) -> None:
         *needed, result = (f if isinstance(f, str) else f.copy() for f in (*given, then))
-        self._rules.append((needed, result))
+        (self._rules if always else self._when_matched).append((needed, result))
 
     def _add_grain(self, select: exp.Select) -> None:
         groups = syntax.grouping(select)
@@ -140,19 +143,17 @@ class Dependencies:
         for test in syntax.conjuncts(condition):
             if not isinstance(test, exp.EQ | exp.NullSafeEQ):
                 continue
+            merged = exp.Coalesce(this=test.left.copy(), expressions=[test.right.copy()])
             for given, then in ((test.left, test.right), (test.right, test.left)):
                 joined = join is not None and then.text("table") == syntax.alias(join.this)
-                if not join or join.side in ("", "LEFT" if joined else "RIGHT"):
-                    self._add([given], then)
-                # What USING makes of the two columns.
-                self._add(
-                    [exp.Coalesce(this=test.left.copy(), expressions=[test.right.copy()])], then
-                )
+                always = not join or join.side in ("", "LEFT" if joined else "RIGHT")
+                self._add([given], then, always=always)
+                self._add([merged], then)  # What USING makes of the two columns.
 
-    def _closure(self, facts: Iterable[Fact]) -> set[Fact]:
+    def _closure(self, facts: Iterable[Fact], rules: list[Rule]) -> set[Fact]:
         known, size = set(facts), -1
         while size < (size := len(known)):
-            for given, then in self._rules:
+            for given, then in rules:
                 if then not in known and all(self._follows(fact, known) for fact in given):
                     known.add(then)
         return known

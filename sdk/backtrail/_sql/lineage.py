@@ -19,14 +19,14 @@ _CHOOSERS = {(exp.If, "this"), (exp.Case, "this"), (exp.Filter, "expression"), (
 @dataclass(frozen=True)
 class Flow:
     origins: frozenset[Origin] = frozenset()
-    clock: bool = False  # It depends on when the query runs.
+    clock: bool = False  # It is made from the time at which the query runs.
     dice: bool = False  # It differs each time that it is worked out.
     expression: str = ""
     copy_of: Origin | None = None
 
     def indirect(self) -> "Flow":
         origins = frozenset(replace(origin, kind="indirect") for origin in self.origins)
-        return Flow(origins, self.clock, self.dice)
+        return Flow(origins, dice=self.dice)
 
 
 def _merged(flows: Iterable[Flow]) -> Flow:
@@ -43,7 +43,7 @@ class Lineage:
     rest: Flow = Flow()  # Any column that is not named, as of a table function.
 
     def column(self, name: str) -> Flow:
-        return self.columns[self.names.index(name)] if name in self.names else self.rest
+        return dict(zip(self.names, self.columns, strict=False)).get(name, self.rest)
 
     def derivations(self, names: list[str]) -> list[Derivation]:
         return [
@@ -64,12 +64,15 @@ Scope = Mapping[str, Lineage]
 
 
 def lineage(query: Query, dialect: str) -> Lineage:
-    return _Tracer(query, dialect).of(query.tree, {})
+    tracer = _Tracer(query, dialect)
+    found = tracer.of(query.tree, {})
+    return replace(found, rows=replace(found.rows, dice=found.rows.dice or tracer.picks_by_chance))
 
 
 class _Tracer:
     def __init__(self, query: Query, dialect: str) -> None:
         self.ctes, self.dialect = query.ctes, dialect
+        self.picks_by_chance = False  # In a subquery or a window, where `rows` does not show it.
         self.labelled: dict[str, Lineage] = {}
         for label, read in query.reads.items():
             origins = [Origin(read.table, column.name, "direct") for column in read.columns]
@@ -142,9 +145,11 @@ class _Tracer:
         if isinstance(node, exp.Column):
             return scope.get(node.table, Lineage()).column(node.name)
         if isinstance(node, exp.TableColumn):  # A whole row.
-            return _merged(scope.get(node.name, Lineage()).columns)
+            row = scope.get(node.name, Lineage())
+            return _merged([*row.columns, row.rest])
         if isinstance(node, exp.Query):
             inner = self.of(node, scope)
+            self.picks_by_chance |= inner.rows.dice
             return _merged([*inner.columns, inner.rest, inner.rows])
         name = node.name.lower() if isinstance(node, exp.Anonymous) else ""
         clock = isinstance(node, _CLOCKS) or name in _CLOCK_NAMES
@@ -152,11 +157,13 @@ class _Tracer:
             Flow(clock=clock, dice=isinstance(node, exp.Rand | exp.Uuid) or name in _DICE_NAMES)
         ]
         if isinstance(node, exp.Window) and (select := node.parent_select):
-            flows.append(self._value(node.this, scope))
-            for clause in ("partition_by", "order"):
-                parts = syntax.window_clause(node, select, clause)
-                flows += [self._value(part, scope).indirect() for part in parts]
-            return _merged(flows)
+            frame = _merged(
+                self._value(part, scope)
+                for clause in ("partition_by", "order")
+                for part in syntax.window_clause(node, select, clause)
+            )
+            self.picks_by_chance |= frame.dice
+            return _merged([self._value(node.this, scope), frame.indirect()])
         for part in node.iter_expressions():
             flow = self._value(part, scope)
             flows.append(flow.indirect() if (type(node), part.arg_key) in _CHOOSERS else flow)

@@ -1,12 +1,9 @@
 """From text to a tree in which every column names its source, and every source is known."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import sqlglot
 from sqlglot import exp
-from sqlglot.errors import OptimizeError, ParseError, SqlglotError
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.schema import MappingSchema
@@ -38,8 +35,7 @@ class Query:
 
 
 def parse(engine: Engine, sql: str) -> exp.Query:
-    with _understanding():
-        tree = sqlglot.parse_one(statement(sql, engine.dialect), engine.dialect)
+    tree = sqlglot.parse_one(statement(sql, engine.dialect), engine.dialect)
     if not isinstance(tree, exp.Query) or tree.find(exp.Into):
         raise Unsupported("it is not a plain SELECT")
     tree = normalize_identifiers(tree, dialect=engine.dialect)
@@ -77,9 +73,8 @@ def analyse(engine: Engine, tree: exp.Query) -> Query:
         raise Unsupported("it has a UNION BY NAME")
     reads = _label(engine, tree)
     columns = {label: dict.fromkeys(read.names, "unknown") for label, read in reads.items()}
-    with _understanding():
-        schema = MappingSchema(dict(columns), dialect=engine.dialect, normalize=False)
-        tree = qualify(tree, dialect=engine.dialect, schema=schema)
+    schema = MappingSchema(dict(columns), dialect=engine.dialect, normalize=False)
+    tree = qualify(tree, dialect=engine.dialect, schema=schema)
     for select in list(tree.find_all(exp.Select)):
         if select.is_star or syntax.own(select, exp.Columns):
             raise Unsupported("the columns behind a * or a COLUMNS() are not known")
@@ -155,16 +150,3 @@ def _spell_out_semi_joins(select: exp.Select) -> None:
         matches = exp.select("1").from_(join.pop().this).where(join.args.get("on"))
         test = exp.Exists(this=matches)
         select.where(test if join.kind == "SEMI" else exp.Not(this=test), copy=False)
-
-
-@contextmanager
-def _understanding() -> Iterator[None]:
-    try:
-        yield
-    except ParseError as error:
-        place = error.errors[0] if error.errors else {}
-        raise Unsupported(f"sqlglot cannot parse line {place.get('line', 1)}") from error
-    except OptimizeError as error:
-        raise Unsupported(f"sqlglot cannot follow its names: {error}") from error
-    except (SqlglotError, RecursionError) as error:
-        raise Unsupported("sqlglot cannot read it") from error

@@ -1,6 +1,5 @@
 """Works out the statements of a capture without reading a row."""
 
-import logging
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,10 +9,10 @@ from sqlglot import exp
 
 from backtrail._sql import syntax
 from backtrail._sql.engines import Engine
-from backtrail._sql.errors import SqlError, Unsupported
+from backtrail._sql.errors import SqlError, Unsupported, understanding
 from backtrail._sql.keys import Keys
-from backtrail._sql.lineage import lineage
-from backtrail._sql.parsing import analyse, named_tables, parse, table_of, tables_in
+from backtrail._sql.lineage import Lineage, lineage
+from backtrail._sql.parsing import Query, analyse, named_tables, parse, table_of, tables_in
 from backtrail._sql.questions import DeclaredKeys, output_names, resolved
 from backtrail._sql.results import Derivation
 from backtrail._sql.rewriting.carriers import Carrier
@@ -21,7 +20,6 @@ from backtrail._sql.rewriting.queries import rewrite
 from backtrail._sql.rewriting.workspace import Step
 from backtrail._sql.tables import Period, Table, position
 
-log = logging.getLogger("backtrail")
 RESULT = "_backtrail_result"
 
 
@@ -59,57 +57,60 @@ def plan(
     # Each stage of the work adds what it learnt, so that a failure keeps all that came before.
     draft = Plan(stored or sql, tuple(key), period, tuple(ignore))
     try:
-        with engine.session():
-            draft = replace(draft, tables=tuple(_mentioned(engine, sql, keys, stored)))
+        with engine.session(), understanding():
+            itself = stored and engine.resolve(stored)
+            draft = replace(draft, tables=_without(itself, _mentioned(engine, sql, keys)))
             tree = parse(engine, sql)
-            itself = engine.resolve(stored) if stored else None
+            draft = replace(draft, tables=_without(itself, tables_in(engine, tree)))
             if itself:
                 _drop_conditions_on(engine, itself, tree)
-            tables = tables_in(engine, tree)
-            draft = replace(draft, tables=tuple(table for table in tables if table != itself))
             query = analyse(engine, tree)
             names = output_names(engine, sql, query)
             flows = lineage(query, engine.dialect)
-            draft = replace(draft, derivation=tuple(flows.derivations(names)))
-            if itself in tables:
+            draft = replace(draft, derivation=tuple(flows.derivations(names)), names=tuple(names))
+            if any(read.table == itself for read in query.reads.values()):
                 raise Unsupported("it reads the table that it writes, whose earlier rows are gone")
-            if flows.rows.dice:
-                raise Unsupported("chance decides which rows it gives")
-            inputs = Keys(query, resolved(engine, keys, query))
-        steps, result, relation = rewrite(engine, query, inputs)
-        if period:
-            column = relation.columns[position(period.column, names, "the query")]
-            result += f" WHERE {period.holds(column)}"
+            return _completed(engine, draft, query, flows, keys)
     except SqlError as error:
         return replace(draft, reason=str(error))
-    except RecursionError:
-        return replace(draft, reason="it is nested too deeply")
-    except Exception as error:  # A shape of tree that nobody foresaw must not stop a pipeline.
-        log.debug("Could not rewrite a query", exc_info=True)
-        return replace(draft, reason=f"it could not be rewritten ({type(error).__name__})")
-    fleeting = [n for n, flow in zip(names, flows.columns, strict=True) if flow.clock or flow.dice]
+
+
+def _completed(
+    engine: Engine, draft: Plan, query: Query, flows: Lineage, declared: DeclaredKeys
+) -> Plan:
+    if flows.rows.dice:
+        raise Unsupported("chance decides which rows it uses")
+    keys = Keys(query, resolved(engine, declared, query))
+    steps, result, relation = rewrite(engine, query, keys)
+    if period := draft.period:
+        column = relation.columns[position(period.column, draft.names, "the query")]
+        result += f" WHERE {period.holds(column)}"
+    columns = zip(draft.names, flows.columns, strict=True)
     return replace(
         draft,
-        ignore=(*ignore, *fleeting),
+        ignore=(*draft.ignore, *(name for name, flow in columns if flow.clock or flow.dice)),
         steps=(*steps, Step(RESULT, result)),
-        names=tuple(names),
         carriers=tuple(relation.carriers),
         input_keys=tuple(
             (read.table, tuple(read.columns[n].name for n in key))
             for label, read in query.reads.items()
-            for key in inputs.of_label(label)
+            for key in keys.of_label(label)
         ),
     )
 
 
-def _mentioned(engine: Engine, sql: str, keys: DeclaredKeys, stored: Table | None) -> list[Table]:
+def _without(itself: Table | None, tables: list[Table]) -> tuple[Table, ...]:
+    return tuple(table for table in dict.fromkeys(tables) if table != itself)
+
+
+def _mentioned(engine: Engine, sql: str, keys: DeclaredKeys) -> list[Table]:
     """The known tables whose names occur in the text: all that unparsed SQL can tell."""
     found = []
     for table in keys:
         if re.search(rf"(?<!\w){re.escape(table.name)}(?!\w)", sql, re.IGNORECASE):
             with suppress(SqlError):
                 found.append(engine.resolve(table))
-    return [table for table in dict.fromkeys(found) if table != stored]
+    return found
 
 
 def _drop_conditions_on(engine: Engine, itself: Table, tree: exp.Query) -> None:
@@ -118,7 +119,7 @@ def _drop_conditions_on(engine: Engine, itself: Table, tree: exp.Query) -> None:
     def reads_itself(test: exp.Expr) -> bool:
         return any(engine.resolve(table_of(node)) == itself for node in named_tables(test))
 
-    for select in list(tree.find_all(exp.Select)):
+    for select in reversed(list(tree.find_all(exp.Select))):  # The innermost first.
         tests = list(syntax.conjuncts(select.args.get("where")))
         if len(kept := [test for test in tests if not reads_itself(test)]) < len(tests):
             syntax.set_where(select, kept)

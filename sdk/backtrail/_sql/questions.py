@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from backtrail._sql.engines import Engine
-from backtrail._sql.errors import SqlError, Unsupported
+from backtrail._sql.errors import SqlError, Unsupported, understanding
 from backtrail._sql.keys import Keys
 from backtrail._sql.lineage import lineage
 from backtrail._sql.parsing import Query, analyse, parse, tables_in
@@ -15,22 +15,23 @@ DeclaredKeys = Mapping[Table, Sequence[str]]
 
 
 def tables_read(engine: Engine, sql: str) -> list[Table]:
-    return tables_in(engine, parse(engine, sql))
+    with engine.session(), understanding():
+        return tables_in(engine, parse(engine, sql))
 
 
 def infer_key(engine: Engine, sql: str, keys: DeclaredKeys) -> tuple[str, ...] | None:
-    try:
+    with suppress(Unsupported), engine.session(), understanding():
         query = analyse(engine, parse(engine, sql))
         names = output_names(engine, sql, query)
-        found = Keys(query, resolved(engine, keys, query)).of(query.tree)
-    except (Unsupported, RecursionError):
-        return None
-    return tuple(names[n] for n in found[0]) if found else None
+        if found := Keys(query, resolved(engine, keys, query)).of(query.tree):
+            return tuple(names[n] for n in found[0])
+    return None
 
 
 def derive(engine: Engine, sql: str) -> list[Derivation]:
-    query = analyse(engine, parse(engine, sql))
-    return lineage(query, engine.dialect).derivations(output_names(engine, sql, query))
+    with engine.session(), understanding():
+        query = analyse(engine, parse(engine, sql))
+        return lineage(query, engine.dialect).derivations(output_names(engine, sql, query))
 
 
 def output_names(engine: Engine, sql: str, query: Query) -> list[str]:

@@ -120,7 +120,7 @@ def window_clause(window: exp.Window, select: exp.Select, name: str) -> list[exp
 
 def has_grouping_sets(select: exp.Select) -> bool:
     group = select.args.get("group")
-    return bool(group and own(group, exp.Expr) and group.find(*_GROUPINGS))
+    return bool(group and group.find(*_GROUPINGS))
 
 
 def grouping(select: exp.Select) -> list[exp.Expr] | None:
@@ -149,3 +149,7 @@ def is_limited(query: exp.Expr) -> bool:
     distinct = query.args.get("distinct")
     first_of_each = isinstance(distinct, exp.Distinct) and distinct.args.get("on")
     return bool(query.args.get("limit") or query.args.get("offset") or first_of_each)
+
+
+def may_break_ties(node: exp.Expr) -> bool:
+    return any(is_limited(query) for query in node.find_all(exp.Query))

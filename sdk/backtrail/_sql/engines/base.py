@@ -25,16 +25,26 @@ class Engine(ABC):
     def __init__(self, connection: Any) -> None:
         self.connection = connection
         self._reading: Generator[Batch] | None = None
+        self._resolved: dict[Table, Table] | None = None  # Remembered for one session.
 
     @contextmanager
     def session(self) -> Iterator[None]:
         """Removes whatever is made inside, and leaves the user's transaction as it was."""
         self._stop_reading()
         with self._session():
+            outer, self._resolved = self._resolved, {}
             try:
                 yield
             finally:
+                self._resolved = outer
                 self._stop_reading()
+
+    def resolve(self, table: Table) -> Table:
+        """The table's full name, as the catalog spells it."""
+        known = {} if self._resolved is None else self._resolved
+        if table not in known:
+            known[table] = self._resolve(table)
+        return known[table]
 
     def fetch(self, sql: str) -> Batch:
         self._stop_reading()
@@ -100,10 +110,6 @@ class Engine(ABC):
         return value
 
     @abstractmethod
-    def resolve(self, table: Table) -> Table:
-        """The table's full name, as the catalog spells it."""
-
-    @abstractmethod
     def keep(self, name: str, sql: str, joined_on: Sequence[str] = ()) -> int:
         """Holds a query's rows in a temporary table until the session ends, and counts them."""
 
@@ -125,6 +131,9 @@ class Engine(ABC):
     @abstractmethod
     def digest(self, text: str) -> str:
         """An integer from the first 12 hex digits of the text's MD5."""
+
+    @abstractmethod
+    def _resolve(self, table: Table) -> Table: ...
 
     @abstractmethod
     def _session(self) -> AbstractContextManager[None]: ...

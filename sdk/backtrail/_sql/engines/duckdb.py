@@ -24,27 +24,7 @@ class DuckDB(Engine):
         super().__init__(connection)
         self._kept: list[str] = []
         self._has_policy: bool | None = None
-
-    def resolve(self, table: Table) -> Table:
-        self.columns(table)
-        catalog, schema = (f"lower({literal(part)})" for part in (table.catalog, table.schema))
-        if table.catalog:
-            place = f"lower(c) = {catalog} AND lower(s) = {schema}"
-        elif table.schema:  # Or a catalog: DuckDB takes either.
-            place = (
-                f"lower(s) = {schema} AND (c = current_database() OR in_search_path(c, s))"
-                f" OR lower(c) = {schema} AND (s = 'main' OR in_search_path(c, s))"
-            )
-        else:
-            place = "in_search_path(c, s)"
-        found = self.fetch(
-            "SELECT t, s, c FROM (SELECT table_name, table_schema, table_catalog"
-            " FROM information_schema.tables) AS q(t, s, c)"
-            f" WHERE lower(t) = lower({literal(table.name)}) AND ({place})"
-            " ORDER BY c <> 'temp', list_position(current_schemas(false), s) NULLS LAST,"
-            " c <> current_database()"
-        )
-        return Table(*found[0]) if found else table  # A file is read by name too.
+        self._is_forgiving = False
 
     def keep(self, name: str, sql: str, joined_on: Sequence[str] = ()) -> int:
         [(count,)] = self.fetch(f"CREATE TEMPORARY TABLE {name} AS {sql}")
@@ -75,46 +55,77 @@ class DuckDB(Engine):
     def digest(self, text: str) -> str:
         return f"CAST('0x' || substr(md5({text}), 1, 12) AS BIGINT)"
 
+    def _resolve(self, table: Table) -> Table:
+        self.columns(table)
+        catalog, schema = (f"lower({literal(part)})" for part in (table.catalog, table.schema))
+        if table.catalog:
+            place = f"lower(c) = {catalog} AND lower(s) = {schema}"
+        elif table.schema:  # Or a catalog: DuckDB takes either.
+            place = (
+                f"lower(s) = {schema} AND (c = current_database() OR in_search_path(c, s))"
+                f" OR lower(c) = {schema} AND (s = 'main' OR in_search_path(c, s))"
+            )
+        else:
+            place = "in_search_path(c, s)"
+        found = self.fetch(
+            "SELECT t, s, c FROM (SELECT table_name, table_schema, table_catalog"
+            " FROM information_schema.tables) AS q(t, s, c)"
+            f" WHERE lower(t) = lower({literal(table.name)}) AND ({place})"
+            " ORDER BY c <> 'temp', list_position(current_schemas(false), s) NULLS LAST,"
+            " c <> current_database()"
+        )
+        return Table(*found[0]) if found else table  # A file is read by name too.
+
     @contextmanager
     def _session(self) -> Iterator[None]:
         before = len(self._kept)
-        try:
-            yield
-        finally:
-            while len(self._kept) > before:
-                with suppress(SqlError):  # An aborted transaction takes its tables with it.
-                    self._fetch(f"DROP TABLE temp.main.{self._kept.pop()}")
-
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        """From DuckDB 2, even a misspelt name aborts a transaction, unless it is told otherwise."""
-        run = self.connection.execute
-        try:
-            if self._has_policy is None:
-                known = run(f"SELECT 1 FROM duckdb_settings() WHERE name = '{_POLICY}'")
-                self._has_policy = bool(known.fetchall())
-            if not self._has_policy:
-                yield
-                return
-            [(policy,)] = run(f"SELECT current_setting('{_POLICY}')").fetchall()
-            run(f"SET {_POLICY} = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'")
+        with self._forgiving():
             try:
                 yield
             finally:
-                with suppress(Exception):
-                    run(f"SET {_POLICY} = {literal(policy)}")
-        except Exception as error:
-            raise refusal(error, about_the_text=type(error).__name__ in _ABOUT_THE_TEXT) from error
+                while len(self._kept) > before:
+                    with suppress(SqlError):  # An aborted transaction takes its tables with it.
+                        self._run(f"DROP TABLE temp.main.{self._kept.pop()}")
 
-    def _fetch(self, sql: str) -> Batch:
-        with self._guarded():
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        """From DuckDB 2, even a misspelt name aborts a transaction, unless it is told otherwise."""
+        if self._has_policy is None:
+            self._has_policy = bool(self._run(f"FROM duckdb_settings() WHERE name = '{_POLICY}'"))
+        if self._is_forgiving or not self._has_policy:
+            yield
+            return
+        [(policy,)] = self._run(f"SELECT current_setting('{_POLICY}')")
+        self._run(f"SET {_POLICY} = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'")
+        self._is_forgiving = True
+        try:
+            yield
+        finally:
+            self._is_forgiving = False
+            with suppress(SqlError):
+                self._run(f"SET {_POLICY} = {literal(policy)}")
+
+    def _run(self, sql: str) -> Batch:
+        with _translated():
             return list(self.connection.execute(sql).fetchall())
 
+    def _fetch(self, sql: str) -> Batch:
+        with self._forgiving():
+            return self._run(sql)
+
     def _batches(self, sql: str) -> Generator[Batch]:
-        with self._guarded():
+        with self._forgiving(), _translated():
             result = self.connection.execute(sql)
             while batch := result.fetchmany(BATCH_ROWS):
                 yield batch
 
     def _describe(self, sql: str) -> list[Column]:
         return [Column(name, type_) for name, type_, *_ in self._fetch(f"DESCRIBE {sql}")]
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise refusal(error, about_the_text=type(error).__name__ in _ABOUT_THE_TEXT) from error

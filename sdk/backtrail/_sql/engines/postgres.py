@@ -17,14 +17,6 @@ class Postgres(Engine):
     connection_class = ("psycopg", "Connection")
     noise = {"double precision": 1e-9, "real": 1e-4}
 
-    def resolve(self, table: Table) -> Table:
-        [found] = self.fetch(
-            "SELECT relname, nspname, current_database() FROM pg_catalog.pg_class c"
-            " JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace"
-            f" WHERE c.oid = CAST({literal(table.sql)} AS regclass)"
-        )
-        return Table(*found)
-
     def keep(self, name: str, sql: str, joined_on: Sequence[str] = ()) -> int:
         self._stop_reading()
         with self._cursor() as cursor:
@@ -58,6 +50,14 @@ class Postgres(Engine):
 
     def digest(self, text: str) -> str:
         return f"CAST(CAST('x' || substr(md5({text}), 1, 12) AS bit(48)) AS bigint)"
+
+    def _resolve(self, table: Table) -> Table:
+        [found] = self.fetch(
+            "SELECT relname, nspname, current_database() FROM pg_catalog.pg_class c"
+            " JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace"
+            f" WHERE c.oid = CAST({literal(table.sql)} AS regclass)"
+        )
+        return Table(*found)
 
     @contextmanager
     def _session(self) -> Iterator[None]:

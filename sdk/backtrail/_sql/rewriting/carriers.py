@@ -47,9 +47,11 @@ class Carrier:
         """Fit to be padded with nulls."""
         return replace(self, present=self.present or exp.true())
 
-    def collected(self) -> Self:
-        arrays = self.map(lambda value: call("array_agg", value))
-        return replace(arrays, many=bool(self.columns))
+    def collected(self, constant: list[exp.Expr]) -> Self:
+        """For a group, within which some values are constant."""
+        if all(column in constant for column in self.columns):
+            return self
+        return replace(self.map(lambda value: call("array_agg", value)), many=True)
 
 
 @dataclass(frozen=True)

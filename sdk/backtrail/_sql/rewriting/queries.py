@@ -52,11 +52,12 @@ def _select(space: Workspace, select: exp.Select) -> Relation:
     carriers, late = bind(space, select, rules)
     groups = syntax.grouping(select)
     if groups is not None:
-        carriers = [carrier.collected() for carrier in carriers]
+        constant = [] if syntax.has_grouping_sets(select) else groups
+        carriers = [carrier.collected(constant) for carrier in carriers]
     carriers += late
     has_windows = bool(syntax.windows(select))
     carriers += window_carriers(space, select, carriers, rules)
-    repeatable = groups is None and not has_windows and not syntax.is_limited(select)
+    repeatable = groups is None and not has_windows and not syntax.may_break_ties(select)
     relation = Relation(select, names, space.carry(select, carriers), repeatable)
     return relation if groups is None else _grouped(space, relation, select, groups)
 

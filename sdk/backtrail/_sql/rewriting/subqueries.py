@@ -107,7 +107,7 @@ def _correlated(space: Workspace, query: exp.Expr, use: Use) -> Carrier:
     carriers = space.carry(rows, carriers)
     lookup = Lookup(
         "subquery",
-        f"({space.view(rows)})",
+        space.again(rows),
         on=" AND ".join(tests) or "TRUE",
         names=tuple(map(name_of, values)),
         carriers=tuple(carriers),

@@ -94,4 +94,4 @@ def _partition(
     content = tuple((space.add(rows, value).name, name_of(value)) for value in dict.fromkeys(used))
     carried = tuple(space.carry(rows, carriers))
     names = tuple(map(name_of, by))
-    return Lookup("partition", f"({space.view(rows)})", on, names, carried, content, wide=True)
+    return Lookup("partition", space.again(rows), on, names, carried, content, wide=True)

@@ -61,6 +61,13 @@ class Workspace:
             query = select_from(aliased(query.copy(), "q", columns), [exp.Star()])
         return self.engine.spell(query)
 
+    def again(self, select: exp.Select) -> str:
+        """A FROM item that works out for a second time rows that the query has already used."""
+        clauses = [*syntax.sources(select), *syntax.conjuncts(select.args.get("where"))]
+        if any(map(syntax.may_break_ties, clauses)):
+            raise Unsupported("a correlated LIMIT picks the rows of a window or another subquery")
+        return f"({self.view(select)})"
+
     def store(self, relation: Relation) -> str:
         table = f"_backtrail_{len(self.steps) + 1}"
         sql = self.view(relation.query, relation.columns)

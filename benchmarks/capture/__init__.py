@@ -1,0 +1,1 @@
+"""What capturing links from SQL costs, against the plain query."""
