@@ -1,4 +1,4 @@
-"""The demo: a fortnight of an estate, three runs of its meter pipeline, and an open incident."""
+"""The demo: a fortnight of an estate, two pipelines with rows, and an open incident."""
 
 import hashlib
 from datetime import UTC, date, datetime, timedelta
@@ -19,6 +19,7 @@ from lineage_core.work import working_here
 from lineage_site.demo import estate
 from lineage_site.demo.fortnight import fortnight
 from lineage_site.demo.incident import open_rates_incident
+from lineage_site.demo.payments import record_payments
 from lineage_site.demo.recording import record_run
 
 _ACTOR = "demo"
@@ -38,7 +39,8 @@ def load_demo(home: Path) -> None:
         unusable = {"eventType": "START", "eventTime": f"{last_day}T05:00Z", "run": {"runId": "7"}}
         receive([*fortnight(last_day), unusable], sender=_ACTOR)
     with working_here():
-        for folder in write_meter_runs(home / "runs", last_day):
+        payments = record_payments(home / "runs" / "payments", last_day)
+        for folder in (payments, *write_meter_runs(home / "runs", last_day)):
             import_folder(Directory(folder), actor=_ACTOR)
     _curate(last_day)
     with working_here():

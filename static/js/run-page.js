@@ -91,7 +91,7 @@ async function renderRun(state, current) {
   canvas.draw(wholeRun(run, values, stage));
   hint.textContent = baseline
     ? "Click a served value to trace it. The furthest from the baseline come first."
-    : "There is no healthy twin. Click a served value to check it against history.";
+    : "There is no healthy twin. Click a served value to trace it.";
   await filled;
 }
 

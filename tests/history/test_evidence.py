@@ -56,7 +56,7 @@ def test_the_answer_can_be_pasted_and_its_rows_fetched(lab, estate, traced):
     answer = traced(paid=lose(**APP))
     [finding], app = answer["findings"], [r["id"] for r in sales_of(LAST) if r["till"] == "app"]
     assert answer["summary"].startswith(f"{LAST} is {answer['value']:,}, ")
-    assert f"rows of sales with till app for {LAST} were dropped at paid. No" in answer["summary"]
+    assert f"rows of sales with till = app for {LAST} were dropped at paid. No" in answer["summary"]
     assert (answer["loss_stage"], finding["keys_of"], finding["listed"]) == (
         "paid",
         "sales",

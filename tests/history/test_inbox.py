@@ -28,7 +28,9 @@ def test_values_with_one_cause_share_an_entry_whose_answer_is_waiting(estate, ni
     run = nightly(SHORT, by="shop day", size=flat, sales=NO_APP)
     [entry] = estate.get("inbox/off")["results"]
     assert inbox(estate) == [[f"east/{LAST}", f"west/{LAST}"]]
-    assert f"with till app for {LAST} never arrived at sales. Owner: checkout." in entry["summary"]
+    assert (
+        f"with till = app for {LAST} never arrived at sales. Owner: checkout." in entry["summary"]
+    )
     assert estate.get(f"traces/{entry['values'][0]['trace']}")["verdict"] == "explained"
     assert (entry["incident"], estate.get("incidents")["count"]) == (None, 0)
     for page in ("/fragments/off", f"/fragments/runs/{run.uid}?stage=takings"):

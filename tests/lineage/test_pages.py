@@ -46,6 +46,10 @@ def test_the_demo_is_an_estate_whose_links_work_and_whose_incident_can_be_repair
     assert {"meters.serve", "finance.fx_rates"} <= {stop["dataset"] for stop in board["results"]}
     assert len(list(crawl(signed_in()))) > 50
 
+    waiting = {each["pipeline"]: each["summary"] for each in estate.get("inbox/off")["results"]}
+    assert "never arrived at source" in waiting.pop("meters")
+    assert re.search("channel = app for .* never arrived at received", waiting.pop("payments"))
+
     [incident] = estate.get("incidents", status="open")["results"]
     assert (incident["onset"][11:16], incident["suspect"], incident["paused"]) == ("06:10", 11, 0)
     route = f"incidents/{incident['id']}"

@@ -29,20 +29,19 @@ _ESTIMATED = (Counted.ROWS, Counted.UNFED)
 _VALUE_SHOWN = 60
 
 
-def finding_text(finding: Finding) -> str:
+def finding_text(finding: Finding, in_general: bool = False) -> str:
+    """`in_general`: for a cause of several values, each of which has its own count."""
     measure = finding["measure"]
     if measure and measure["counted"] == Counted.TOTAL:
         return _total_text(finding, measure)
-    rows = count(finding["count"], "row")
-    if measure and measure["counted"] in _ESTIMATED and _is_estimate(finding, measure):
-        rows = f"about {rows}"
+    rows = "rows" if in_general else _how_many(finding)
     if finding["keys_of"] != finding["stage"] and finding["evidence"] != Evidence.ROSTER:
         rows += f" of {finding['keys_of']}"
     if measure and finding["segment"]:
         rows += f" with {segment_text(finding['segment'])}"
     if 0 < len(finding["periods"]) <= 2:
         rows += f" for {' and '.join(finding['periods'])}"
-    were = "was" if finding["count"] == 1 else "were"
+    were = "was" if rows.startswith("1 row") else "were"
     text = f"{rows} {_HAPPENED[Kind(finding['kind'])].format(stage=finding['stage'], were=were)}"
     columns = finding["columns"]
     return f"{text} ({', '.join(columns[:4])}{', …' if columns[4:] else ''})" if columns else text
@@ -50,7 +49,7 @@ def finding_text(finding: Finding) -> str:
 
 def segment_text(segment: Mapping[str, str | None]) -> str:
     return " and ".join(
-        f"no {column}" if value is None else f"{column} {value[:_VALUE_SHOWN]}"
+        f"no {column}" if value is None else f"{column} = {value[:_VALUE_SHOWN]}"
         for column, value in segment.items()
     )
 
@@ -69,15 +68,20 @@ def _measured(finding: Finding, measure: Measure) -> str:
         return f"{count(finding['count'], 'key')} of {finding['keys_of']} did not come"
     if finding["evidence"] == Evidence.CONTROL_TOTAL:
         return f"{counted} {number_text(now)}, declared {number_text(usual)}"
+    if counted == Counted.ABSENT:
+        return f"{now:,.0f} did not come, usually {usual:,.0f}"
     if counted == Counted.RATIO and usual:
         return f"{rough_text(now / usual)} times what its inputs usually give"
     if counted in (Counted.LEVEL, Counted.RATIO, Counted.TOTAL):
         return f"{counted} {rough_text(now)}, usually {rough_text(usual)}"
-    return f"{counted}: {now:,.0f}, usually {usual:,.0f}"
+    return f"{now:,.0f} {counted}, usually {usual:,.0f}"
 
 
-def _is_estimate(finding: Finding, measure: Measure) -> bool:
-    return finding["evidence"] != Evidence.CONTROL_TOTAL and bool(round(measure["usual"] or 0))
+def _how_many(finding: Finding) -> str:
+    rows, measure = count(finding["count"], "row"), finding["measure"]
+    if measure and measure["counted"] in _ESTIMATED and round(measure["usual"] or 0):
+        return rows if finding["evidence"] == Evidence.CONTROL_TOTAL else f"about {rows}"
+    return rows
 
 
 def _total_text(finding: Finding, measure: Measure) -> str:
