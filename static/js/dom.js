@@ -11,12 +11,12 @@ export function byId(id) {
  * Handles an event for every element, present or future, that matches.
  * @param {string} type
  * @param {string} selector
- * @param {(element: HTMLElement, event: Event) => void} handle
+ * @param {(element: HTMLElement | SVGElement, event: Event) => void} handle
  */
 export function on(type, selector, handle) {
   const listener = (/** @type {Event} */ event) => {
     const element = event.target instanceof Element && event.target.closest(selector);
-    if (element instanceof HTMLElement) handle(element, event);
+    if (element instanceof HTMLElement || element instanceof SVGElement) handle(element, event);
   };
   document.addEventListener(type, listener, { capture: true }); // "toggle" does not bubble.
 }
