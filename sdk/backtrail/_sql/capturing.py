@@ -25,9 +25,7 @@ def capture(engine: Engine, plan: Plan, *, budget: int | None = None) -> Iterato
         key = tuple(names[position(name, names, "the result")] for name in plan.key)
         rows = f"SELECT * FROM {engine.within(plan.source, names, plan.period)}"
         if budget is not None:
-            [(count,)] = engine.fetch(f"SELECT count(*) FROM ({rows} LIMIT {budget + 1}) AS q")
-            if count > budget:
-                raise OverBudget(f"it has more rows than the budget of {budget:,}")
+            rows += f" LIMIT {budget + 1}"
         reason = plan.reason
         if not reason:
             try:
@@ -38,6 +36,8 @@ def capture(engine: Engine, plan: Plan, *, budget: int | None = None) -> Iterato
             except SqlError as error:
                 reason = str(error)
         if reason:
+            if budget is not None:
+                _check_budget(engine.fetch(f"SELECT count(*) FROM ({rows}) AS q")[0][0], budget)
             edges = tuple(Edge(table, None, None, reason) for table in plan.tables)
             result = Capture(_stage(engine, plan, rows, names, key, edges), reason=reason)
         yield result
@@ -53,6 +53,7 @@ def _linked(
 ) -> Capture:
     # A copy, since a view or a query could give other rows when they are read out.
     count = engine.keep(_ROWS, rows)
+    _check_budget(count, budget)
     for step in plan.steps:
         engine.keep(step.table, step.sql, step.joined_on)
     engine.favour_bulk()
@@ -68,6 +69,11 @@ def _linked(
     linked = {edge.source for edge in chain(edges, *(part.edges for part in parts))}
     edges += [_unlinked(table, table in keys) for table in plan.tables if table not in linked]
     return Capture(replace(stage, edges=tuple(edges)), tuple(parts), None, comparison.unmatched)
+
+
+def _check_budget(rows: int, budget: int | None) -> None:
+    if budget is not None and rows > budget:
+        raise OverBudget(f"it has more rows than the budget of {budget:,}")
 
 
 def _stage(
@@ -91,8 +97,10 @@ def _stage(
 
 
 def _unlinked(table: Table, has_key: bool) -> Edge:
-    reason = f"no row comes from {table}" if has_key else f"no key is known for {table}"
-    return Edge(table, None, None, reason)
+    reason = (
+        "only a dropped condition or the final order reads" if has_key else "no key is known for"
+    )
+    return Edge(table, None, None, f"{reason} {table}")
 
 
 def _caveat(comparison: Comparison) -> str | None:

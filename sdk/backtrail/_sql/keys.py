@@ -92,7 +92,7 @@ class Dependencies:
             self._add_equalities(select.args.get(clause))
         for join in syntax.joins(select):
             self._add_equalities(join.args.get("on"), join)
-        if not any(syntax.own(column, exp.Explode) for column in select.selects):
+        if not syntax.unnests(select):
             self._add_grain(select)
 
     def settle_output(self, facts: Iterable[Fact]) -> bool:
@@ -161,7 +161,7 @@ class Dependencies:
     def _follows(self, fact: Fact, known: set[Fact]) -> bool:
         if fact in known:
             return True
-        if isinstance(fact, str | exp.AggFunc | exp.Window | exp.Query):
+        if isinstance(fact, str | exp.Window | exp.Query) or syntax.is_aggregate(fact):
             return False
         if isinstance(fact, exp.Column):
             return bool(fact.table) and (fact.table in known or fact.table not in self._aliases)

@@ -1,47 +1,15 @@
-"""Follows carriers from the result back to the inputs, and leaves a table of links for each edge.
+"""Follows carriers from the result back to the inputs, and makes a table of links for each edge."""
 
-A lookup is normally passed through, which gives direct links. One that finds many rows for each of
-many rows would multiply the two, so it becomes an intermediate stage, keyed by its values.
-"""
-
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from graphlib import TopologicalSorter
 
 from backtrail._sql.engines import Engine
 from backtrail._sql.errors import OverBudget
 from backtrail._sql.results import Edge, Rows, Stage
 from backtrail._sql.rewriting.carriers import Carrier, Lookup, hidden, numbered
+from backtrail._sql.routes import Route, all_routes, stage_names
 from backtrail._sql.tables import Table, distinct
 
 ONE_ROW = ("row",)  # The key of a stage that needs none. Its value is 1.
-
-
-@dataclass(frozen=True)
-class _Route:
-    """The carriers on the way from a stage to one of its inputs."""
-
-    hops: tuple[Carrier, ...]
-
-    @property
-    def target(self) -> Table | Lookup:
-        return self.hops[-1].target
-
-    @property
-    def superset(self) -> str | None:
-        return next((hop.superset for hop in self.hops if hop.superset), None)
-
-
-def _routes(carriers: Iterable[Carrier], before: tuple[Carrier, ...] = ()) -> Iterator[_Route]:
-    for carrier in carriers:
-        hops, target = (*before, carrier), carrier.target
-        if isinstance(target, Table):
-            yield _Route(hops)
-        elif not target.expands or not any(hop.shared for hop in hops):
-            yield from _routes(target.carriers, hops)
-        elif any(_routes(target.carriers)):
-            yield _Route(hops)
 
 
 class Linker:
@@ -55,8 +23,8 @@ class Linker:
         self, rows: str, key: Sequence[str], carriers: Sequence[Carrier]
     ) -> tuple[list[Edge], list[Stage]]:
         """`rows` is a SELECT of the result's key, as `o0`, `o1`..., and its carriers."""
-        routes = _all_routes(carriers)
-        names = _names(part for part in routes if part)
+        routes = all_routes(carriers)
+        names = stage_names(part for part in routes if part)
         asked: dict[Lookup, list[tuple[str, str | None]]] = {part: [] for part in names}
 
         def edges(stage: Lookup | None, rows: str, key: Sequence[str]) -> Iterator[Edge]:
@@ -78,7 +46,7 @@ class Linker:
             parts.append(Stage(name, key, content, tuple(edges(part, found, key)), ()))
         return own, parts[::-1]
 
-    def _edge(self, rows: str, key: Sequence[str], ways: list[_Route]) -> tuple[str, Rows]:
+    def _edge(self, rows: str, key: Sequence[str], ways: list[Route]) -> tuple[str, Rows]:
         target, outs = ways[0].target, numbered("o", key)
         sql = " UNION ".join(_follow(rows, outs, way.hops) for way in ways)
         if isinstance(target, Lookup):  # Values that find nothing make no row to link to.
@@ -126,21 +94,6 @@ class Linker:
         return f"CAST(sum({each}) % {2**48} AS bigint)"
 
 
-def _all_routes(carriers: Sequence[Carrier]) -> dict[Lookup | None, list[_Route]]:
-    """For the user's stage, None, and then for each intermediate after all that lead to it."""
-    routes: dict[Lookup | None, list[_Route]] = {}
-    order = TopologicalSorter[Lookup | None]({None: []})
-    waiting: list[Lookup | None] = [None]
-    for stage in waiting:
-        routes[stage] = list(_routes(stage.carriers if stage else carriers))
-        for route in routes[stage]:
-            if isinstance(route.target, Lookup):
-                order.add(route.target, stage)
-                if route.target not in waiting:
-                    waiting.append(route.target)
-    return {stage: routes[stage] for stage in order.static_order()}
-
-
 def _follow(rows: str, outs: list[str], hops: Sequence[Carrier]) -> str:
     """A SELECT of each output key with the last hop's values, as `v0`, `v1`..."""
     hop, *rest = hops
@@ -162,15 +115,6 @@ def _follow(rows: str, outs: list[str], hops: Sequence[Carrier]) -> str:
 
 def _key(part: Lookup) -> tuple[str, ...]:
     return tuple(distinct(part.names)) or ONE_ROW
-
-
-def _names(parts: Iterable[Lookup]) -> dict[Lookup, str]:
-    seen = Counter[str]()
-    names = {}
-    for part in parts:
-        seen[part.label] += 1
-        names[part] = f"{part.label} {seen[part.label]}" if seen[part.label] > 1 else part.label
-    return names
 
 
 def _of(side: str, columns: Iterable[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """From text to a tree in which every column names its source, and every source is known."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import sqlglot
@@ -32,6 +33,7 @@ class Query:
     tree: exp.Query
     ctes: dict[str, exp.Query]
     reads: dict[str, Read]
+    uses: Counter[str]  # How often each label is read.
 
 
 def parse(engine: Engine, sql: str) -> exp.Query:
@@ -49,7 +51,7 @@ def tables_in(engine: Engine, tree: exp.Expr) -> list[Table]:
     for node in tree.find_all(exp.Table, exp.Lateral, bfs=False):
         if isinstance(node, exp.Table) and _is_named(node):
             if not _cte_for(node):
-                found.append(engine.resolve(table_of(node)))
+                found.append(engine.resolve(_table_of(node)))
         elif isinstance(call := node.this, exp.Func) and not isinstance(call, exp.UDTF):
             name = (call.name if isinstance(call, exp.Anonymous) else call.sql_name()).lower()
             if not name.startswith(_GENERATORS):
@@ -57,12 +59,23 @@ def tables_in(engine: Engine, tree: exp.Expr) -> list[Table]:
     return list(dict.fromkeys(found))
 
 
-def table_of(node: exp.Table) -> Table:
-    return Table(node.name, node.db, node.catalog)
+def drop_conditions_on(engine: Engine, itself: Table, tree: exp.Query) -> None:
+    """An incremental model asks its own table what is new. Afterwards, nothing would be."""
 
+    def reads_itself(node: exp.Expr, within: frozenset[int] = frozenset()) -> bool:
+        for table in filter(_is_named, node.find_all(exp.Table)):
+            if not (cte := _cte_for(table)):
+                if engine.resolve(_table_of(table)) == itself:
+                    return True
+            elif id(cte) not in within and reads_itself(cte.this, within | {id(cte)}):
+                return True
+        return False
 
-def named_tables(tree: exp.Expr) -> list[exp.Table]:
-    return [node for node in tree.find_all(exp.Table) if _is_named(node) and not _cte_for(node)]
+    for select in reversed(list(tree.find_all(exp.Select))):  # The innermost first.
+        tests = list(syntax.conjuncts(select.args.get("where")))
+        if len(kept := [test for test in tests if not reads_itself(test)]) < len(tests):
+            syntax.set_where(select, kept)
+    _drop_unused_ctes(tree)
 
 
 def analyse(engine: Engine, tree: exp.Query) -> Query:
@@ -79,10 +92,13 @@ def analyse(engine: Engine, tree: exp.Query) -> Query:
         if select.is_star or syntax.own(select, exp.Columns):
             raise Unsupported("the columns behind a * or a COLUMNS() are not known")
         _spell_out_semi_joins(select)
+    for call in tree.find_all(exp.Anonymous):
+        call.meta[syntax.AGGREGATE] = call.name.lower() in engine.aggregates
+    uses = Counter(node.name for node in tree.find_all(exp.Table))
     ctes = {cte.alias: cte.this for cte in tree.find_all(exp.CTE)}
     for clause in list(tree.find_all(exp.With)):
         clause.pop()
-    return Query(tree, {label: query.pop() for label, query in ctes.items()}, reads)
+    return Query(tree, {label: query.pop() for label, query in ctes.items()}, reads, uses)
 
 
 def _label(engine: Engine, tree: exp.Query) -> dict[str, Read]:
@@ -96,9 +112,9 @@ def _label(engine: Engine, tree: exp.Query) -> dict[str, Read]:
             column.set("catalog", None)
     reads: dict[str, Read] = {}
     for node, named in nodes:
-        label = named.alias if named else table_of(node).sql
+        label = named.alias if named else _table_of(node).sql
         if not named and label not in reads:
-            table = engine.resolve(table_of(node))
+            table = engine.resolve(_table_of(node))
             columns = engine.columns(table)
             reads[label] = Read(table, columns, [engine.fold(c.name) for c in columns])
         if not node.alias:
@@ -107,6 +123,10 @@ def _label(engine: Engine, tree: exp.Query) -> dict[str, Read]:
         node.set("db", None)
         node.set("catalog", None)
     return reads
+
+
+def _table_of(node: exp.Table) -> Table:
+    return Table(node.name, node.db, node.catalog)
 
 
 def _is_named(node: exp.Table) -> bool:
@@ -118,13 +138,13 @@ def _cte_for(table: exp.Table) -> exp.CTE | None:
     node: exp.Expr = table
     while node.parent and not table.db:
         child, node = node, node.parent
-        visible = []
+        visible: list[exp.CTE] = []
         if isinstance(node, exp.With):
             visible = node.expressions if node.recursive else node.expressions[: child.index]
         elif (clause := node.args.get("with_")) and clause is not child:
             visible = clause.expressions
         if found := [cte for cte in visible if cte.alias == table.name]:
-            return found[0]  # type: ignore[no-any-return]
+            return found[0]
     return None
 
 

@@ -5,14 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from sqlglot import exp
-
-from backtrail._sql import syntax
 from backtrail._sql.engines import Engine
 from backtrail._sql.errors import SqlError, Unsupported, understanding
 from backtrail._sql.keys import Keys
 from backtrail._sql.lineage import Lineage, lineage
-from backtrail._sql.parsing import Query, analyse, named_tables, parse, table_of, tables_in
+from backtrail._sql.parsing import Query, analyse, drop_conditions_on, parse, tables_in
 from backtrail._sql.questions import DeclaredKeys, output_names, resolved
 from backtrail._sql.results import Derivation
 from backtrail._sql.rewriting.carriers import Carrier
@@ -63,7 +60,7 @@ def plan(
             tree = parse(engine, sql)
             draft = replace(draft, tables=_without(itself, tables_in(engine, tree)))
             if itself:
-                _drop_conditions_on(engine, itself, tree)
+                drop_conditions_on(engine, itself, tree)
             query = analyse(engine, tree)
             names = output_names(engine, sql, query)
             flows = lineage(query, engine.dialect)
@@ -111,15 +108,3 @@ def _mentioned(engine: Engine, sql: str, keys: DeclaredKeys) -> list[Table]:
             with suppress(SqlError):
                 found.append(engine.resolve(table))
     return found
-
-
-def _drop_conditions_on(engine: Engine, itself: Table, tree: exp.Query) -> None:
-    """An incremental model asks its own table what is new. Afterwards, nothing would be."""
-
-    def reads_itself(test: exp.Expr) -> bool:
-        return any(engine.resolve(table_of(node)) == itself for node in named_tables(test))
-
-    for select in reversed(list(tree.find_all(exp.Select))):  # The innermost first.
-        tests = list(syntax.conjuncts(select.args.get("where")))
-        if len(kept := [test for test in tests if not reads_itself(test)]) < len(tests):
-            syntax.set_where(select, kept)

@@ -8,6 +8,7 @@ from sqlglot import exp
 from backtrail._sql.errors import Unsupported
 
 Node = TypeVar("Node", bound=exp.Expr)
+AGGREGATE = "aggregate"  # In the `meta` of a call that only the engine knows to be one.
 _GROUPINGS = (exp.Cube, exp.GroupingSets, exp.Rollup)
 
 
@@ -94,14 +95,19 @@ def outer_columns(query: exp.Expr) -> list[exp.Column]:
     return [c for c in query.find_all(exp.Column, bfs=False) if c.table and not is_inner(c)]
 
 
-def aggregates(root: exp.Expr) -> list[exp.AggFunc]:
+def is_aggregate(node: exp.Expr) -> bool:
+    known = isinstance(node, exp.AggFunc | exp.JSONArrayAgg)
+    return known or (isinstance(node, exp.Anonymous) and bool(node.meta.get(AGGREGATE)))
+
+
+def aggregates(root: exp.Expr) -> list[exp.Func]:
     def is_windowed(node: exp.Expr) -> bool:
         wrappers = exp.Filter | exp.IgnoreNulls | exp.RespectNulls
         while isinstance(node.parent, wrappers) and node.arg_key == "this":
             node = node.parent
         return isinstance(node.parent, exp.Window) and node.arg_key == "this"
 
-    return [call for call in own(root, exp.AggFunc) if not is_windowed(call)]
+    return [call for call in own(root, exp.Func) if is_aggregate(call) and not is_windowed(call)]
 
 
 def windows(select: exp.Select) -> list[exp.Window]:
@@ -116,6 +122,12 @@ def window_clause(window: exp.Window, select: exp.Select, name: str) -> list[exp
         if named.name == window.alias and named is not window:
             return window_clause(named, select, name)
     return []
+
+
+def unnests(select: exp.Select) -> bool:
+    """Whether one of its columns makes several rows of one."""
+    kinds = exp.Explode | exp.ExplodingGenerateSeries
+    return any(isinstance(n, kinds) for column in select.selects for n in own(column, exp.Func))
 
 
 def has_grouping_sets(select: exp.Select) -> bool:

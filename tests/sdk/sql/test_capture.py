@@ -78,14 +78,27 @@ def test_clocks_ignored_columns_and_the_tables_own_types_are_no_difference(shop)
     assert str(recorded) == "r1: r1; r2: r2; r3: r3"
 
 
-def test_an_incremental_model_is_linked_as_if_it_were_rebuilt(shop):
+@pytest.mark.parametrize("last", ["SELECT max(day) FROM stored", "SELECT day FROM last"])
+def test_an_incremental_model_is_linked_as_if_it_were_rebuilt(shop, last):
     shop.run("CREATE TABLE stored AS SELECT id, day FROM orders WHERE eur > 10")
-    sql = "SELECT id, day FROM orders WHERE eur > 10 AND day > (SELECT max(day) FROM stored)"
+    sql = f"""
+        WITH last AS (SELECT max(day) AS day FROM stored)
+        SELECT id, day FROM orders WHERE eur > 10 AND day > ({last})
+    """
 
     recorded = shop.capture(sql, "id", stored=STORED)
 
     assert str(recorded) == "o2: o2; o3: o3; o5: o5"
     assert [edge.source.name for edge in recorded.edges] == ["orders"]
+
+
+def test_a_table_that_only_a_dropped_condition_reads_is_still_an_input(shop):
+    shop.run("CREATE TABLE stored AS SELECT id FROM customers WHERE id < 'c3'")
+    new = "SELECT customer FROM refunds EXCEPT SELECT id FROM stored"
+
+    recorded = shop.capture(f"SELECT id FROM customers WHERE id IN ({new})", "id", stored=STORED)
+
+    assert recorded.tables(None) == {"refunds"}
 
 
 def test_a_model_that_builds_on_its_own_rows_is_not_linked(shop):

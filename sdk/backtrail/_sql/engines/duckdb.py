@@ -19,6 +19,9 @@ class DuckDB(Engine):
     dialect = "duckdb"
     connection_class = ("duckdb", "DuckDBPyConnection")
     noise = {"DOUBLE": 1e-9, "FLOAT": 1e-5}
+    aggregates_sql = (
+        "SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
+    )
 
     def __init__(self, connection: Any) -> None:
         super().__init__(connection)

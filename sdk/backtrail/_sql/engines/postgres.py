@@ -16,6 +16,7 @@ class Postgres(Engine):
     dialect = "postgres"
     connection_class = ("psycopg", "Connection")
     noise = {"double precision": 1e-9, "real": 1e-4}
+    aggregates_sql = "SELECT proname FROM pg_catalog.pg_proc WHERE prokind = 'a'"
 
     def keep(self, name: str, sql: str, joined_on: Sequence[str] = ()) -> int:
         self._stop_reading()

@@ -57,9 +57,7 @@ def _cte(space: Workspace, label: str) -> Relation:
     if label not in space.ctes:
         space.ctes[label] = None
         rows = space.relation(space.query.ctes[label].copy())
-        trees = (space.query.tree, *space.query.ctes.values())
-        uses = sum(table.name == label for tree in trees for table in tree.find_all(exp.Table))
-        stays = rows.repeatable and uses == 1
+        stays = rows.repeatable and space.query.uses[label] == 1
         space.ctes[label] = rows if stays else space.settled(rows, label.partition(":")[2])
     if (found := space.ctes[label]) is None:
         raise Unsupported("it has a recursive CTE")

@@ -36,6 +36,7 @@ class Workspace:
     rewrite: Callable[["Workspace", exp.Expr], Relation]
     steps: list[Step] = field(default_factory=list)
     ctes: dict[str, Relation | None] = field(default_factory=dict)  # None while it is rewritten.
+    answers: dict[object, tuple[Lookup, exp.Select]] = field(default_factory=dict)  # Of subqueries.
     _numbers: "count[int]" = field(default_factory=count)
 
     def relation(self, query: exp.Expr) -> Relation:
