@@ -97,6 +97,8 @@ def _stage(
 
 
 def _unlinked(table: Table, has_key: bool) -> Edge:
+    if table.name.endswith("()"):
+        return Edge(table, None, None, f"the rows that {table} reads cannot be seen")
     reason = (
         "only a dropped condition or the final order reads" if has_key else "no key is known for"
     )

@@ -56,6 +56,8 @@ def tables_in(engine: Engine, tree: exp.Expr) -> list[Table]:
             name = (call.name if isinstance(call, exp.Anonymous) else call.sql_name()).lower()
             if not name.startswith(_GENERATORS):
                 found.append(Table(f"{name}()"))
+    if called := {call.name.lower() for call in tree.find_all(exp.Anonymous)}:
+        found += [Table(f"{name}()") for name in sorted(called & engine.readers())]
     return list(dict.fromkeys(found))
 
 
@@ -92,8 +94,10 @@ def analyse(engine: Engine, tree: exp.Query) -> Query:
         if select.is_star or syntax.own(select, exp.Columns):
             raise Unsupported("the columns behind a * or a COLUMNS() are not known")
         _spell_out_semi_joins(select)
-    for call in tree.find_all(exp.Anonymous):
-        call.meta[syntax.AGGREGATE] = call.name.lower() in engine.aggregates
+    if calls := list(tree.find_all(exp.Anonymous)):
+        aggregates = engine.aggregates()
+        for call in calls:
+            call.meta[syntax.AGGREGATE] = call.name.lower() in aggregates
     uses = Counter(node.name for node in tree.find_all(exp.Table))
     ctes = {cte.alias: cte.this for cte in tree.find_all(exp.CTE)}
     for clause in list(tree.find_all(exp.With)):

@@ -151,6 +151,19 @@ def test_a_function_that_reads_a_table_is_an_input_with_no_links(shop):
     assert shop.capture("SELECT id FROM recent() AS r(id)", "id").tables(None) == {"recent()"}
 
 
+@pytest.mark.parametrize(("body", "inputs"), [("max(eur) FROM refunds", {"cap()"}), ("9", set())])
+def test_a_scalar_function_is_an_input_only_if_it_has_a_from_clause(shop, body, inputs):
+    shop.run(
+        f"CREATE MACRO cap() AS (SELECT {body})"
+        if shop.dialect == "duckdb"
+        else f"CREATE FUNCTION cap() RETURNS int LANGUAGE sql AS 'SELECT {body}'"
+    )
+
+    recorded = shop.capture("SELECT id FROM orders WHERE eur > cap()", "id")
+
+    assert (recorded.tables(None), recorded.tables("exact")) == (inputs, {"orders"})
+
+
 def test_a_dry_run_reads_no_rows_and_its_sql_runs(shop):
     shop.run("CREATE VIEW slow AS SELECT id, CAST(customer AS int) AS n FROM refunds")
     shop.keys["slow"] = ["id"]

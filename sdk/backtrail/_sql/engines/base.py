@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
 from typing import Any, ClassVar
 
 from sqlglot import exp
@@ -23,6 +22,7 @@ class Engine(ABC):
     connection_class: ClassVar[tuple[str, str]]  # The driver's package, and the class in it.
     noise: ClassVar[dict[str, float]]  # For each float type, how far two equal sums may be apart.
     aggregates_sql: ClassVar[str]  # Lists the names of its aggregate functions.
+    readers_sql: ClassVar[str]  # And of the users' functions that seem to read a table.
 
     def __init__(self, connection: Any) -> None:
         self.connection = connection
@@ -48,9 +48,11 @@ class Engine(ABC):
             known[table] = self._resolve(table)
         return known[table]
 
-    @cached_property
-    def aggregates(self) -> frozenset[str]:
-        return frozenset(name.lower() for (name,) in self.fetch(self.aggregates_sql))
+    def aggregates(self) -> set[str]:
+        return {name.lower() for (name,) in self.fetch(self.aggregates_sql)}
+
+    def readers(self) -> set[str]:
+        return {name.lower() for (name,) in self.fetch(self.readers_sql)}
 
     def fetch(self, sql: str) -> Batch:
         self._stop_reading()

@@ -22,6 +22,10 @@ class DuckDB(Engine):
     aggregates_sql = (
         "SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
     )
+    readers_sql = (
+        "SELECT function_name FROM duckdb_functions()"
+        " WHERE NOT internal AND macro_definition ILIKE '%SELECT%FROM%'"
+    )
 
     def __init__(self, connection: Any) -> None:
         super().__init__(connection)

@@ -17,6 +17,11 @@ class Postgres(Engine):
     connection_class = ("psycopg", "Connection")
     noise = {"double precision": 1e-9, "real": 1e-4}
     aggregates_sql = "SELECT proname FROM pg_catalog.pg_proc WHERE prokind = 'a'"
+    readers_sql = (
+        "SELECT proname FROM pg_catalog.pg_proc WHERE CASE WHEN prokind = 'f'"
+        " AND provolatile <> 'i' AND pronamespace <> 'pg_catalog'::regnamespace"
+        " THEN pg_get_functiondef(oid) ~* '[[:<:]](from|execute)[[:>:]]' END"
+    )
 
     def keep(self, name: str, sql: str, joined_on: Sequence[str] = ()) -> int:
         self._stop_reading()
