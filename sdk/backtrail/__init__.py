@@ -7,8 +7,9 @@ is not.
 from backtrail._errors import BacktrailError
 from backtrail._gate.answers import Answer, Hold
 from backtrail._gate.call import gate
+from backtrail._record.call import record
 from backtrail._record.relations import Relation, group, join, offset, pairs, same_key
-from backtrail._record.run import Run, record
+from backtrail._record.run import Run
 
 __all__ = [
     "Answer",

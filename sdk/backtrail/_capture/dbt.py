@@ -12,7 +12,7 @@ from backtrail._capture.survey import Survey
 from backtrail._dbt import names
 from backtrail._errors import BacktrailError
 from backtrail._record.destinations import destination
-from backtrail._record.draft import Draft, run_facts
+from backtrail._record.draft import Draft, check_size, run_facts
 from backtrail._record.privacy import Privacy
 from backtrail._send.sender import Outcome
 from backtrail._text import plain
@@ -52,6 +52,7 @@ def capture(given: Namespace) -> Outcome | None:
                 raise BacktrailError(
                     "None of the selected tables exists. Is it the build's --target?"
                 )
+            check_size(len(stages.models))
             if to is None:
                 print("\n".join(report.dry_run(stages)))
                 return None

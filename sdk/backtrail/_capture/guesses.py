@@ -20,7 +20,7 @@ _FRACTIONAL = re.compile(r"(?:decimal|numeric|double|float|real)[^\[]*$")
 _WHOLE = re.compile(r"u?(?:tiny|small|big|huge)?int(?:eger)?$")
 _MONEY = _words("revenue", "amount", "sales", "value", "cost", "spend", "balance", "cents", "price")
 _AMOUNT = _words("total", "sum", "quantity", "qty", "units", "count")
-_CALENDAR = _words("period", "hour", "day", "date", "week", "month", "quarter", "year")
+_SUMMED = re.compile(r"\b(?:sum|count)\(", re.I)
 _PERIOD = re.compile(r"(?:^|_)(?:period|day|date|month)$")
 _NO_EVENT = _words(
     "first", "last", "latest", "recent", "min", "max", "birth", "signup", "since", "valid",
@@ -31,6 +31,7 @@ _BOOKKEEPING = re.compile(
     r"|_?(?:etl|dbt)_(?:updated|run|inserted)_at|_fivetran_synced|_airbyte_\w+_at|_sdc_\w+_at"
 )
 _VOLATILE = re.compile(r"\b(?:now\(|current_timestamp|localtimestamp|random\(|\w*uuid\w*\()", re.I)
+_OF_THE_BUILD = re.compile(r"'(?:[0-9a-f-]{36}|[0-9-]{10}[ T][0-9:]{8}\.[0-9]+\+00:00)'")
 
 
 def is_measure(column: str, kind: str) -> bool:
@@ -71,21 +72,27 @@ def _bookkeeping(survey: Survey, model: Model) -> Iterator[str]:
         parent = copied and survey.by_table.get(copied.table)
         if (
             _BOOKKEEPING.fullmatch(column)
-            or (made and not reads and _VOLATILE.search(made.expression))
+            or (made and not reads and _is_fleeting(model, made.expression))
             or (copied and parent and column_name(copied.column) in parent.fields.get("ignore", ()))
         ):
             yield column
 
 
+def _is_fleeting(model: Model, expression: str) -> bool:
+    """dbt pastes the build's id and start into SQL as literals."""
+    is_stamped = re.search("run_started_at|invocation_id", model.node.get("raw_code", ""))
+    return bool(_VOLATILE.search(expression) or (is_stamped and _OF_THE_BUILD.search(expression)))
+
+
 def _values(model: Model, hints: list[str]) -> list[str]:
-    numbers = [
-        column
-        for column, kind in model.columns.items()
-        if (_FRACTIONAL.match(kind) or _WHOLE.match(kind))
-        and column not in model.key
-        and not ID.search(column)
-        and (is_measure(column, kind) or not _CALENDAR.fullmatch(column.rpartition("_")[2]))
-    ]
+    def fits(column: str, kind: str) -> bool:
+        made = model.derivation.get(column)
+        is_used = column in hints or (made and _SUMMED.search(made.expression))
+        return is_measure(column, kind) or bool(
+            _WHOLE.match(kind) and is_used and not ID.search(column)
+        )
+
+    numbers = [c for c, kind in model.columns.items() if c not in model.key and fits(c, kind)]
     return sorted(
         numbers,
         key=lambda column: (

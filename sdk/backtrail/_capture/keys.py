@@ -31,13 +31,17 @@ def choose(survey: Survey, tests: Mapping[str, Sequence[Node]]) -> None:
             _offer(model, "its query", _inferred(survey, model, {}))
     for model in reversed(models):
         _hand_up(survey, model)
-    solid: dict[_sql.Table, Sequence[str]] = {}
+    makeshift: set[str] = set()
     for model in models:
-        if not model.key_from:
-            _offer(model, "its inputs' keys", _inferred(survey, model, solid))
+        inputs = [read for table in model.reads if (read := survey.by_table.get(table))]
+        keys = {read.table: read.key for read in inputs if read.table}
+        inherited = None if model.key_from else _inferred(survey, model, keys)
+        if makeshift.isdisjoint(read.name for read in inputs):
+            _offer(model, "its inputs' keys", inherited)
         _offer(model, "its name", _named(model) or None)
-        if model.key_from and model.table:
-            solid[model.table] = model.key
+        if not model.key_from:
+            makeshift.add(model.name)
+        _offer(model, "its inputs' keys", inherited)
         _offer(model, NONE_FOUND, _descriptive(model))
 
 
@@ -95,8 +99,7 @@ def _tested(tests: Sequence[Node]) -> list[Sequence[str]]:
 def _inferred(survey: Survey, model: Model, keys: Keys) -> Sequence[str] | None:
     with suppress(_sql.SqlError):
         if model.sql:
-            known = {table: keys[table] for table in model.reads if table in keys}
-            return _sql.infer_key(survey.engine, model.sql, known)
+            return _sql.infer_key(survey.engine, model.sql, keys)
     return None
 
 

@@ -36,7 +36,7 @@ def summary(stages: Stages, recorded: Mapping[str, Stage]) -> Iterator[str]:
         edges = [edge for part in own for edge in part.inputs]
         kinds = sorted({"table-level" if edge.links is None else edge.precision for edge in edges})
         links = f"links {', '.join(kinds)}; " if kinds else ""
-        yield f"{name}  {stage.rows.height:>9,} rows; {links}{_choices(model, stage)}"
+        yield f"{name}  rows {stage.rows.height:,}; {links}{_choices(model, stage)}"
         notes = [
             *dict.fromkeys(edge.reason for edge in edges if edge.reason),
             *_check(model, stage),

@@ -8,7 +8,7 @@ from backtrail import _sql
 from backtrail._capture import guesses
 from backtrail._capture.survey import Model, Survey
 from backtrail._dbt import names
-from backtrail._record.captures import FAILURES, Captures
+from backtrail._record.captures import FAILURES, Captures, unrecorded
 from backtrail._record.fields import stage_fields
 from backtrail._record.stages import STAND_IN, Edge, Stage
 from backtrail._record.tables import Spool, Table
@@ -136,7 +136,7 @@ class Stages:
 
     def _stage_of(self, table: _sql.Table) -> str:
         model = self._survey.by_table.get(table)
-        return model.name if model else str(table)
+        return model.name if model else unrecorded(table)
 
 
 def _too_narrow(model: Model, stage: Stage, readers: Sequence[Stage]) -> str:

@@ -58,8 +58,9 @@ def connect(target: Target, project: Path) -> Any:
 
 
 def _profiles(artifacts: Artifacts, given: str | None) -> Path:
-    usual = [artifacts.folder, artifacts.argument("profiles_dir"), ".", "~/.dbt"]
-    folders: list[Any] = [given, artifacts.folder / given] if given else [f for f in usual if f]
+    built_with = artifacts.folder / (artifacts.argument("profiles_dir") or ".")
+    usual = [artifacts.folder, built_with, ".", "~/.dbt"]
+    folders: list[Any] = [given, artifacts.folder / given] if given else usual
     paths = list(dict.fromkeys(Path(f, "profiles.yml").expanduser().absolute() for f in folders))
     if found := next(filter(Path.is_file, paths), None):
         return found

@@ -11,6 +11,7 @@ from backtrail._record.cells import column_name
 from backtrail._record.frames import Frame
 from backtrail._record.stages import Derivation, Edge, Origin, Stage, link_columns
 from backtrail._record.tables import ROWS_PER_FILE, Spool, Table, TooMany, column_names
+from backtrail._text import plain
 
 FAILURES = (_sql.SqlError, TooMany)
 
@@ -92,6 +93,11 @@ class Captures:
     def _keep(self, rows: _sql.Rows) -> Table:
         batches = (list(zip(*batch, strict=True)) for batch in rows)
         return self.spool.frame(Frame(rows.columns, batches), self.budget)
+
+
+def unrecorded(table: _sql.Table) -> str:
+    """A name for the stage that stands in for a table. A bare one might be the reader's own."""
+    return plain(str(table) if table.schema else f"table.{table}", 150)
 
 
 def _lowered(columns: Sequence[str]) -> tuple[str, ...]:

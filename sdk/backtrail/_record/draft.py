@@ -1,5 +1,6 @@
 """A run while it is being recorded, whichever route fills it."""
 
+import json
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -18,6 +19,8 @@ from backtrail._record.writer import Writer
 from backtrail._send.sender import Outcome
 from backtrail._text import plain
 
+STAGES_PER_RUN = 1_000
+
 logger = logging.getLogger("backtrail")
 
 
@@ -31,6 +34,9 @@ class Draft:
 
     def add(self, stage: Stage) -> None:
         self.stages[stage.name] = stage
+
+    def warn_of_gaps(self, name: str) -> None:
+        stage = self.stages[name]
         if stage.keyless:
             logger.warning("%s", plain(stage.keyless))
         for edge in stage.inputs:
@@ -52,8 +58,7 @@ class Draft:
             self.add(replace(stage, inputs=edges))
 
     def deliver(self, to: ToFolder | ToServer) -> Outcome:
-        if not self.stages:
-            raise BacktrailError("It has no stage.")
+        check_size(len(self.stages))
         return to.deliver(self._write)
 
     def _settled(self, edge: Edge, child: Stage, parent: Stage) -> Edge:
@@ -83,6 +88,11 @@ class Draft:
         Writer(folder, stages, self.privacy, hidden).write(facts)
 
 
+def check_size(stages: int) -> None:
+    if not 0 < stages <= STAGES_PER_RUN:
+        raise BacktrailError(f"A run holds from 1 to {STAGES_PER_RUN:,} stages, not {stages:,}.")
+
+
 def run_facts(pipeline: str, run: str | None, namespace: str, **more: Any) -> dict[str, Any]:
     """The fields of run.json that name a run and say when and how it ran."""
     given = {field: value for field, value in more.items() if value not in (None, "")}
@@ -109,5 +119,7 @@ def run_facts(pipeline: str, run: str | None, namespace: str, **more: Any) -> di
         if not facts["log_url"].startswith(("http://", "https://")):
             raise BacktrailError("log_url must start with https:// or http://.")
     if given.get("parameters"):
-        facts["parameters"] = {str(k): plain(str(v)) for k, v in given["parameters"].items()}
+        facts["parameters"] = json.loads(
+            json.dumps(dict(given["parameters"]), default=str, skipkeys=True), parse_constant=str
+        )
     return facts

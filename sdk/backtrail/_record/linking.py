@@ -12,9 +12,6 @@ from backtrail._record.relations import Match, Offset, Pairs, Relation, Source
 from backtrail._record.stages import Edge, Stage, link_columns
 from backtrail._record.tables import Row, Spool, TooMany
 
-Index = dict[Row, dict[Row, None]]
-"""For the cells that are matched on, the distinct keys of the rows that hold them."""
-
 
 class Unlinkable(Exception):
     """Its message quotes no cell."""
@@ -71,36 +68,37 @@ def _links(child: Stage, parent: Stage, relation: Relation) -> Iterator[Row]:
         return _offset(child, parent, relation)
     assert isinstance(relation, Match)
     on = {column: column for column in parent.key} if relation.on is None else relation.on
-    theirs = _index(parent, list(on.values()))
-    return (
-        out + key
-        for cells_, outs in _index(child, list(on)).items()
-        if relation.nulls_match or "" not in cells_
-        for key in theirs.get(cells_, ())
-        for out in outs
-    )
+    ours = _keyed(child, tuple(on))
+    sought = ours if relation.nulls_match else (pair for pair in ours if "" not in pair[0])
+    return _joined(sought, parent, tuple(on.values()))
 
 
-def _index(stage: Stage, sources: Sequence[Source]) -> Index:
-    if missing := stage.rows.lacks(source for source in sources if isinstance(source, str)):
-        raise Unlinkable(f"{stage.name} lacks the column {missing[0]!r}.")
-    index: Index = defaultdict(dict)
-    for found, key in zip(_cells(stage, sources), stage.rows.select(stage.key), strict=True):
+def _joined(
+    sought: Iterable[tuple[Row, Row]], parent: Stage, on: Sequence[Source]
+) -> Iterator[Row]:
+    """`sought` holds the cells to find in the parent, each with the key of the row that asks."""
+    if on == parent.key:  # The usual case needs no container for each row, and is far cheaper.
+        keys = set(parent.rows.select(parent.key))
+        return (out + found for found, out in sought if found in keys)
+    index: dict[Row, dict[Row, None]] = defaultdict(dict)
+    for found, key in _keyed(parent, on):
         index[found][key] = None
-    return index
+    return (out + key for found, out in sought for key in index.get(found, ()))
+
+
+def _keyed(stage: Stage, sources: Sequence[Source]) -> Iterator[tuple[Row, Row]]:
+    return zip(_cells(stage, sources), stage.rows.select(stage.key), strict=True)
 
 
 def _cells(stage: Stage, sources: Sequence[Source]) -> Iterator[Row]:
     names, columns = [source for source in sources if isinstance(source, str)], stage.rows.columns
+    if missing := stage.rows.lacks(names):
+        raise Unlinkable(f"{stage.name} lacks the column {missing[0]!r}.")
     if len(names) == len(sources):
         return stage.rows.select(names)
     rows = (_Named(zip(columns, row, strict=True)) for row in stage.rows.select(columns))
     return (
-        tuple(
-            row[source] if isinstance(source, str) else cells.text(source(row))
-            for source in sources
-        )
-        for row in rows
+        tuple(row[s] if isinstance(s, str) else cells.text(s(row)) for s in sources) for row in rows
     )
 
 
@@ -115,22 +113,21 @@ class _Named(dict[str, str]):
 
 def _offset(child: Stage, parent: Stage, offset: Offset) -> Iterator[Row]:
     within = parent.key if offset.within is None else offset.within
-    on = [*(column for column in within if column != offset.column), offset.column]
-    ours, theirs = _index(child, on), _index(parent, on)
-    dated = [found for found in ours if found[-1]]
+    on = (*(column for column in within if column != offset.column), offset.column)
+    ours = {found for found in _cells(child, on) if found[-1]}
     if offset.unit == "row":
-        targets = _stepped(dated, [found for found in theirs if found[-1]], offset.by)
+        targets = _stepped(ours, {found for found in _cells(parent, on) if found[-1]}, offset.by)
     else:
         try:
-            moved = periods.moved({found[-1] for found in dated}, offset.by, offset.unit)
+            moved = periods.moved({found[-1] for found in ours}, offset.by, offset.unit)
         except ValueError as error:
             raise Unlinkable(f"The offset in {offset.column!r} fails: {error}.") from None
-        targets = {found: (*found[:-1], moved[found[-1]]) for found in dated}
-    for found, target in targets.items():
-        yield from (out + key for out in ours[found] for key in theirs.get(target, ()))
+        targets = {found: (*found[:-1], moved[found[-1]]) for found in ours}
+    sought = ((targets[found], out) for found, out in _keyed(child, on) if found in targets)
+    return _joined(sought, parent, on)
 
 
-def _stepped(ours: Sequence[Row], theirs: Sequence[Row], by: int) -> Mapping[Row, Row]:
+def _stepped(ours: set[Row], theirs: set[Row], by: int) -> Mapping[Row, Row]:
     is_numeric = all(cells.NUMBER.fullmatch(found[-1]) for found in chain(ours, theirs))
 
     def order(found: Row) -> tuple[Row, Decimal | str]:

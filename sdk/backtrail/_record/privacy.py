@@ -86,6 +86,7 @@ class _Flows:
         self._down: dict[Place, set[Place]] = defaultdict(set)
         self._up: dict[Place, set[Place]] = defaultdict(set)
         for stage in stages:
+            self._places |= {(o.stage, o.column) for made in stage.derivation for o in made.inputs}
             for made in (made for made in stage.derivation if made.reveals):
                 for origin in (origin for origin in made.inputs if origin.kind == "direct"):
                     self._add((origin.stage, origin.column), (stage.name, made.column))
@@ -133,7 +134,6 @@ class _Flows:
         return unseen or any(name in parents for name, _ in private)
 
     def _add(self, source: Place, target: Place) -> None:
-        self._places.add(source)
         self._down[source].add(target)
         self._up[target].add(source)
 

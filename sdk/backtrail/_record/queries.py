@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from backtrail import _sql
-from backtrail._record.captures import FAILURES, Captures
+from backtrail._record.captures import FAILURES, Captures, unrecorded
 from backtrail._record.draft import Draft
 from backtrail._record.stages import Edge, Stage
 
@@ -72,5 +72,8 @@ class Queries:
         """A frame that was recorded and then loaded into the database keeps its name."""
         if table in self._tables:
             return self._tables[table]
-        is_frame = table.name in self._draft.stages and table.name not in self._tables.values()
-        return table.name if is_frame else str(table)
+        stage = self._draft.stages.get(table.name)
+        is_frame = stage and not (
+            stage.derivation or stage.is_opaque or stage.name in self._tables.values()
+        )
+        return table.name if is_frame else unrecorded(table)

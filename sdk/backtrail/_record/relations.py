@@ -1,6 +1,6 @@
 """The ways to say which rows of an input feed which rows of a stage."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -82,6 +82,21 @@ def offset(
 def pairs(pairs: Iterable[tuple[object, object]]) -> Relation:
     """The links themselves, as (key of the stage, key of the input). A longer key is a tuple."""
     return Pairs(list(pairs))
+
+
+def by_input(inputs: object, stages: Container[str]) -> dict[str, list[Relation]]:
+    example = 'inputs={"orders": backtrail.same_key()}'
+    if not isinstance(inputs, Mapping):
+        raise BacktrailError(f"Give a relation for each input: {example}.")
+    relations = {}
+    for source, given in inputs.items():
+        if (source := str(source).strip()) not in stages:
+            raise BacktrailError(f"The input {source!r} is no earlier stage of this run.")
+        how = list(given) if isinstance(given, Iterable) else [given] * (given is not None)
+        if not all(isinstance(relation, Relation) for relation in how):
+            raise BacktrailError(f"The input {source!r} needs a relation, as in {example}.")
+        relations[source] = how
+    return relations
 
 
 def columns_of(given: str | Iterable[str]) -> tuple[str, ...]:

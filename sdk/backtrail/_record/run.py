@@ -1,25 +1,23 @@
-"""`backtrail.record`, and the run that it yields."""
+"""The run that `backtrail.record` yields."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from os import PathLike
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from backtrail._errors import BacktrailError, needing_extra
 from backtrail._record import frames
-from backtrail._record.destinations import ToFolder, ToServer, destination
-from backtrail._record.draft import Draft, run_facts
-from backtrail._record.fields import Moment, StageFields, key_of, stage_fields
+from backtrail._record.destinations import ToFolder, ToServer
+from backtrail._record.draft import Draft
+from backtrail._record.fields import StageFields, key_of, stage_fields
 from backtrail._record.fields import name as checked_name
 from backtrail._record.linking import link
-from backtrail._record.privacy import Privacy
-from backtrail._record.relations import Relation
+from backtrail._record.relations import Relation, by_input
 from backtrail._record.stages import Stage
 from backtrail._record.tables import Table
-from backtrail._send.sender import WAIT, Outcome
+from backtrail._send.sender import Outcome
 from backtrail._text import plain
 
 if TYPE_CHECKING:
@@ -29,48 +27,6 @@ Rows = TypeVar("Rows")
 Columns = str | Sequence[str]
 
 logger = logging.getLogger("backtrail")
-
-
-def record(
-    pipeline: str,
-    *,
-    run: str | None = None,
-    namespace: str = "default",
-    healthy: bool = False,
-    interval: tuple[Moment, Moment] | None = None,
-    started_at: Moment | None = None,
-    finished_at: Moment | None = None,
-    code_version: str | None = None,
-    parameters: Mapping[str, object] | None = None,
-    ran_by: str | None = None,
-    log_url: str | None = None,
-    hashed: Columns = (),
-    omit: Columns = (),
-    hash_key: str | None = None,
-    out: str | PathLike[str] | None = None,
-    url: str | None = None,
-    token: str | None = None,
-    wait: float = WAIT,
-) -> "Run":
-    """Records the stages of a `with` block; then writes them to `out`, or else sends them.
-
-    A wrong argument or setting raises `BacktrailError`. Data, disks and servers never do.
-    """
-    facts = run_facts(
-        pipeline,
-        run,
-        namespace,
-        healthy=healthy,
-        interval=interval,
-        started_at=started_at,
-        finished_at=finished_at,
-        code_version=code_version,
-        parameters=parameters,
-        ran_by=ran_by,
-        log_url=log_url,
-    )
-    privacy, to = Privacy.of(hashed, omit, hash_key), destination(out, url, token, wait)
-    return Run(Draft(facts, privacy), to)
 
 
 class Run:
@@ -116,9 +72,9 @@ class Run:
 
         `inputs` says, for each earlier stage that was read, which of its rows fed which of these.
         """
-        frame, relations = frames.read(rows), self._relations(inputs or {})
+        frame, relations = frames.read(rows), by_input(inputs or {}, self._names)
         stage = self._begin(name, key, fields)
-        with self._guarded():
+        with self._recording(stage.name):
             draft = self._draft
             stage = replace(stage, rows=draft.spool.frame(frame))
             edges = [link(stage, draft.stages[s], how, draft.spool) for s, how in relations.items()]
@@ -137,7 +93,7 @@ class Run:
         """Records a table or a view, by default the one called `name`, for queries to link to."""
         queries = self._sql(connection)
         stage = self._begin(name, key, fields)
-        with self._guarded():
+        with self._recording(stage.name):
             queries.table(stage, table or name)
 
     def sql(
@@ -157,7 +113,7 @@ class Run:
         """
         queries = self._sql(connection)
         stage = self._begin(name, key, fields, is_total=key in ((), []))
-        with self._guarded():
+        with self._recording(stage.name):
             queries.query(stage, query, table)
 
     def _begin(
@@ -172,37 +128,26 @@ class Run:
         self._names.add(name)
         return stage
 
-    def _relations(self, inputs: object) -> dict[str, list[Relation]]:
-        example = 'inputs={"orders": backtrail.same_key()}'
-        if not isinstance(inputs, Mapping):
-            raise BacktrailError(f"Give a relation for each input: {example}.")
-        relations = {}
-        for source, given in inputs.items():
-            if (source := str(source).strip()) not in self._names:
-                raise BacktrailError(f"The input {source!r} is no earlier stage of this run.")
-            how = list(given) if isinstance(given, Iterable) else [given] * (given is not None)
-            if not all(isinstance(relation, Relation) for relation in how):
-                raise BacktrailError(f"The input {source!r} needs a relation, as in {example}.")
-            relations[source] = how
-        return relations
-
     def _sql(self, connection: Any) -> "Queries":
         with needing_extra():
             from backtrail._record.queries import Queries  # noqa: PLC0415
         return Queries(self._draft, connection, self._tables)
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _recording(self, stage: str) -> Iterator[None]:
         try:
             yield
+            self._draft.warn_of_gaps(stage)
         except Exception as error:
             self._failure = self._failure or error
 
     def _deliver(self) -> Outcome:
         """With a stage missing, a run would read as if its rows had been lost."""
         if not self._failure:
-            with self._guarded():
+            try:
                 return self._draft.deliver(self._to)
+            except Exception as error:
+                self._failure = error
         cause = plain(f"{type(self._failure).__name__}: {self._failure}")
         logger.error("The run of %s is not recorded. %s", self._draft.facts["pipeline"], cause)
         return "failed"

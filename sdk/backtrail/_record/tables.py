@@ -1,7 +1,9 @@
 """Tables of canonical text, kept on disk until the run ends."""
 
 import marshal
+import os
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -47,6 +49,9 @@ class Table:
 class Spool:
     """One file with no name: it holds private cells in clear, and no crash leaves it behind."""
 
+    def __init__(self) -> None:
+        self._lock = threading.Lock()  # A pipeline may record from several threads.
+
     @cached_property
     def _file(self) -> IO[bytes]:
         return tempfile.TemporaryFile()
@@ -64,16 +69,19 @@ class Spool:
         return self._write(tuple(columns), in_batches(rows), ROWS_PER_FILE)
 
     def read(self, start: int, size: int) -> list[list[str]]:
-        self._file.seek(start)
-        return list(map(list, marshal.loads(self._file.read(size))))
+        with self._lock:
+            self._file.seek(start)
+            data = self._file.read(size)
+        return list(map(list, marshal.loads(data)))
 
     def _write(self, columns: tuple[str, ...], batches: Iterable[Batch], limit: int) -> Table:
         extents, height = [], 0
         for batch in (batch for batch in batches if batch and batch[0]):
             if (height := height + len(batch[0])) > limit:
                 raise TooMany(limit)
-            start = self._file.seek(0, 2)
-            extents.append((start, self._file.write(marshal.dumps(batch))))  # type: ignore[arg-type]
+            data = marshal.dumps(batch)  # type: ignore[arg-type]
+            with self._lock:
+                extents.append((self._file.seek(0, os.SEEK_END), self._file.write(data)))
         return Table(columns, height, self, tuple(extents))
 
 

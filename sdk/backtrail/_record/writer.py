@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -16,9 +17,11 @@ from backtrail._text import plain
 
 MANIFEST = "run.json"
 OUR_FILES = re.compile(r"[0-9]{3,}-[\w-]*\.(rows|from-[0-9]{3,})\.(csv|jsonl)")
-KEY_BYTES = 4_096  # The server refuses a longer key.
-EXPRESSION_LENGTH = 2_000  # Generated SQL would otherwise outgrow the limit on run.json.
+KEY_BYTES, MANIFEST_BYTES = 4_096, 4 * 2**20  # The server refuses more.
+EXPRESSION_LENGTH = 2_000
 Rule = Callable[[Sequence[str]], Sequence[str]]
+
+logger = logging.getLogger("backtrail")
 
 
 class Writer:
@@ -35,8 +38,10 @@ class Writer:
         if self._hidden.hashed:
             key_id = digest(self._privacy.key, "\0")[1:9]
             manifest["parameters"] = {**run.get("parameters", {}), "hash_key_id": key_id}
-        stages = ",\n".join(json.dumps(self._stage(stage)) for stage in self._stages.values())
+        entries = [self._stage(stage) for stage in self._stages.values()]
         head = json.dumps(manifest, indent=2, default=str).removesuffix("\n}")
+        _fit(entries, MANIFEST_BYTES - len(head) - 32)
+        stages = ",\n".join(map(json.dumps, entries))
         (self._folder / MANIFEST).write_text(f'{head},\n  "stages": [\n{stages}\n]}}\n')
 
     def _stage(self, stage: Stage) -> dict[str, Any]:
@@ -116,6 +121,15 @@ class Writer:
                 yield [rule(named.get(column, nulls)) for column, rule in rules.items()]
 
         return files.write(self._folder, stem, list(rules), key, batches)
+
+
+def _fit(entries: Sequence[dict[str, Any]], room: int) -> None:
+    """Column lineage is all that a run can do without, so the longest goes first."""
+    excess = sum(len(json.dumps(entry)) + 2 for entry in entries) - room
+    for entry in sorted(entries, key=lambda entry: -len(json.dumps(entry.get("derivation")))):
+        if excess > 0 and "derivation" in entry:
+            excess -= len(json.dumps(entry.pop("derivation")))
+            logger.warning("run.json has no room for the column lineage of %s.", entry["name"])
 
 
 def _hashed(key: bytes, cells: Sequence[str]) -> Sequence[str]:
