@@ -21,6 +21,8 @@ class Engine(ABC):
     dialect: ClassVar[str]  # sqlglot's name for it.
     connection_class: ClassVar[tuple[str, str]]  # The driver's package, and the class in it.
     noise: ClassVar[dict[str, float]]  # For each float type, how far two equal sums may be apart.
+    aggregates_sql: ClassVar[str]  # Lists the names of its aggregate functions.
+    readers_sql: ClassVar[str]  # And of the users' functions that seem to read a table.
 
     def __init__(self, connection: Any) -> None:
         self.connection = connection
@@ -45,6 +47,12 @@ class Engine(ABC):
         if table not in known:
             known[table] = self._resolve(table)
         return known[table]
+
+    def aggregates(self) -> set[str]:
+        return {name.lower() for (name,) in self.fetch(self.aggregates_sql)}
+
+    def readers(self) -> set[str]:
+        return {name.lower() for (name,) in self.fetch(self.readers_sql)}
 
     def fetch(self, sql: str) -> Batch:
         self._stop_reading()
