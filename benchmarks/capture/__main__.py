@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import duckdb
 import psycopg
@@ -43,13 +44,22 @@ def measure(engine: _sql.Engine, key: list[str], sql: str) -> Timing:
     # In turns, so that a busy moment on the machine falls on both.
     pairs = [(run([("plain", sql, ())]), run(steps)) for _ in range(REPEATS)]
     plain, captured = (statistics.median(times) for times in zip(*pairs, strict=True))
-    whole, links = _capture_and_read(engine, key, sql)
-    return Timing(plain, captured, max(whole - captured, 0), links)
+    return Timing(plain, captured, *_export(engine, key, sql))
 
 
-def _capture_and_read(engine: _sql.Engine, key: list[str], sql: str) -> tuple[float, int]:
-    with engine.session():
-        engine.keep("stored", sql)
+def _export(engine: _sql.Engine, key: list[str], sql: str) -> tuple[float, int]:
+    """One whole capture against a stored table, less the time in the plan's own steps."""
+    seconds: dict[str, float] = {}
+    keep = engine.keep
+
+    def timed(name: str, sql: str, joined_on: Sequence[str] = ()) -> int:
+        start = time.perf_counter()
+        count = keep(name, sql, joined_on)
+        seconds[name] = time.perf_counter() - start
+        return count
+
+    with engine.session(), patch.object(engine, "keep", timed):
+        keep("stored", sql)
         start, links = time.perf_counter(), 0
         plan = _sql.plan(engine, sql, key=key, keys=KEYS, stored=_sql.Table("stored"))
         with _sql.capture(engine, plan) as result:
@@ -59,7 +69,8 @@ def _capture_and_read(engine: _sql.Engine, key: list[str], sql: str) -> tuple[fl
                 for edge in stage.edges:
                     assert edge.links, edge.reason
                     links += sum(map(len, edge.links))
-        return time.perf_counter() - start, links
+        whole = time.perf_counter() - start
+    return whole - sum(seconds[step.table] for step in plan.steps), links
 
 
 def report(name: str, engine: _sql.Engine) -> None:

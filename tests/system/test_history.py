@@ -33,9 +33,7 @@ def test_from_the_inbox_to_the_charts_other_references_and_one_row(site, page, t
     page.get_by_role("link", name="Where did a row go?").click()
     page.get_by_label("The key of a row").fill(lost)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=2)).to_contain_text(
-        "of sales was dropped at paid"
-    )
+    expect(page.get_by_role("heading", level=2)).to_contain_text("of sales was dropped at paid")
 
     page.get_by_role("link", name="tills / r").click()
     page.get_by_role("link", name="tills", exact=True).click()

@@ -9,6 +9,20 @@ that counts or orders its input takes only those that give no wrong rows.
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
+SHAPES = (
+    *("filter", "join", "outer_join", "lateral", "aggregate", "distinct", "set_operation", "cte"),
+    *(
+        "semi_join",
+        "correlated",
+        "anti_join",
+        "scalar",
+        "neighbour",
+        "partition",
+        "limit",
+        "aggregate",
+    ),
+)
+
 
 class Gives(IntEnum):
     THOSE_ROWS = 0
@@ -36,16 +50,10 @@ class Generator:
         count = self.pick([0, 1, 3, 4, 4, 5, 5, 6, 6, 7])
         return [(n, self.pick(cells), self.pick(cells)) for n in range(count)]
 
-    def query(self, depth, worst=Gives.WRONG_ROWS):
+    def query(self, depth, worst=Gives.WRONG_ROWS, shape=None):
         while depth:
-            common = [self.join, self.aggregate, self.semi_join]
-            merging = [self.distinct, self.set_operation, self.window]
-            nesting = [self.anti_join, self.scalar, self.cte, self.lateral]
-            shape = self.pick(
-                [*common * 2, *merging, *nesting, self.filter, self.outer_join, self.limit]
-            )
             tables = list(self.tables)
-            query = shape(self.pick([depth - 1, depth - 1, 0]))
+            query = getattr(self, shape or self.pick(SHAPES))(self.pick([depth - 1, depth - 1, 0]))
             if query.gives <= worst:
                 return query
             self.tables = tables
@@ -132,19 +140,15 @@ class Generator:
 
     def semi_join(self, depth):
         (a, outer, p), (b, inner, q) = self.source(depth), self.source(depth)
-        matches = f"FROM {inner} WHERE {self.match(a, b)}"
-        test = self.pick(
-            [
-                f"EXISTS (SELECT 1 {matches})",
-                f"EXISTS (SELECT 1 FROM {inner})",
-                f"{a}.x IN (SELECT {b}.y {matches})",
-                f"{a}.x IN (SELECT {b}.y FROM {inner})",
-                f"{a}.y = ANY (SELECT {b}.x FROM {inner})",
-                f"{a}.y > ANY (SELECT {b}.x FROM {inner})",
-            ]
-        )
-        more = self.pick(["", "", f" OR {a}.y = 0"])
-        return _monotone(f"SELECT x, y FROM {outer} WHERE {test}{more}", p, q, proof="enough")
+        test = self.pick([f"{a}.x IN", f"{a}.x IN", f"{a}.y = ANY", f"{a}.y > ANY", "EXISTS"])
+        test += f" (SELECT {b}.y FROM {inner})" + self.pick(["", "", f" OR {a}.y = 0"])
+        return _monotone(f"SELECT x, y FROM {outer} WHERE {test}", p, q, proof="enough")
+
+    def correlated(self, depth):
+        (a, outer, p), (b, inner, q) = self.source(depth), self.source(depth)
+        test = self.pick(["EXISTS", "EXISTS", f"{a}.x IN"])
+        test += f" (SELECT {b}.y FROM {inner} WHERE {self.match(a, b)})"
+        return _monotone(f"SELECT x, y FROM {outer} WHERE {test}", p, q, proof="enough")
 
     def anti_join(self, depth):
         (a, outer, p), (b, inner, _) = self.source(depth), self.sound_source(depth)
@@ -183,10 +187,17 @@ class Generator:
         join = self.pick([f", LATERAL ({body}) AS l", f" LEFT JOIN LATERAL ({body}) AS l ON TRUE"])
         return _other(f"SELECT {a}.x, l.y FROM {outer}{join}", Gives.WRONG_ROWS)
 
-    def window(self, depth):
+    def over(self, name):
+        return f"({self.pick(['', f'PARTITION BY {name}.x'])} ORDER BY {name}.y, {name}.x)"
+
+    def neighbour(self, depth):
         a, item, _ = self.sound_source(depth)
-        over = f"({self.pick(['', f'PARTITION BY {a}.x'])} ORDER BY {a}.y, {a}.x)"
-        call = self.pick(["lag(y)", "lead(y)", "lag(y, 2, 9)", "rank()", "count(y)", "max(y)"])
+        call = self.pick(["lag(y)", "lead(y)", "lag(y, 2, 9)"])
+        return _other(f"SELECT x, {call} OVER {self.over(a)} AS y FROM {item}", Gives.WRONG_ROWS)
+
+    def partition(self, depth):
+        a, item, _ = self.sound_source(depth)
+        call, over = self.pick(["rank()", "count(y)", "max(y)"]), self.over(a)
         sql = f"SELECT x, {call} OVER {over} AS y FROM {item}"
         if self.random.random() < 0.3:
             sql = f"SELECT x, y FROM {item} QUALIFY row_number() OVER {over} = 2"

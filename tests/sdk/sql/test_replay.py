@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from tests.sdk.sql.generated import Generator
+from tests.sdk.sql.generated import SHAPES, Generator
 
 QUERIES = int(os.environ.get("BACKTRAIL_TEST_QUERIES", 48))
 
@@ -15,7 +15,7 @@ class Example:
     def __init__(self, db, seed, *, one_content=False):
         generator = Generator(Random(seed), db.dialect)
         self.db, self.seed = db, seed
-        self.query = generator.query(depth=seed % 3 + 1)
+        self.query = generator.query(depth=seed % 3 + 1, shape=SHAPES[seed % len(SHAPES)])
         self.tables = generator.tables
         rows = generator.rows()
         for table in self.tables:
