@@ -94,6 +94,8 @@ class History(TypedDict):
     low: float | None
     high: float | None
     is_off: bool
+    has_shifted: bool
+    rewritten_since: str | None
     points: list[Point]
     stages_unchecked: list[str]
 

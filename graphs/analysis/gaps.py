@@ -26,6 +26,7 @@ class Reason(StrEnum):
     VERSIONS_UNMATCHED = "versions_unmatched"
     TOO_DEEP = "too_deep"
     OTHER_RUN = "other_run"
+    BEYOND_NEW_DATA = "beyond_new_data"
 
 
 @dataclass(frozen=True)

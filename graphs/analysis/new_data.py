@@ -6,7 +6,8 @@ from graphs.analysis import frames
 from graphs.analysis.diff import ID, Status
 from graphs.analysis.history.calendar import Calendar
 from graphs.analysis.ids import Ids, as_ids
-from graphs.analysis.pairs import Pair
+from graphs.analysis.pairs import Pair, Pairs
+from graphs.analysis.record import Stage
 
 
 def new_among(pair: Pair, ids: Ids) -> Ids:
@@ -23,27 +24,83 @@ def new_among(pair: Pair, ids: Ids) -> Ids:
     return extra.filter(pl.col("period").is_in(later))[ID].to_numpy()
 
 
+def begun_among(pair: Pair, ids: Ids) -> Ids:
+    """Rows of a period that the baseline had only begun."""
+    if pair.layout.period not in pair.layout.key:
+        return as_ids()
+    rows = pair.diff.of(ids).drop_nulls("period")
+    begun = [period for period in rows["period"].unique() if _was_under_way(pair, period)]
+    return rows.filter(pl.col("period").is_in(pl.Series(begun, dtype=pl.String).implode()))[
+        ID
+    ].to_numpy()
+
+
+def periods_ahead(pairs: Pairs, target: Pair) -> dict[Stage, list[str]]:
+    """Behind a target with no periods: each nearest stage that has them, and the new ones that it
+    or any stage before it holds. A period that was lost whole has no links to lead there."""
+    if target.layout.period or not target.baseline_stages:
+        return {}
+    stages = pairs.record.stages_of(target.stage.run_id)
+    before = {s.name: s for s in pairs.record.stages_of(target.baseline_stages[-1].run_id)}
+    behind, nearest = {target.stage.id}, {target.stage.id}
+    for stage in reversed(stages):
+        sources = {edge.source for edge in stage.edges}
+        behind |= sources if stage.id in behind else set()
+        nearest |= sources if stage.id in nearest and not stage.layout.period else set()
+    ahead: dict[int, set[str]] = {}
+    for stage in (stage for stage in stages if stage.id in behind):
+        ahead[stage.id] = {period for e in stage.edges for period in ahead.get(e.source, ())}
+        twin = before.get(stage.name)
+        if stage.layout.period and twin and twin.layout.key == stage.layout.key:
+            pair = pairs.of([stage], [twin])
+            ahead[stage.id].update(pair.diff.of(new_among(pair, pair.diff.ids))["period"].unique())
+    dated = (stage for stage in stages if stage.id in nearest and stage.layout.period)
+    return {
+        stage: _as_written_by(pairs, stage, ahead[stage.id]) for stage in dated if ahead[stage.id]
+    }
+
+
+def _as_written_by(pairs: Pairs, stage: Stage, periods: set[str]) -> list[str]:
+    """A source may hold instants, where the stage has days."""
+    rows = pairs.record.table(stage).everything()
+    own = rows.select(frames.cell(rows, stage.layout.period)).to_series().drop_nulls().unique()
+    calendar = Calendar([*own])
+    return [calendar.spelled(number) for number in calendar.numbers(periods)]
+
+
 def baseline_covers(target: Pair, key: str) -> bool:
     """Whether it holds the row, or its period.
 
     A period that is blank, or is not written as the baseline's are, is a fault and so is covered.
     """
     row, layout = target.find(key), target.layout
-    if len(row) and (layout.period is None or target.baseline.holds(row).all()):
-        return True
-    if not len(row):
-        return False
+    if not len(row) or layout.period is None:
+        return len(row) > 0
     period = target.facts(row)["period"]
     if period.has_nulls():
         return True
+    if target.baseline.holds(row).all():
+        return layout.period not in layout.key or not _was_under_way(target, period[0])
     known = _periods_of_baseline(target)
     return period[0] in known or (len(known) > 0 and _shapes(period)[0] not in _shapes(known))
+
+
+def _was_under_way(pair: Pair, period: str) -> bool:
+    """The baseline saw only its start, and it has ended since."""
+    calendar = Calendar([period])
+    if (number := calendar.number(period)) is None or not pair.baseline_stages:
+        return False
+    then, now = (
+        calendar.is_unfinished(number, s.at) for s in (pair.baseline_stages[-1], pair.stage)
+    )
+    return then and not now and pair.stage.at > pair.baseline_stages[-1].at
 
 
 def _periods_of_baseline(pair: Pair) -> pl.Series:
     rows = pair.baseline.stack.table.everything()
     periods = rows.select(frames.cell(rows, pair.baseline_layout.period)).to_series()
-    return periods.drop_nulls().unique()
+    periods = periods.drop_nulls().unique().sort()
+    return periods[:-1] if len(periods) > 1 and _was_under_way(pair, periods[-1]) else periods
 
 
 def _shapes(periods: pl.Series) -> pl.Series:

@@ -70,6 +70,8 @@ class Stage:
     pipeline_namespace: str
     run: str
     run_id: str
+    at: datetime
+    """When its pipeline run ended."""
     namespace: str
     dataset: str
     version: str

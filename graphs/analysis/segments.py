@@ -44,7 +44,12 @@ def segment_of(pair: Pair, ids: Ids, scope: Segment) -> Segment | None:
     # A key of its own, or a number, would describe one row and explain nothing.
     unfit = {*layout.ignore, layout.value, *(layout.key if len(layout.key) == 1 else ())}
     columns = [column for column in frames.columns_of(rows) if column not in unfit]
+    columns = [c for c in columns if c in layout.key or not _is_a_measure(rows[frames.field(c)])]
     return describe(rows, rows["affected"].to_numpy(), columns, rows["weight"].to_numpy())
+
+
+def _is_a_measure(cells: pl.Series) -> bool:
+    return 2 * cells.n_unique() > len(cells) and cells.str.contains(frames.NUMBER).all()
 
 
 def _others(pair: Pair, positions: Ids) -> pl.DataFrame:

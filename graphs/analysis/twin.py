@@ -9,11 +9,13 @@ import polars as pl
 from graphs.analysis.diff import ID, Status
 from graphs.analysis.findings import Finding, findings_of
 from graphs.analysis.gaps import Gap, gaps_in
-from graphs.analysis.ids import Ids, among
-from graphs.analysis.new_data import new_among
+from graphs.analysis.ids import Ids, among, union
+from graphs.analysis.new_data import begun_among, new_among
 from graphs.analysis.pairs import Pair, Pairs
 from graphs.analysis.rules import Kind, judge
 from graphs.analysis.walk import Choose, Visit, every_row, walk
+
+_NEW_ROWS_WEIGH = 5  # At most, against the baseline's.
 
 
 class Verdict(StrEnum):
@@ -41,6 +43,14 @@ class Outcome:
             len(_differing(visit.pair, ids)) for ids in (visit.looked_at, visit.opened)
         )
         return differ - opened - len(self.new_data.get(visit.pair, ()))
+
+    def outgrows_its_new_data(self, value: float | None, baseline: float | None) -> bool:
+        """A stage's own fault can hide behind the new rows that it also read."""
+        if value is None or not baseline or not self.new_data:
+            return False
+        counts = ((len(self.new_data.get(v.pair, ())), len(v.looked_at)) for v in self.visits)
+        growth = max(new / max(every - new, 1) for new, every in counts)
+        return abs(value - baseline) / abs(baseline) > _NEW_ROWS_WEIGH * growth + 0.1
 
 
 def trace(
@@ -95,7 +105,7 @@ def _only_sources_differ(outcome: Outcome) -> bool:
 def off(pair: Pair) -> Ids:
     """The rows that are out of their band, and are not new data."""
     ids = _out_of_band(pair, pair.diff.ids)
-    return ids[~among(ids, new_among(pair, ids))]
+    return ids[~among(ids, union(new_among(pair, ids), begun_among(pair, ids)))]
 
 
 def _differing(pair: Pair, ids: Ids) -> Ids:

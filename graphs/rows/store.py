@@ -188,6 +188,7 @@ def _stage(
         pipeline_namespace=run.parent.job.namespace,
         run=run.parent.name,
         run_id=run.parent.uid,
+        at=run.parent.at,
         namespace=version.dataset.namespace,
         dataset=version.dataset.name,
         version=version.name,

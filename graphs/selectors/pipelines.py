@@ -5,7 +5,6 @@ from difflib import get_close_matches
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 
-from graphs.analysis.history.questions import Sighting
 from graphs.analysis.pairs import Pair, Pairs
 from graphs.analysis.record import Record, Stage
 from graphs.models import Job, Mark, Run
@@ -70,13 +69,11 @@ def unsuspected_before(run: Run) -> QuerySet[Run]:
     return runs_of(run.job).filter(finished_at__lt=run.finished_at).exclude(Exists(suspect))
 
 
-def stage_before(record: Record, run: Run, stage: Stage) -> Sighting | None:
+def stage_before(record: Record, run: Run, stage: Stage) -> Stage | None:
     """As the run before this one wrote it, if its key was the same."""
     before = runs_of(run.job).filter(finished_at__lt=run.finished_at).first()
     found = _stage_of(record, before, stage.name) if before else None
-    if before and found and found.layout.key == stage.layout.key:
-        return Sighting(found, before.at)
-    return None
+    return found if found and found.layout.key == stage.layout.key else None
 
 
 def pair_for(pairs: Pairs, run: Run, baseline: Run | None, stage: str) -> Pair:

@@ -4,7 +4,6 @@ import { fetchText } from "./api.js";
 import { byId, failure } from "./dom.js";
 
 const DONE = "backtrail-done";
-const JOINED = "This incident already had that cause, so your report has joined it.";
 
 /**
  * A field named "a.b" is sent as b within a.
@@ -43,6 +42,7 @@ function bodyOf(form, button) {
 /**
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} button Its `data-done` may quote a field of the answer, as {name}.
+ *   Its `data-joined` replaces that where the answer says `joined`.
  */
 export async function send(form, button) {
   const body = bodyOf(form, button);
@@ -52,7 +52,7 @@ export async function send(form, button) {
     // By attribute, since a field named "dataset" or "action" hides the form's own property.
     const [url, method] = ["action", "data-method"].map((name) => String(form.getAttribute(name)));
     const answer = JSON.parse((await fetchText(url, body, method)) || "{}");
-    const done = answer.joined ? JOINED : (button?.dataset.done ?? "Saved.");
+    const done = (answer.joined && button?.dataset.joined) || (button?.dataset.done ?? "Saved.");
     sessionStorage.setItem(DONE, done.replace(/\{(\w+)\}/, (_, name) => answer[name]));
     if (form.hasAttribute("data-visit")) location.assign(answer.url);
     else location.reload();

@@ -54,6 +54,8 @@ class Notice(models.Model):
 class OffValue(models.Model):
     notice = models.ForeignKey(Notice, models.CASCADE, related_name="values")
     trace = models.OneToOneField(Trace, models.CASCADE, related_name="+")
+    period = models.TextField(blank=True, help_text="If it was traced against history.")
+    rewritten = models.BooleanField(default=False, help_text="Its run changed most periods.")
     superseded = models.BooleanField(default=False, help_text="A later run wrote it again.")
 
     def __str__(self) -> str:

@@ -29,10 +29,13 @@ def unsettled() -> QuerySet[Notice]:
     return Notice.objects.filter(dismissed_at=None).exclude(pk__in=closed)
 
 
+def values_unsettled() -> QuerySet[OffValue]:
+    """Not vouched for, and not dealt with."""
+    return OffValue.objects.filter(notice__in=unsettled(), trace__run__healthy=False)
+
+
 def values_still_off() -> QuerySet[OffValue]:
-    """Not written again since, not vouched for, and not dealt with."""
-    values = OffValue.objects.filter(superseded=False, trace__run__healthy=False)
-    return values.filter(notice__in=unsettled()).select_related("trace__run__job")
+    return values_unsettled().filter(superseded=False).select_related("trace__run__job")
 
 
 def notices(run: Run | None = None) -> QuerySet[Notice]:

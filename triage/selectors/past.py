@@ -4,11 +4,12 @@ from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef
 
-from graphs.analysis.history.timeframe import Past, PastRun
+from graphs.analysis.history.past import OffValue, Past, PastRun
 from graphs.analysis.timeline import Status
 from graphs.models import Job, Run, Version
 from graphs.selectors.pipelines import unsuspected_before
 from triage.models import Cause, Incident, Policy
+from triage.selectors.notices import values_still_off, values_unsettled
 
 RUNS_COMPARED = 200
 
@@ -21,7 +22,17 @@ def past_of(run: Run, pinned: Collection[str]) -> Past:
     failed = Version.objects.filter(parts__run__parent=OuterRef("uid"))
     earlier = unsuspected_before(run).exclude(Exists(failed.exclude(status=Status.PUBLISHED)))
     runs = [PastRun(each.uid, each.at, each.interval) for each in (run, *earlier[:RUNS_COMPARED])]
-    return Past(runs[0], runs[1:], _suspect_periods(run.job), pinned)
+    rewrites = values_unsettled().filter(notice__job=run.job_id, rewritten=True)
+    doubted = set(rewrites.values_list("trace__run__uid", flat=True))
+    off = values_still_off().filter(notice__job=run.job_id, rewritten=False).exclude(period="")
+    return Past(
+        runs[0],
+        earlier=runs[1:],
+        witness=next((each for each in runs[1:] if each.id not in doubted), None),
+        suspect_periods=_suspect_periods(run.job),
+        still_off=[OffValue(*v) for v in off.values_list("trace__stage", "trace__key", "period")],
+        pinned=pinned,
+    )
 
 
 def _suspect_periods(job: Job) -> set[str]:

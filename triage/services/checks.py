@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from graphs.analysis import browse, frames, twin
-from graphs.analysis.history.questions import Sighting, fresh_keys
+from graphs.analysis.history.checklist import keys_to_check
+from graphs.analysis.history.questions import question_about
 from graphs.analysis.ids import among, union
 from graphs.analysis.new_data import new_among
 from graphs.analysis.pairs import Pair
@@ -68,7 +70,11 @@ class _Checker:
             self.superseded += (value.pk for value in earlier)
             return
         again = [tuple(value.trace.key) for value in earlier]
-        unsure = self._against_the_twin(pair, again) | self._against_history(pair, again)
+        record, stage = self.tracer.record, pair.stage
+        fresh = keys_to_check(record, stage, stage_before(record, self.run, stage))
+        keys = list(dict.fromkeys([*map(tuple, fresh), *again]))
+        unsure = self._against_the_twin(pair, again) | self._against_history(pair, keys)
+        self._beyond_the_twin(pair, keys)
         self.superseded += (v.pk for v in earlier if tuple(v.trace.key) not in unsure)
 
     def _written_again(self, pair: Pair) -> Iterator[OffValue]:
@@ -97,15 +103,26 @@ class _Checker:
         left = union(off[TRACED:])
         return {key for key in again if among(pair.find(frames.join_key(key)), left).any()}
 
-    def _against_history(self, pair: Pair, again: Sequence[Key]) -> set[Key]:
-        stage, record = pair.stage, self.tracer.record
+    def _beyond_the_twin(self, pair: Pair, keys: Sequence[Key]) -> None:
+        """A value that equals its twin may still break a control total, or lack a new period."""
+        tracer, stage = self.tracer, pair.stage
+        traced = {tuple(trace.key) for trace, _, _ in self.answers if trace.stage == stage.name}
+
+        def is_off(key: Key) -> bool:
+            found = tracer.beyond_the_twin(pair, question_about(tracer.record, stage, key), 1)
+            is_explained = any(explanation.causes for explanation in found)
+            return is_explained and default_against(pair, key) == Trace.Against.TWIN
+
+        others = (key for key in keys[:COMPARED_WITH_HISTORY] if key not in traced)
+        for key in islice(filter(is_off, others), TRACED):
+            self.tally["off"] += self._trace(pair, key, Trace.Against.TWIN)
+
+    def _against_history(self, pair: Pair, keys: Sequence[Key]) -> set[Key]:
+        """Returns those that are neither cleared nor traced."""
+        stage = pair.stage
         if not (stage.layout.period or stage.interval):
             self.tally["unchecked"] += 0 if pair.compared else pair.id_count
-            return set() if pair.compared else set(again)
-        fresh = fresh_keys(
-            record, Sighting(stage, self.run.at), stage_before(record, self.run, stage)
-        )
-        keys = list(dict.fromkeys([*again, *map(tuple, fresh)]))
+            return set() if pair.compared else set(keys)
         if pair.compared and stage.layout.period not in stage.layout.key:
             keys = [key for key in keys if not pair.baseline.find(frames.join_key(key)).size]
         unsure, traced = set(keys[COMPARED_WITH_HISTORY:]), 0

@@ -1,7 +1,7 @@
 """Adds what history says to a trace's answer."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from graphs.analysis.gaps import Reason
 from graphs.analysis.history.accounts import accounts
@@ -12,7 +12,7 @@ from graphs.analysis.history.rows import absent_keys, rows_behind
 from graphs.analysis.history.survey import Part, Survey
 from graphs.analysis.history.timeframe import Timeframe
 from graphs.analysis.history.trace import Explanation, Series
-from graphs.analysis.ids import as_ids
+from graphs.analysis.ids import Ids, as_ids
 from graphs.analysis.pairs import Pair, Pairs
 from graphs.analysis.record import Stage, whole_of
 from graphs.analysis.rules import Kind
@@ -52,9 +52,27 @@ class HistoryAnswer:
         whole = max(sum(cause.rank for cause in causes), abs(explanation.gap), 1e-9)
         for cause in causes:
             finding = self._finding(cause, survey, min(cause.rank / whole, 1))
-            if _gist(finding) not in map(_gist, result["findings"]):
+            if not any(_repeats(finding, earlier) for earlier in result["findings"]):
                 result["findings"].append(finding)
                 self._draw(cause, finding)
+
+    def add_new_data(self, pair: Pair, ids: Ids, explanations: Iterable[Explanation]) -> None:
+        periods = pair.facts(ids)["period"].unique().sort().to_list()
+        unchecked, result = list(periods), self._result
+        for explanation in explanations:
+            self.add_findings(explanation)
+            if explanation.series:
+                unchecked.remove(explanation.question.period)
+        new: results.NewData = {
+            "stage": self._answer.place(pair)["stage"],
+            "count": len(ids),
+            "periods": periods,
+            "periods_unchecked": unchecked,
+            "group": self._groups.add(pair, ids, "new")["id"],
+        }
+        result["new_data"].append(new)
+        if unchecked:
+            result["no_baseline_because"], result["for_supplier"] = "new_period", False
 
     def conclude(self) -> None:
         result, findings = self._result, self._result["findings"]
@@ -74,7 +92,7 @@ class HistoryAnswer:
         return self._answer.visited(stage) or self._pairs.of([stage], None)
 
     def _finding(self, cause: Cause, survey: Survey, share: float) -> results.Finding:
-        signal, time = cause.signal, survey.time
+        signal, time, top = cause.signal, survey.time, survey.top.stage
         behind, period = rows_behind(signal, survey), time.label(lag=signal.lag)
         pair, shown = self._pairs.of([behind.stage], None), signal.anomaly.shown
         if isinstance(signal, Absence):
@@ -91,7 +109,7 @@ class HistoryAnswer:
             "count": behind.count,
             "keys": keys,
             "keys_of": self._answer.place(self._pair(signal.rows_of))["stage"],
-            "periods": [period],
+            "periods": [period] if time.has_history or top.layout.period or top.interval else [],
             "columns": [signal.column] if signal.column else [],
             "group": group["id"] if group else None,
             "listed": len(behind.positions),
@@ -160,6 +178,8 @@ def _history(survey: Survey, series: Series) -> results.History:
         "low": _number(series.low[-1]),
         "high": _number(series.high[-1]),
         "is_off": series.is_off,
+        "has_shifted": series.has_shifted,
+        "rewritten_since": names[time.slots[-2].run] if time.is_rewritten else None,
         "points": points,
         "stages_unchecked": sorted(
             {part.stage.name for part in survey.parts if not (part.cube or part.stage.part_of)}
@@ -189,14 +209,14 @@ def _shown(time: Timeframe) -> list[int]:
     return sorted(range(len(time.slots))[-_POINTS:], key=lambda index: time.slots[index].period)
 
 
-def _gist(finding: results.Finding) -> tuple[object, ...]:
-    return (
-        finding["stage"],
-        finding["kind"],
-        finding["periods"],
-        finding["segment"],
-        finding["columns"],
-    )
+def _repeats(finding: results.Finding, earlier: results.Finding) -> bool:
+    """A twin names the very rows, so history can add nothing about their period."""
+    if (finding["stage"], finding["kind"]) != (earlier["stage"], earlier["kind"]):
+        return False
+    if earlier["evidence"] == "twin":
+        return {*finding["periods"]} <= {*earlier["periods"]}
+    told = ((each["periods"], each["segment"], each["columns"]) for each in (finding, earlier))
+    return next(told) == next(told)
 
 
 def _number(number: float) -> float | None:

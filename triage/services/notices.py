@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from graphs.analysis.segments import Segment
 from graphs.models import Job, Run
 from graphs.selectors.pipelines import runs_of
 from lineage_core import limits
@@ -25,9 +27,12 @@ def notices_file(*, run: Run, traces: Sequence[Trace]) -> None:
     """Call this under the record's lock."""
     first: dict[Notice, Trace] = {}
     for trace in traces:
-        notice = _notice_for(trace)
-        OffValue.objects.create(notice=notice, trace=trace)
-        first.setdefault(notice, trace)
+        value = OffValue(trace=trace)
+        if history := trace.result["history"]:
+            value.period, value.rewritten = history["period"], bool(history["rewritten_since"])
+        value.notice = _notice_for(value)
+        value.save()
+        first.setdefault(value.notice, trace)
     on_finding = policy_of(run.job).on_finding
     # An old run that is imported late must not stop today's.
     if on_finding != Policy.OnFinding.LIST and runs_of(run.job).first() == run:
@@ -50,8 +55,8 @@ def policy_set(*, job: Job, actor: str, **fields: object) -> Policy:
     return policy
 
 
-def _notice_for(trace: Trace) -> Notice:
-    """Two values may describe one cause by other columns, but not by other values of a column."""
+def _notice_for(value: OffValue) -> Notice:
+    trace = value.trace
     result, job = trace.result, trace.run.job
     finding = next(iter(result["findings"]), None)
     cause = {
@@ -60,12 +65,18 @@ def _notice_for(trace: Trace) -> Notice:
     }
     segment = (finding["segment"] if finding else None) or {}
     for notice in unsettled().filter(job=job, **cause).order_by("-pk"):
-        agrees = all(
-            notice.segment.get(column, value) == value for column, value in segment.items()
-        )
-        if agrees and _is_current(notice, trace):
+        if _agrees(notice, segment, value) and _is_current(notice, trace):
             return notice
     return Notice.objects.create(job=job, segment=segment, **cause)
+
+
+def _agrees(notice: Notice, segment: Segment, value: OffValue) -> bool:
+    """Two values of one period may describe one cause by other columns, but not by other values."""
+    if any(notice.segment.get(column, cell) != cell for column, cell in segment.items()):
+        return False
+    nested = notice.segment.keys() <= segment.keys() or segment.keys() <= notice.segment.keys()
+    alike = Q(period=value.period) | Q(rewritten=True)
+    return nested or notice.values.filter(alike, trace__run=value.trace.run).exists()
 
 
 def _is_current(notice: Notice, trace: Trace) -> bool:

@@ -1,21 +1,23 @@
 """Answers questions about one run, against a twin, against history, or both."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, partial
 
 from graphs.analysis import frames, twin
+from graphs.analysis.gaps import Gap, Reason
+from graphs.analysis.history.expectations import declares
 from graphs.analysis.history.questions import Question, question_about
-from graphs.analysis.history.trace import History
+from graphs.analysis.history.trace import Explanation, History
 from graphs.analysis.ids import Ids
+from graphs.analysis.new_data import periods_ahead
 from graphs.analysis.pairs import Pair, Pairs
-from graphs.analysis.record import Stage
 from graphs.analysis.segments import Segment
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
 from graphs.selectors.pipelines import pair_for
 from lineage_core.progress import Progress, unwatched
 from triage.models import Trace
-from triage.results import NewData, TraceResult
+from triage.results import TraceResult
 from triage.selectors.past import past_of
 from triage.services.answers import Answer
 from triage.services.groups import Groups
@@ -29,6 +31,7 @@ class Tracer:
         self.run, self._references = run, references
         self.record = StoredRecord()
         self.pairs = Pairs(self.record)
+        self._periods_ahead = cache(partial(periods_ahead, self.pairs))
 
     @cached_property
     def history(self) -> History:
@@ -40,32 +43,40 @@ class Tracer:
         row = target.find(frames.join_key(trace.key))
         outcome = self._walk(target, row, trace, progress)
         progress("Gathering the findings", 0.9)
-        scope = question_about(self.record, target.stage, trace.key).scope
+        question = question_about(self.record, target.stage, trace.key)
         answer = Answer(self.record, self.run, outcome, groups)
-        result = answer.result(target, row, scope)
+        result = answer.result(target, row, question.scope)
         by_history = HistoryAnswer(self.pairs, answer, groups, result)
         if trace.against == Trace.Against.HISTORY:
             progress("Comparing with like periods", 0.9)
             by_history.describe(self.history.of_row(target.stage, trace.key))
             by_history.conclude()
-        elif outcome.new_data:
-            progress("Checking the new data against history", 0.9)
-            for pair, ids in outcome.new_data.items():
-                periods = pair.facts(ids)["period"].unique().sort().to_list()
-                new: NewData = {
-                    "stage": answer.place(pair)["stage"],
-                    "count": len(ids),
-                    "periods": periods,
-                    "periods_unchecked": self._check(pair.stage, scope, periods, by_history),
-                    "group": groups.add(pair, ids, "new")["id"],
-                }
-                result["new_data"].append(new)
-                if new["periods_unchecked"]:
-                    result["no_baseline_because"], result["for_supplier"] = "new_period", False
-            by_history.conclude()
-        elif not target.compared:
+            return result
+        if not target.compared:
             result["no_baseline_because"] = "stage_differs" if trace.baseline else "no_healthy_run"
+        progress("Checking what the baseline had not reached", 0.9)
+        by_twin = len(result["findings"])
+        for pair, ids in outcome.new_data.items():
+            by_history.add_new_data(pair, ids, self._of_periods(pair, ids, question.scope))
+        for explanation in self.beyond_the_twin(target, question):
+            by_history.add_findings(explanation)
+        if not result["findings"] and outcome.outgrows_its_new_data(
+            result["value"], result["baseline_value"]
+        ):
+            result["gaps"].append(answer.gap(Gap(target, Reason.BEYOND_NEW_DATA, row >= 0)))
+        if outcome.new_data or result["findings"][by_twin:]:
+            by_history.conclude()
         return result
+
+    def beyond_the_twin(
+        self, target: Pair, question: Question, periods: int = NEW_PERIODS_CHECKED
+    ) -> Iterator[Explanation]:
+        """What no difference from the baseline leads to."""
+        if declares(self.record, self.run.uid):
+            yield self.history.declared(question)
+        for stage, ahead in self._periods_ahead(target).items():
+            for period in reversed(ahead[-periods:]):
+                yield self.history.of_part(Question(stage, question.scope, period))
 
     def _walk(self, target: Pair, row: Ids, trace: Trace, progress: Progress) -> twin.Outcome:
         stage_count, reached = len(self.record.stages_of(self.run.uid)), set()
@@ -76,14 +87,9 @@ class Tracer:
 
         return twin.trace(self.pairs, target, row, bands=trace.bands, watch=watch)
 
-    def _check(
-        self, stage: Stage, scope: Segment, periods: list[str], answer: HistoryAnswer
-    ) -> list[str]:
-        """Returns the periods that could not be."""
-        unchecked = set(periods)
-        for period in periods[: -NEW_PERIODS_CHECKED - 1 : -1] * (stage.run_id == self.run.uid):
-            explanation = self.history.of_part(Question(stage, scope, period))
-            answer.add_findings(explanation)
-            if explanation.series:
-                unchecked.remove(period)
-        return sorted(unchecked)
+    def _of_periods(self, pair: Pair, ids: Ids, scope: Segment) -> Iterator[Explanation]:
+        """History stays within one run."""
+        if pair.stage.run_id == self.run.uid:
+            newest = pair.facts(ids)["period"].unique().sort(descending=True)
+            for period in newest.head(NEW_PERIODS_CHECKED):
+                yield self.history.of_part(Question(pair.stage, scope, period))

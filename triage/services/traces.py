@@ -86,5 +86,5 @@ def _is_held(pair: Pair, key: list[str]) -> bool:
 def _is_awaited(run: Run, pair: Pair, key: list[str]) -> bool:
     """It is absent, and its series is not."""
     before = stage_before(pair.record, run, pair.stage)
-    stages = [pair.stage, before.stage] if before else [pair.stage]
+    stages = [pair.stage, before] if before else [pair.stage]
     return has_series(pair.record, stages, key)

@@ -32,10 +32,21 @@ def against_usual(value: float, usual: float) -> str:
 def usual_text(result: TraceResult) -> str:
     """Why the verdict is `same`, if history had a say in it."""
     if history := result["history"]:
-        return f". That is normal for {history['compared_with']}, and nothing upstream is unusual"
+        if history["has_shifted"]:
+            return ". It moved there some periods ago: trace the first of them to see why"
+        unchecked = history["stages_unchecked"]
+        but = f" ({some(unchecked)} could not be compared)" if unchecked else ""
+        return (
+            f". That is normal for {history['compared_with']}, and nothing upstream is unusual{but}"
+        )
     if periods := sorted({period for new in result["new_data"] for period in new["periods"]}):
         return f". Only new data differs from the baseline, and that of {some(periods)} is usual"
     return ""
+
+
+def rewritten_text(result: TraceResult) -> str:
+    run = result["history"] and result["history"]["rewritten_since"]
+    return f" Most earlier periods changed too, and are taken as run {run} had them." if run else ""
 
 
 def new_data_text(new: NewData) -> str:

@@ -38,6 +38,7 @@ _GAPS = {
     ),
     Reason.TOO_DEEP: "the walk reached its limit of stages at {stage}",
     Reason.OTHER_RUN: "{stage} reads {input} from another run, which may be where this began",
+    Reason.BEYOND_NEW_DATA: "{stage} moved by more than its new data accounts for",
 }
 _NO_BASELINE = {
     "no_healthy_run": "There is no earlier healthy run to compare it with.",
@@ -62,13 +63,15 @@ def summary(key: Sequence[str], result: TraceResult) -> str:
         return f"{what}. {_NO_BASELINE[because]}{incomplete}"
     if result["verdict"] == Verdict.SAME:
         usual = history.usual_text(result) or ", as in the baseline"
-        return f"{what}{usual}. That is no promise that it is correct.{incomplete}"
+        caveats = history.rewritten_text(result) + incomplete
+        return f"{what}{usual}. That is no promise that it is correct.{caveats}"
     if not findings:
         return f"{what}. No cause was found.{incomplete} {owner_text(gaps[0])}"
     causes = ", and ".join(map(finding_text, findings[:2]))
     more = f" ({count(len(findings) - 2, 'more finding')})" if findings[2:] else ""
     at = f" at {findings[0]['stage']}" if findings[1:] or gaps else ""
-    return f"{what}: {causes}{more}.{incomplete} {owner_text(findings[0], at)}{_unopened(result)}"
+    caveats = _unopened(result) + history.rewritten_text(result)
+    return f"{what}: {causes}{more}.{incomplete} {owner_text(findings[0], at)}{caveats}"
 
 
 def off_text(result: TraceResult) -> str:

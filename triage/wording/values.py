@@ -9,7 +9,7 @@ def key_text(key: Sequence[str]) -> str:
 
 def number_text(number: float) -> str:
     """Twelve significant digits show any difference that a diff does not forgive."""
-    return f"{number + 0:,.12g}" if abs(number) < 1e12 else f"{number:,.0f}"
+    return f"{number + 0:,.12g}" if not 1e12 <= abs(number) < 1e18 else f"{number:,.0f}"
 
 
 def change_text(value: float | None, baseline: float | None) -> str:
@@ -20,6 +20,8 @@ def change_text(value: float | None, baseline: float | None) -> str:
     if not baseline:
         return f"{sign}{number_text(abs(value))}"
     percent = abs((value - baseline) / baseline) * 100
+    if percent >= 1e9:
+        return f"{sign}{percent:.2g}%"
     return f"{sign}{percent:,.1f}%" if percent >= 0.05 else f"{sign}<0.1%"
 
 

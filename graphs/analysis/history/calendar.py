@@ -1,7 +1,7 @@
 """Periods: their order, and which of them are alike."""
 
 import re
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from enum import IntEnum
@@ -49,6 +49,7 @@ _SEASONS = {
     Unit.OTHER: [Season("the periods before", lambda period: 0)],
 }
 _KEPT = {Unit.HOUR: 5 * 168, Unit.DAY: 84, Unit.MONTH: 48, Unit.OTHER: 48}
+_WEEK = {Unit.HOUR: 168, Unit.DAY: 7}
 _LENGTH = {Unit.HOUR: timedelta(hours=1), Unit.DAY: timedelta(1), Unit.MONTH: timedelta(30.44)}
 _SHAPES = {
     Unit.MONTH: r"\d{4}-\d\d(-01(T00(:00:00Z?)?)?)?",
@@ -64,7 +65,7 @@ class Calendar:
         self.unit = unit or unit_of(labels)
         self._others = sorted(set(labels), key=_natural) if self.unit == Unit.OTHER else []
         self._ranks = {label: rank for rank, label in enumerate(self._others)}
-        self.kept = _KEPT[self.unit]
+        self.kept, self.cycle = _KEPT[self.unit], _WEEK.get(self.unit, 1)
         shape = _SHAPES.get(self.unit, "")
         self._example = next((label for label in labels if re.fullmatch(shape, label)), "")
 
@@ -79,6 +80,10 @@ class Calendar:
                     return at.year * 12 + at.month - 1
                 return at.toordinal() * 24 + at.hour if self.unit == Unit.HOUR else at.toordinal()
         return None
+
+    def numbers(self, labels: Iterable[str]) -> list[int]:
+        """Of those that can be read, in order."""
+        return sorted({n for label in labels if (n := self.number(label)) is not None})
 
     def label(self, number: int) -> str:
         if self.unit == Unit.OTHER:
@@ -102,8 +107,8 @@ class Calendar:
         moments = at, at + _LENGTH[self.unit] / 10
         return all(self.number(moment.isoformat()) == number for moment in moments)
 
-    def periods_in(self, length: timedelta) -> int:
-        return round(length / _LENGTH[self.unit]) if self.unit != Unit.OTHER else 0
+    def periods_in(self, length: timedelta) -> float:
+        return length / _LENGTH[self.unit] if self.unit != Unit.OTHER else 0
 
     def season(self, now: int, others: Sequence[int]) -> Season | None:
         """None if there is too little history."""

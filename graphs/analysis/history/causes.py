@@ -10,12 +10,12 @@ from graphs.analysis.history.cube import Cube
 from graphs.analysis.history.evidence import Counted, Evidence, Signal
 from graphs.analysis.history.profile import measure
 from graphs.analysis.history.survey import Part, Survey
-from graphs.analysis.history.usual import ratio
+from graphs.analysis.history.usual import MATERIAL, ratio
 from graphs.analysis.rules import Kind
 from graphs.analysis.segments import Segment
 
-MATERIAL = 0.04  # Of the target. Small segments wobble every day.
 _BORNE_OUT = 2.0
+_TIPS_A_FILTER = 0.25
 _NO_LARGER = 2.5  # Than its cause. Both are estimates.
 _DECLARED = (Evidence.ROSTER, Evidence.CONTROL_TOTAL)
 _OF_FATE = (Counted.UNFED, Counted.FANNED)
@@ -73,8 +73,12 @@ def _reach(signal: Signal, own: Part) -> float:
 
 
 def _effect_of_change(signal: Signal, own: Part) -> float:
-    """A column matters if it is a stage's value, or if a value further down moved with it."""
-    is_value = signal.column == signal.stage.layout.value
+    """A column matters if it is a stage's value, or if a value further down moved with it.
+
+    To a target that names no value, any may.
+    """
+    target = next(iter(own.below), own).stage
+    is_value = signal.column == signal.stage.layout.value or not target.layout.value
     reach = _reach(signal, own)
     effects, most = (
         [signal.change * reach * is_value],
@@ -117,6 +121,8 @@ def _knock_on(cause: Cause, weighed: list[Cause], survey: Survey) -> Iterator[fl
         for other in weighed:
             if other.part is cause.part and other.signal.kind == Kind.NEVER_ARRIVED:
                 yield other.effect * 1.01
+    if signal.counted == Counted.LEVEL and abs(signal.change) < _TIPS_A_FILTER:
+        return
     for other in weighed:
         is_below = other.part in cause.part.below and other.signal.counted == Counted.UNFED
         if is_below and signal.counted != Counted.RATIO and _overlaps(other, cause, survey):

@@ -21,6 +21,10 @@ _CERTAIN = 1e6
 _ROUNDING = 1e-9
 
 
+def declares(record: Record, run_id: str) -> bool:
+    return any(stage.expects.roster or stage.expects.controls for stage in record.stages_of(run_id))
+
+
 def unmet(
     record: Record, stage: Stage, scope: Segment, time: Timeframe, lag: int
 ) -> Iterator[Signal]:

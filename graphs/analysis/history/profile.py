@@ -6,7 +6,7 @@ lists the keys of a source that may come again.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -23,8 +23,8 @@ from graphs.analysis.history.sheets import (
     sheets_of,
 )
 from graphs.analysis.ids import Mask, Numbers
-from graphs.analysis.record import Record
-from graphs.analysis.segments import MOST_VALUES
+from graphs.analysis.record import Record, Stage
+from graphs.analysis.segments import MOST_VALUES, Segment, within
 
 FORMAT = 1
 IDENTITY, LINE, LAGS = "identity", "line", "lags"
@@ -60,6 +60,18 @@ def profile_of(record: Record, run_id: str, scope: Sequence[str]) -> dict[str, p
             found[measure("members", name)] = members
         lags += (_lags(feed) for feed in sheet.inputs if sheet.is_dated and feed.source.is_dated)
     return found | {LAGS: pl.concat(lags)}
+
+
+def by_period(
+    profile: Mapping[str, pl.DataFrame], stage: Stage, scope: Segment
+) -> dict[str, float]:
+    """A series' value in each period that it has. With no value, its rows."""
+    cells = profile.get(measure("cells", stage.name))
+    if cells is None or PERIOD not in cells.columns:
+        return {}
+    total = measure("total", stage.layout.value or "")
+    summed = pl.sum(total if total in cells.columns else measure("rows"))
+    return dict(within(cells, scope).drop_nulls(PERIOD).group_by(PERIOD).agg(summed).iter_rows())
 
 
 def segment_columns(sheet: Sheet) -> list[str]:

@@ -12,6 +12,7 @@ from graphs.analysis.ids import Numbers
 from graphs.analysis.segments import Segment
 
 _PROMISING, _REFINED = 2.5, 3
+_PLAINLY = 3.5  # In spreads.
 _PER_COLUMN = 0.94  # A longer description must fit this much better.
 _HARDLY_EVER = 0.1  # Of the periods. Those may be earlier faults.
 _LEAST_ERROR = 0.005  # Of a level. A formula that is exact in history has none of its own.
@@ -107,6 +108,8 @@ def volume(segments: Segments) -> Scores:
     # Taking a segment out should leave a rest that is more usual than the whole.
     relief = of_total.z[0] ** 2 - of_rest**2
     z = np.sign(shares.z) * np.sqrt(np.maximum(shares.z**2 + relief, 0)) * (np.abs(shares.z) > 3)
+    # When the others vanish, what is left has not been added.
+    z *= np.sign(z) * of_total.z[0] > -_PLAINLY
     common = _wobble(segments.cube)
     fit = np.maximum(_surprise(counts[:, -1], total[0, -1], share) / common**2 + relief, 0)
     usual = share / (1 - share) * rest[:, -1]

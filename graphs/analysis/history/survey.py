@@ -93,7 +93,7 @@ class Survey:
 
     def _out_of_scope(self, part: Part, bar: float) -> Iterator[Signal]:
         """Rows whose region is blank or misspelt seem, from within a region, not to have come."""
-        columns = [column for column in self.scope if column in part.stage.columns]
+        columns = [column for column in self.scope_at(part.stage) if column in part.stage.columns]
         cells = (
             self.time.gathered(measure("cells", part.stage.name), {}, part.lag) if columns else None
         )
@@ -113,13 +113,17 @@ class Survey:
         return self._parts[stage.id, lag]
 
     def scope_at(self, stage: Stage) -> Segment:
-        """Upstream, a column of that name that never holds the value must mean something else."""
+        """Upstream, a column of that name means something else if it never holds the value, or if,
+        like an order's `id`, it is the key of rows that span the periods."""
         if stage.id not in self._scopes:
             cells = self.time.gathered(measure("cells", stage.name), {}) if self.scope else None
+            layout = stage.layout
+            spans = layout.period and len(layout.key) == 1 and not self.time.spans_runs
+            own = layout.key[0] if spans else None
             self._scopes[stage.id] = {
                 column: value
                 for column, value in self.scope.items()
-                if cells is None or within(cells, {column: value}).height
+                if cells is None or (column != own and within(cells, {column: value}).height)
             }
         return self._scopes[stage.id]
 

@@ -1,7 +1,7 @@
 """The present and the periods that it is compared with, each in the run that holds it."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,30 +9,16 @@ from typing import NamedTuple
 import polars as pl
 
 from graphs.analysis.history.calendar import Calendar, Unit, unit_lasting
-from graphs.analysis.history.profile import measure
+from graphs.analysis.history.past import Past, PastRun
+from graphs.analysis.history.profile import by_period, measure
+from graphs.analysis.history.rewrites import is_rewritten
 from graphs.analysis.history.sheets import PERIOD
 from graphs.analysis.history.usual import Schedule
 from graphs.analysis.record import Profiles, Stage
 from graphs.analysis.segments import EVERY_ROW, Segment, within
 
 SLOT = "slot"
-
-
-class PastRun(NamedTuple):
-    id: str
-    at: datetime
-    interval: tuple[datetime, datetime] | None
-
-
-@dataclass(frozen=True)
-class Past:
-    """What a run may be compared with."""
-
-    run: PastRun
-    earlier: Sequence[PastRun] = ()
-    """Neither suspect nor failed, the newest first."""
-    suspect_periods: Collection[str] = ()
-    pinned: Collection[str] = ()
+_MOST_COPIED = 2_000_000
 
 
 class Slot(NamedTuple):
@@ -51,6 +37,8 @@ class Timeframe:
     pins_missing: list[str] = field(default_factory=list)
     is_unfinished: bool = False
     """The run saw only the start of the present, which whole periods say nothing about."""
+    is_rewritten: bool = False
+    """The run has changed its earlier periods too, so they are taken from the witness."""
 
     @property
     def has_history(self) -> bool:
@@ -74,7 +62,7 @@ class Timeframe:
             places = {s.period - lag: i for i, s in enumerate(self.slots) if s.run == run}
             if lines is not None and (placed := self._placed(lines, places)) is not None:
                 parts.append(within(placed, scope))
-            elif run == self.slots[-1].run:
+            elif lines is not None or run == self.slots[-1].run:
                 return None
         return pl.concat(parts, how="diagonal_relaxed")
 
@@ -90,41 +78,50 @@ class Timeframe:
                 return lines.clear().with_columns(pl.lit(0, pl.Int64).alias(SLOT))
             slot = pl.col(PERIOD).replace_strict(slots, default=None, return_dtype=pl.Int64)
             return lines.with_columns(slot.alias(SLOT)).drop_nulls(SLOT)
-        if len(places) == 1 and (self.spans_runs or not self.has_history):
-            return lines.with_columns(pl.lit(max(places.values()), pl.Int64).alias(SLOT))
-        return None
+        # A table with no periods stands for all of its run's, if there is another run to tell from.
+        if self.has_history and not self.spans_runs:
+            return None
+        if lines.height * (len(places) - 1) > _MOST_COPIED:
+            return None
+        return lines.join(pl.DataFrame({SLOT: list(places.values())}), how="cross")
 
 
 def timeframe_for(
     profiles: Profiles, stage: Stage, scope: Segment, period: str | None, past: Past
 ) -> Timeframe | None:
-    """The run's own periods if there are enough, else one from each earlier run.
+    """The periods of one run if there are enough, else one from each earlier run.
 
     None if the period cannot be placed in time.
     """
-    own = _labels(profiles, past.run, stage) if period else []
-    calendar = Calendar([*own, period]) if period else _calendar_of(past)
+    runs = (run for run in (past.run, past.witness) if run and period)
+    labels = [label for run in runs for label in _labels(profiles, run, stage)]
+    calendar = Calendar([*labels, period]) if period else _calendar_of(past)
     now = calendar.number(period or _started(past.run))
     if now is None:
         return None
-    series = {
-        n
-        for label in _labels(profiles, past.run, stage, scope)
-        if (n := calendar.number(label)) is not None
-    }
-    numbers = sorted({n for label in own if (n := calendar.number(label)) is not None} - {now})
-    covered_until = max([past.run.at, *(past.run.interval or ())])
-    unfinished = bool(period) and not past.pinned and calendar.is_unfinished(now, covered_until)
-    if period and series - {now} and not unfinished:
-        # Before its series began, a period had no rows to count.
-        earlier = [Slot(past.run.id, n) for n in numbers if min(series) <= n < now]
-        later = [Slot(past.run.id, n) for n in reversed(numbers) if now < n <= max(series)]
-        for others in (earlier, later):
-            if found := _timeframe(profiles, calendar, others, Slot(past.run.id, now), past):
-                return found
+    present = Slot(past.run.id, now)
+    unfinished = bool(period) and not past.pinned and calendar.is_unfinished(now, past.run.until)
+    if period and not unfinished:
+        run, witness = past.run, past.witness
+        if witness and is_rewritten(profiles, calendar, stage, scope, witness):
+            run = witness
+        for others in _around(now, profiles, calendar, run, stage, scope):
+            if found := _timeframe(profiles, calendar, others, present, past):
+                return replace(found, is_rewritten=run is witness)
     return _across_runs(profiles, stage, period, past) or Timeframe(
-        profiles, calendar, [Slot(past.run.id, now)], Schedule([0]), is_unfinished=unfinished
+        profiles, calendar, [present], Schedule([0]), is_unfinished=unfinished
     )
+
+
+def _around(
+    now: int, profiles: Profiles, calendar: Calendar, run: PastRun, stage: Stage, scope: Segment
+) -> Iterator[list[Slot]]:
+    """A run's periods before the present, then those after it. The nearest comes last."""
+    series, every = (calendar.numbers(_labels(profiles, run, stage, s)) for s in (scope, EVERY_ROW))
+    whole = [number for number in every if not calendar.is_unfinished(number, run.until)]
+    if series:  # Before its series began, a period had no rows to count.
+        yield [Slot(run.id, n) for n in whole if series[0] <= n < now]
+        yield [Slot(run.id, n) for n in reversed(whole) if now < n <= series[-1]]
 
 
 def _across_runs(
@@ -137,22 +134,25 @@ def _across_runs(
     labels = {run: _labels(profiles, run, stage) if period else [_started(run)] for run in runs}
     every = [label for found in labels.values() for label in found]
     calendar = Calendar([*every, period]) if period else _calendar_of(past)
+    # A run that found nothing in its interval shows that nothing may be usual.
     numbers = {
-        run: sorted(
-            {n for label in found if (n := calendar.number(label)) is not None}, reverse=True
-        )
+        run: calendar.numbers(found or [_started(run)] * bool(run.interval))[::-1]
         for run, found in labels.items()
     }
     now = calendar.number(period or _started(past.run))
     if now is None:
         return None
     age = sum(number > now for number in numbers[past.run])
-    slots: dict[int, Slot] = {}
-    for run in past.earlier:
-        for number in numbers[run][age : age + 1]:
-            if number < now and measure("cells", stage.name) in profiles(run.id):
-                slots.setdefault(number, Slot(run.id, number))
-    others = [slots[number] for number in sorted(slots)]
+    offers = [
+        (run, number)
+        for run in past.earlier
+        for number in numbers[run][age : age + 1]
+        if number < now and measure("cells", stage.name) in profiles(run.id)
+    ]
+    if calendar.is_unfinished(now, past.run.until):  # A morning is held against mornings.
+        offers.sort(key=lambda o: abs(calendar.periods_in(past.run.at - o[0].at) - (now - o[1])))
+    chosen = {number: run for run, number in reversed(offers)}
+    others = [Slot(chosen[number].id, number) for number in sorted(chosen)]
     return _timeframe(profiles, calendar, others, Slot(past.run.id, now), past)
 
 
@@ -179,10 +179,7 @@ def _timeframe(
 def _labels(
     profiles: Profiles, run: PastRun, stage: Stage, scope: Segment = EVERY_ROW
 ) -> list[str]:
-    cells = profiles(run.id).get(measure("cells", stage.name))
-    if cells is None or PERIOD not in cells.columns:
-        return []
-    return within(cells, scope)[PERIOD].unique().drop_nulls().to_list()
+    return list(by_period(profiles(run.id), stage, scope))
 
 
 def _started(run: PastRun) -> str:

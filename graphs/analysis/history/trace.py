@@ -9,11 +9,12 @@ from graphs.analysis import frames
 from graphs.analysis.history.causes import Cause, causes_among
 from graphs.analysis.history.evidence import Counted, Evidence, Signal
 from graphs.analysis.history.expectations import unmet
+from graphs.analysis.history.past import Past
 from graphs.analysis.history.profile import FORMAT, measure, profile_of
 from graphs.analysis.history.questions import Question, question_about
 from graphs.analysis.history.scans import Anomaly
 from graphs.analysis.history.survey import Survey
-from graphs.analysis.history.timeframe import Past, timeframe_for
+from graphs.analysis.history.timeframe import timeframe_for
 from graphs.analysis.history.usual import judge, median
 from graphs.analysis.ids import Numbers
 from graphs.analysis.record import Profiles, Record, Stage
@@ -49,6 +50,12 @@ class Series:
         if np.isnan(now):
             return bool(not np.isnan(self.values[:-1][-14:]).any())
         return bool(abs(self.z) >= BAND and abs(now - usual) >= _MATERIAL_GAP * abs(usual))
+
+    @property
+    def has_shifted(self) -> bool:
+        """It is outside its band, as it has been in most of the last few periods."""
+        now = self.values[-1]
+        return bool(abs(self.z) < BAND and (now < self.low[-1] or now > self.high[-1]))
 
 
 @dataclass(frozen=True)
@@ -104,6 +111,12 @@ class History:
             causes = _best_guess(survey, series)
         return Explanation(question, survey, series, causes)
 
+    def declared(self, question: Question) -> Explanation:
+        """Against rosters and control totals alone."""
+        survey = self._survey(question, Past(self._past.run))
+        causes = causes_among(_declared(survey), survey) if survey else []
+        return Explanation(question, survey, None, causes)
+
     def _recurs(self, stage: Stage, key: Sequence[str]) -> bool:
         if stage.layout.period in stage.layout.key:
             return True
@@ -113,21 +126,23 @@ class History:
             return stage.layout.period is None  # A first run cannot tell.
         return any(len(record.table(s).find(frames.join_key(key))) for s in stages)
 
-    def _survey(self, question: Question) -> Survey | None:
+    def _survey(self, question: Question, past: Past | None = None) -> Survey | None:
         stage, scope, period = question
-        time = timeframe_for(self._profiles_by(scope), stage, scope, period, self._past)
+        past = past or self._past.of_series(stage, scope)
+        time = timeframe_for(self._profiles_by(scope), stage, scope, period, past)
         return Survey(self._record, stage, scope, time) if time else None
 
     def _profiles_by(self, scope: Iterable[str]) -> Profiles:
-        """Earlier runs' are fetched only if the run's own periods do not suffice."""
+        """Earlier runs' are fetched only if its own and the witness's do not suffice."""
         columns, record, past = tuple(sorted(scope)), self._record, self._past
         if columns not in self._profiles:
             kind = measure(str(FORMAT), *columns)
-            own, others = (
+            nearest = [run.id for run in (past.run, past.witness) if run]
+            near, far = (
                 record.profiles(runs, kind, lambda run: profile_of(record, run, columns))
-                for runs in ([past.run.id], [run.id for run in past.earlier])
+                for runs in (nearest, [run.id for run in past.earlier])
             )
-            self._profiles[columns] = lambda run: (own if run == past.run.id else others)(run)
+            self._profiles[columns] = lambda run: (near if run in nearest else far)(run)
         return self._profiles[columns]
 
 

@@ -12,11 +12,13 @@ import numpy as np
 
 from graphs.analysis.ids import Numbers
 
+MATERIAL = 0.04  # Of the target. Small segments wobble every day.
 _ALIKE = 5
 _RECENT = 7  # A change that most of these share is the new normal.
 _MAD_TO_SD = 1.4826
 _TAIL_IGNORED = 0.06  # Of the errors. They may be earlier faults.
 _TAIL_TO_SD = 1.9
+_WILD = 5  # In spreads.
 _LEAST_SPREAD = 1.1  # In sampling errors, to which the prediction adds its own.
 
 
@@ -67,8 +69,7 @@ def judge(values: Numbers, errors: Numbers, schedule: Schedule) -> Judged:
         expected[:, -1] = schedule.usual(values)
 
     off = (values - expected) / errors
-    # A fault that began a few periods ago must not widen the band that would show it.
-    settled = np.abs(off[:, past[: -_RECENT + 1] if len(past) >= 3 * _RECENT else past])
+    settled = _settled(np.abs(off[:, past]))
     spread = np.fmax(_MAD_TO_SD * median(settled), _tail(settled) / _TAIL_TO_SD)
     spread = np.fmax(spread * (1 + 3 / known), _LEAST_SPREAD)
     now = off[:, -1]
@@ -95,6 +96,20 @@ def ratio(top: Numbers, bottom: Numbers) -> Numbers:
     shape = np.broadcast_shapes(np.shape(top), np.shape(bottom))
     found: Numbers = np.divide(top, bottom, out=np.full(shape, np.nan), where=bottom != 0)
     return found
+
+
+def _settled(sizes: Numbers) -> Numbers:
+    """A fault that began a few periods ago must not widen the band that would show it.
+
+    A short history cannot spare its newest errors, and leaves out only the wild ones.
+    """
+    older, recent = sizes[:, : -_RECENT + 1], sizes[:, -_RECENT + 1 :]
+    if sizes.shape[1] >= 3 * _RECENT:
+        return older
+    if older.shape[1] < _ALIKE:
+        return sizes
+    wild = _WILD * np.fmax(_MAD_TO_SD * median(older), _LEAST_SPREAD)
+    return np.concatenate([older, np.where(recent > wild[:, None], np.nan, recent)], axis=1)
 
 
 def _tail(sizes: Numbers) -> Numbers:
