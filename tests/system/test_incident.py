@@ -10,7 +10,7 @@ from tests.support.browser import Graph
 from tests.support.receivers import receiver
 from tests.support.servers import ROOT, wait_for
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.postgres]
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def test_from_the_click_on_east_to_a_closed_incident(page, site, tmp_path):
         expect(page.get_by_text("The destination is added.")).to_be_visible()
 
         page.goto("/")
-        click("east")
+        page.locator(".inbox li", has_text="late_arrival").get_by_role("link", name="east").click()
         click("Open an incident", "link")
         click("Open and mark")
         expect(page.locator("#summary")).to_contain_text("5 datasets are suspect")

@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -28,17 +29,18 @@ def without_node(tmp_path):
     return {**os.environ, "PATH": str(programs)}
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_works_once_installed(browser, tmp_path, source):
+def test_the_demo_works_once_installed_from_git_without_node(browser, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     pip = [tmp_path / "venv/bin/python", "-m", "pip", "--quiet"]
-    if source == "wheel":
-        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)
-        [package], env = tmp_path.glob("*.whl"), None
-    else:
-        package, env = f"git+{ROOT.as_uri()}", without_node(tmp_path)
-    pins = ROOT / "requirements/base.txt"
-    subprocess.run([*pip, "install", "--constraint", pins, package], check=True, env=env)
+    install = [*pip, "install", "--constraint", ROOT / "requirements/base.txt"]
+    subprocess.run([*install, f"git+{ROOT.as_uri()}"], check=True, env=without_node(tmp_path))
+
+    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)
+    [packages], [wheel] = tmp_path.glob("venv/lib/*/site-packages"), tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as built:
+        pages = {name for name in built.namelist() if "/static/" in name or "/templates/" in name}
+    installed = {path.relative_to(packages).as_posix() for path in packages.rglob("*.*")}
+    assert "lineage_site/static/vendor/cytoscape.js" in pages <= installed
 
     with Site(tmp_path, program=[Path(tmp_path, "venv/bin/backtrail")]) as site:
         page, requests = browser.new_page(), []
