@@ -72,11 +72,14 @@ def test_a_lookup_table_that_lost_rows_is_blamed(lab):
     lab.record(stages(SHORT[:-1], ["apple", "pear", "plum"]), finished_at=after(SHORT[-2]))
     run = lab.record(stages(SHORT, ["apple", "pear"]), finished_at=after(LAST))
     finding = lab.trace(run, key=[LAST])["findings"][0]
-    assert (finding["stage"], finding["kind"], finding["keys"]) == (
-        "fruit",
-        "never_arrived",
-        [["plum"]],
-    )
+    assert (finding["stage"], finding["kind"]) == ("fruit", "never_arrived")
+    assert (finding["keys"], finding["periods"]) == ([["plum"]], [])
+
+    lost = stages(SHORT, ["apple", "pear", "plum"])
+    lost[2]["rows"] = alter("kilos", lambda kilos: None)(lost[2]["rows"])
+    lost[2]["value"] = "kilos"
+    alone = lab.trace(lab.record(lost, pipeline="alone", **LATER), key=[LAST])
+    assert "It may have begun at fruit, which could not be compared." in alone["summary"]
 
 
 STEADY = dict.fromkeys(DAYS[-22:], 100)

@@ -102,6 +102,18 @@ def test_keys_travel_along_the_lineage_but_not_up_through_a_group(chain):
     }
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT nr, shop, row_number() OVER (PARTITION BY shop ORDER BY nr) AS nth FROM sales",
+        "SELECT nr, row_number() OVER (ORDER BY nr) AS nth FROM sales",
+        "SELECT nr, shop, sum(eur) AS eur FROM sales GROUP BY nr, shop",
+    ],
+)
+def test_an_inputs_key_is_preferred_to_one_that_moves_with_the_data(chain, sql):
+    assert chain.add("m", sql).capture().stages["m"]["key"] == ["nr"]
+
+
 def test_a_key_that_repeats_is_kept_and_reported_and_a_missing_one_gets_advice(dbt, capsys):
     dbt.add("twice", ROWS, config={"unique_key": "shop"}).add("bare", ROWS)
     assert dbt.capture().stages["twice"]["key"] == ["shop"]

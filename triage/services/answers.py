@@ -152,11 +152,16 @@ class Answer:
                 yield self._label(source)
 
     def _supersets(self) -> Iterator[results.Superset]:
-        for visit in self._outcome.visits:
-            for via in (parents.input for parents in visit.parents if len(parents.parent)):
-                for edge in (edge for edge in via.now if edge.is_superset):
-                    stage, source = self.place(visit.pair)["stage"], self._label(via.pair)
-                    yield {"stage": stage, "input": source, "note": edge.reason or None}
+        found = {
+            (self.place(visit.pair)["stage"], self.place(parents.input.pair)["stage"]): edge.reason
+            for visit in self._outcome.visits
+            for parents in visit.parents
+            for edge in parents.input.now
+            if edge.is_superset and len(parents.parent)
+        }
+        for (stage, source), reason in found.items():
+            if source != stage or sum(reader == stage for reader, _ in found) == 1:
+                yield {"stage": stage, "input": source, "note": reason or None}
 
     def stage(self, visit: Visit) -> results.TracedStage:
         pair = visit.pair

@@ -9,6 +9,7 @@ from graphs.analysis.history.causes import Cause
 from graphs.analysis.history.questions import key_in
 from graphs.analysis.history.recurring import Absence
 from graphs.analysis.history.rows import absent_keys, rows_behind
+from graphs.analysis.history.sheets import PERIOD
 from graphs.analysis.history.survey import Part, Survey
 from graphs.analysis.history.timeframe import Timeframe
 from graphs.analysis.history.trace import Explanation, Series
@@ -92,7 +93,7 @@ class HistoryAnswer:
         return self._answer.visited(stage) or self._pairs.of([stage], None)
 
     def _finding(self, cause: Cause, survey: Survey, share: float) -> results.Finding:
-        signal, time, top = cause.signal, survey.time, survey.top.stage
+        signal, time = cause.signal, survey.time
         behind, period = rows_behind(signal, survey), time.label(lag=signal.lag)
         pair, shown = self._pairs.of([behind.stage], None), signal.anomaly.shown
         if isinstance(signal, Absence):
@@ -109,7 +110,7 @@ class HistoryAnswer:
             "count": behind.count,
             "keys": keys,
             "keys_of": self._answer.place(self._pair(signal.rows_of))["stage"],
-            "periods": [period] if time.has_history or top.layout.period or top.interval else [],
+            "periods": [period] if _is_of_a_period(cause, survey) else [],
             "columns": [signal.column] if signal.column else [],
             "group": group["id"] if group else None,
             "listed": len(behind.positions),
@@ -152,6 +153,14 @@ class HistoryAnswer:
             inputs = drawn[names[part.stage.id]]["inputs"]
             sources = (names[edge.source] for edge in part.stage.edges if edge.source in names)
             inputs += [name for name in sources if name not in inputs]
+
+
+def _is_of_a_period(cause: Cause, survey: Survey) -> bool:
+    """Rows with no period of their own have their run's, if it has just one."""
+    time, top, cube = survey.time, survey.top.stage, cause.part.cube
+    if time.is_rewritten:
+        return cube is not None and cube.has(PERIOD)
+    return bool(time.has_history or top.layout.period or top.interval)
 
 
 def _history(survey: Survey, series: Series) -> results.History:

@@ -44,9 +44,19 @@ def usual_text(result: TraceResult) -> str:
     return ""
 
 
+def uncompared_text(result: TraceResult) -> str:
+    """The first finding may only echo an input that history cannot see into."""
+    at, history = result["findings"][0]["stage"], result["history"]
+    inputs = (
+        name for stage in result["stages"] if stage["stage"] == at for name in stage["inputs"]
+    )
+    unseen = [name for name in inputs if history and name in history["stages_unchecked"]]
+    return f" It may have begun at {some(unseen)}, which could not be compared." if unseen else ""
+
+
 def rewritten_text(result: TraceResult) -> str:
     run = result["history"] and result["history"]["rewritten_since"]
-    return f" Most earlier periods changed too, and are taken as run {run} had them." if run else ""
+    return f" Most earlier periods changed too, and are taken as run {run!r} had them." if run else ""
 
 
 def new_data_text(new: NewData) -> str:

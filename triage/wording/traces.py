@@ -70,7 +70,7 @@ def summary(key: Sequence[str], result: TraceResult) -> str:
     causes = ", and ".join(map(finding_text, findings[:2]))
     more = f" ({count(len(findings) - 2, 'more finding')})" if findings[2:] else ""
     at = f" at {findings[0]['stage']}" if findings[1:] or gaps else ""
-    caveats = _unopened(result) + history.rewritten_text(result)
+    caveats = _unopened(result) + history.uncompared_text(result) + history.rewritten_text(result)
     return f"{what}: {causes}{more}.{incomplete} {owner_text(findings[0], at)}{caveats}"
 
 

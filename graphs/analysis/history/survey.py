@@ -149,6 +149,8 @@ class Survey:
     def _lags(self, part: Part, source: Stage) -> list[int]:
         """The input's periods that this one is built from, as distances back from the present."""
         time, found = self.time, defaultdict[int, set[int]](set)
+        if PERIOD not in time.profiles(source.run_id)[measure("cells", source.name)].columns:
+            return [0]
         lags = time.profiles(source.run_id)[LAGS].filter(stage=part.stage.name, input=source.name)
         for child, parent in lags.select(pl.col(PERIOD, "from")).iter_rows():
             ends = time.calendar.number(child), time.calendar.number(parent)

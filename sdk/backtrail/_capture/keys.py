@@ -16,6 +16,7 @@ from backtrail._record.fields import KEY_COLUMNS
 from backtrail._record.relations import columns_of
 
 NONE_FOUND = "none found"
+_QUERY = "its query"
 Keys = Mapping[_sql.Table, Sequence[str]]
 Candidate = tuple[str, Sequence[str]]
 
@@ -28,21 +29,28 @@ def choose(survey: Survey, tests: Mapping[str, Sequence[Node]]) -> None:
         for origin, columns in _declared(model, tests.get(model.node["unique_id"], ())):
             _offer(model, origin, columns or None)
         if not model.key_from:
-            _offer(model, "its query", _inferred(survey, model, {}))
+            _offer(model, _QUERY, _inferred(survey, model, {}))
     for model in reversed(models):
         _hand_up(survey, model)
     makeshift: set[str] = set()
     for model in models:
         inputs = [read for table in model.reads if (read := survey.by_table.get(table))]
         keys = {read.table: read.key for read in inputs if read.table}
-        inherited = None if model.key_from else _inferred(survey, model, keys)
+        inherited = _inferred(survey, model, keys) if model.key_from in ("", _QUERY) else None
         if makeshift.isdisjoint(read.name for read in inputs):
+            if inherited and _is_steadier(columns_of(inherited), model.key):
+                model.key_from = ""
             _offer(model, "its inputs' keys", inherited)
         _offer(model, "its name", _named(model) or None)
         if not model.key_from:
             makeshift.add(model.name)
         _offer(model, "its inputs' keys", inherited)
         _offer(model, NONE_FOUND, _descriptive(model))
+
+
+def _is_steadier(inherited: Sequence[str], own: Sequence[str]) -> bool:
+    """Alone, a query may offer only a row number, or an id with all that is grouped beside it."""
+    return len(inherited) <= len(own) and set(inherited) != set(own)
 
 
 def _offer(model: Model, origin: str, columns: Sequence[str] | None) -> None:
