@@ -58,7 +58,11 @@ def _run_django(command: str) -> None:
         _ = settings.HOME  # Loads the settings, so that a malformed variable is one plain line.
     except ImproperlyConfigured as error:
         sys.exit(f"Error: {error}")
-    execute_from_command_line()
+    try:
+        execute_from_command_line()
+    except BrokenPipeError:  # As under `| head`. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
 
 
 def _keep_clear_of_real_data(home: Path) -> None:

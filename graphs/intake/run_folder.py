@@ -10,6 +10,7 @@ import polars as pl
 from graphs.analysis import frames
 from graphs.analysis.frames import KEY, POSITION
 from graphs.analysis.ids import Ids, pack, union
+from graphs.intake.controls import with_controls_placed
 from graphs.intake.folders import Folder
 from graphs.intake.manifest import InputEntry, Manifest, StageEntry, read_manifest
 from graphs.intake.tables import read_links, read_table
@@ -116,13 +117,15 @@ class _Reader:
         if too_long.height:
             raise table.error(too_long[PLACE][0], f"a key may hold {limits.KEY_BYTES:,} bytes.")
         self._warn_of_columns(entry, table)
+        facts, warnings = with_controls_placed(entry.facts, table)
+        self._warnings += warnings
         rows = codec.in_key_order(rows.drop(PLACE))
         key = {column: table.spellings[column] for column in layout.key}
         del table
         self._keys[entry.facts.name] = _Keys.from_rows(entry.facts.name, key, rows)
         magnitudes = frames.number(frames.cell(rows, layout.value)).abs()
         return StageDraft(
-            facts=entry.facts,
+            facts=facts,
             columns=frames.columns_of(rows),
             row_count=rows.height,
             typical_value=rows.select(frames.number(magnitudes.mean())).item(),

@@ -144,6 +144,18 @@ class TestDeclared:
         assert (finding["evidence"], finding["keys"]) == ("roster", [["plum"]])
 
     @pytest.mark.parametrize(
+        ("cell", "declared", "is_checked"),
+        [("14/04/2026", "14/04/2026", True), ("2026-04-14", "Tuesday", False)],
+    )
+    def test_a_controls_period_is_read_as_the_rows_are(self, lab, cell, declared, is_checked):
+        controls = [{"period": declared, "rows": 2}]
+        run = lab.record(
+            [stage("total", [{"id": 1, "day": cell}], period="day", controls=controls)]
+        )
+        assert bool(lab.trace(run, key=["1"])["findings"]) == is_checked
+        assert any("is not checked" in warning for warning in run.warnings) != is_checked
+
+    @pytest.mark.parametrize(
         ("control", "kinds"),
         [
             ({"rows": 3}, ["never_arrived"]),

@@ -56,7 +56,9 @@ def uncompared_text(result: TraceResult) -> str:
 
 def rewritten_text(result: TraceResult) -> str:
     run = result["history"] and result["history"]["rewritten_since"]
-    return f" Most earlier periods changed too, and are taken as run {run!r} had them." if run else ""
+    return (
+        f" Most earlier periods changed too, and are taken as run {run!r} had them." if run else ""
+    )
 
 
 def new_data_text(new: NewData) -> str:

@@ -97,7 +97,7 @@ class History:
         if self._recurs(stage, key):
             return self.of_part(question)
         # An order has no history of its own. That of its period is still worth seeing.
-        return Explanation(question, self._survey(question._replace(scope={})), key_recurs=False)
+        return replace(self.declared(question._replace(scope={})), key_recurs=False)
 
     def of_part(self, question: Question) -> Explanation:
         if (survey := self._survey(question)) is None:

@@ -49,7 +49,10 @@ def answer(question: dict[str, Any]) -> dict[str, Any]:
     except (KeyError, OSError) as error:
         return {"error": f"{type(error).__name__}: {error}"}
     except Exception as error:  # A parser's message quotes the file, passwords and all.
-        return {"error": type(error).__name__}
+        mark = getattr(error, "problem_mark", None)
+        return {
+            "error": f"line {mark.line + 1} is not valid YAML" if mark else type(error).__name__
+        }
 
 
 if __name__ == "__main__":
