@@ -12,7 +12,7 @@ from graphs.services.drafts import StageFacts
 
 def with_controls_placed(facts: StageFacts, table: Rows) -> tuple[StageFacts, list[str]]:
     """Also a warning for each that fits no period, and so would never be checked."""
-    controls, column = facts.expects.controls, facts.layout.period
+    controls, column = facts.expects.controls, facts.layout.period or ""
     if not controls or column not in table.spellings:
         return facts, []
     declared = pl.Series([control.period for control in controls], dtype=pl.String)

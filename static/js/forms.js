@@ -52,7 +52,7 @@ export async function send(form, button) {
     // By attribute, since a field named "dataset" or "action" hides the form's own property.
     const [url, method] = ["action", "data-method"].map((name) => String(form.getAttribute(name)));
     const answer = JSON.parse((await fetchText(url, body, method)) || "{}");
-    const done = (answer.joined && button?.dataset.joined) || (button?.dataset.done ?? "Saved.");
+    const done = (answer.joined ? button?.dataset.joined : undefined) ?? button?.dataset.done ?? "Saved.";
     sessionStorage.setItem(DONE, done.replace(/\{(\w+)\}/, (_, name) => answer[name]));
     if (form.hasAttribute("data-visit")) location.assign(answer.url);
     else location.reload();
