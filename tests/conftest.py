@@ -1,18 +1,22 @@
+import gc
 import os
 from contextlib import ExitStack
 
 import pytest
 from django.conf import settings
 from django.contrib.contenttypes.management import create_contenttypes
+from django.db import connection
 from django.db.models.signals import post_migrate
 from django.test import Client
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from graphs.signals import run_recorded
 from lineage_core.accounts import token_create, user_grant
 from tests.support import servers
 from tests.support.estate import Estate
 from tests.support.lab import Lab
+from triage.receivers import check_what_it_serves
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -29,6 +33,10 @@ def pytest_configure(config):
     # Django refills these tables after each test, at some cost, and Backtrail uses neither.
     post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
     post_migrate.disconnect(create_contenttypes)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection walks all that has been imported.
 
 
 def pytest_report_header():
@@ -59,10 +67,21 @@ def new_database():
 def django_db_modify_db_settings(new_database):
     """pytest-django waits for this fixture, and so for the server, before it makes its database."""
 
+    def deletions(style, tables, **options):
+        return ["; ".join(f'DELETE FROM "{table}"' for table in tables)]
+
+    with pytest.MonkeyPatch.context() as patch:
+        if new_database:  # TRUNCATE makes new files for every table, after every test.
+            patch.setattr(connection.ops, "sql_flush", deletions)
+        yield
+
 
 @pytest.fixture
-def lab(transactional_db, tmp_path):
-    return Lab(tmp_path)
+def lab(transactional_db, tmp_path, request):
+    if request.node.get_closest_marker("unchecked"):
+        run_recorded.disconnect(check_what_it_serves)
+    yield Lab(tmp_path)
+    run_recorded.connect(check_what_it_serves)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ for _name in ("DATABASE_URL", "REDIS_URL", "BACKTRAIL_URL", "BACKTRAIL_DEBUG"):
     os.environ.pop(_name, None)
 os.environ["BACKTRAIL_HOME"] = _home = tempfile.mkdtemp(prefix="backtrail-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
+os.environ.setdefault("POLARS_MAX_THREADS", "1")  # On small frames, more only take turns.
 
 ON_POSTGRES = os.environ.get("BACKTRAIL_TEST_DATABASE") == "postgres"
 POSTGRES_PORT = free_port()

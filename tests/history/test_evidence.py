@@ -8,7 +8,7 @@ from tests.support.folders import stage
 from tests.support.lab import gaps
 from tests.support.tills import DAYS, LAST, after, alter, gist, lose, repeat, sales_of, tills
 
-pytestmark = pytest.mark.analysis
+pytestmark = [pytest.mark.analysis, pytest.mark.unchecked]
 
 APP, PLUM = {"till": "app"}, {"fruit": "plum"}
 

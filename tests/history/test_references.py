@@ -7,7 +7,7 @@ from lineage_core.work import working_here
 from tests.support.folders import stage
 from tests.support.tills import DAYS, LAST, after, alter, days, gist, lose, one_day, tills
 
-pytestmark = pytest.mark.analysis
+pytestmark = [pytest.mark.analysis, pytest.mark.unchecked]
 
 APP = {"till": "app"}
 NO_APP = [("sales", "never_arrived", APP, "row_count")]

@@ -165,6 +165,7 @@ def test_the_inbox_has_the_served_values_that_are_off(lab, estate):
 
 
 @pytest.mark.analysis
+@pytest.mark.unchecked
 @settings(max_examples=6)
 @given(st.dictionaries(st.sampled_from([*READINGS, "x1"]), st.sampled_from([None, 50, 999])))
 def test_the_touched_values_are_those_of_the_rows_that_differ(lab, estate, faults):

@@ -31,11 +31,11 @@ def free_port():
 
 
 def wait_for(test, what, seconds=90):
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := test()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Gave up waiting for {what() if callable(what) else what}")
-        time.sleep(0.02)
+        time.sleep(pause := min(1.2 * pause, 0.25))
     return result
 
 

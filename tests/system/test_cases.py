@@ -17,6 +17,7 @@ EXPECTED = [
 
 pytestmark = [
     pytest.mark.cases,
+    pytest.mark.postgres,
     pytest.mark.skipif(not PIPELINES, reason="No reference cases: set BACKTRAIL_TEST_SHARED"),
 ]
 

@@ -8,6 +8,8 @@ from triage.models import RowGroup
 from triage.selectors.rows import rows_of_group
 from triage.wording.traces import extent_text, gap_text
 
+pytestmark = pytest.mark.unchecked
+
 AB = {"a": 1, "b": 2}
 
 

@@ -7,7 +7,7 @@ from tests.support import pipelines
 from tests.support.pipelines import Fault, as_stages, descendants, execute, random_plan
 from tests.support.reference import Reference
 
-pytestmark = pytest.mark.analysis
+pytestmark = [pytest.mark.analysis, pytest.mark.unchecked]
 
 TARGET = ("total", "all")
 

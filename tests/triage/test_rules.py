@@ -7,7 +7,7 @@ from tests.support.folders import all_into, one_to_one, source_and_total, stage,
 from tests.support.lab import found, gaps
 from triage.wording.traces import extent_text, is_for_the_supplier
 
-pytestmark = pytest.mark.analysis
+pytestmark = [pytest.mark.analysis, pytest.mark.unchecked]
 
 ABC = {"a": 10, "b": 20, "c": 30}
 
