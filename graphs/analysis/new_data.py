@@ -30,9 +30,7 @@ def begun_among(pair: Pair, ids: Ids) -> Ids:
         return as_ids()
     rows = pair.diff.of(ids).drop_nulls("period")
     begun = [period for period in rows["period"].unique() if _was_under_way(pair, period)]
-    return rows.filter(pl.col("period").is_in(pl.Series(begun, dtype=pl.String).implode()))[
-        ID
-    ].to_numpy()
+    return rows.filter(pl.col("period").is_in(begun))[ID].to_numpy() if begun else as_ids()
 
 
 def periods_ahead(pairs: Pairs, target: Pair) -> dict[Stage, list[str]]:

@@ -1,6 +1,6 @@
 """Answers questions about one run, against a twin, against history, or both."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property, partial
 
 from graphs.analysis import frames, twin
@@ -58,7 +58,8 @@ class Tracer:
         by_twin = len(result["findings"])
         for pair, ids in outcome.new_data.items():
             by_history.add_new_data(pair, ids, self._of_periods(pair, ids, question.scope))
-        for explanation in self.beyond_the_twin(target, question):
+        done = {(new["stage"], period) for new in result["new_data"] for period in new["periods"]}
+        for explanation in self.beyond_the_twin(target, question, but=done):
             by_history.add_findings(explanation)
         if not result["findings"] and outcome.outgrows_its_new_data(
             result["value"], result["baseline_value"]
@@ -69,14 +70,19 @@ class Tracer:
         return result
 
     def beyond_the_twin(
-        self, target: Pair, question: Question, periods: int = NEW_PERIODS_CHECKED
+        self,
+        target: Pair,
+        question: Question,
+        periods: int = NEW_PERIODS_CHECKED,
+        but: Collection[tuple[str, str]] = (),
     ) -> Iterator[Explanation]:
-        """What no difference from the baseline leads to."""
+        """What no difference from the baseline leads to. `but`: stages and periods to leave out."""
         if declares(self.record, self.run.uid):
             yield self.history.declared(question)
         for stage, ahead in self._periods_ahead(target).items():
             for period in reversed(ahead[-periods:]):
-                yield self.history.of_part(Question(stage, question.scope, period))
+                if (stage.name, period) not in but:
+                    yield self.history.of_part(Question(stage, question.scope, period))
 
     def _walk(self, target: Pair, row: Ids, trace: Trace, progress: Progress) -> twin.Outcome:
         stage_count, reached = len(self.record.stages_of(self.run.uid)), set()
