@@ -55,3 +55,8 @@ def join_key(parts: Sequence[str]) -> str:
 
 def split_key(key: str) -> list[str]:
     return key.split(SEPARATOR)
+
+
+def distinct(rows: pl.DataFrame, column: str | None) -> pl.Series:
+    """A column's values, bar null."""
+    return rows.select(cell(rows, column).drop_nulls().unique()).to_series()

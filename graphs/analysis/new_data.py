@@ -61,8 +61,7 @@ def periods_ahead(pairs: Pairs, target: Pair) -> dict[Stage, list[str]]:
 def _as_written_by(pairs: Pairs, stage: Stage, periods: set[str]) -> list[str]:
     """A source may hold instants, where the stage has days."""
     rows = pairs.record.table(stage).everything()
-    own = rows.select(frames.cell(rows, stage.layout.period)).to_series().drop_nulls().unique()
-    calendar = Calendar([*own])
+    calendar = Calendar([*frames.distinct(rows, stage.layout.period)])
     return [calendar.spelled(number) for number in calendar.numbers(periods)]
 
 
@@ -96,8 +95,7 @@ def _was_under_way(pair: Pair, period: str) -> bool:
 
 def _periods_of_baseline(pair: Pair) -> pl.Series:
     rows = pair.baseline.stack.table.everything()
-    periods = rows.select(frames.cell(rows, pair.baseline_layout.period)).to_series()
-    periods = periods.drop_nulls().unique().sort()
+    periods = frames.distinct(rows, pair.baseline_layout.period).sort()
     return periods[:-1] if len(periods) > 1 and _was_under_way(pair, periods[-1]) else periods
 
 

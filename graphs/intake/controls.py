@@ -18,7 +18,7 @@ def with_controls_placed(facts: StageFacts, table: Rows) -> tuple[StageFacts, li
     declared = pl.Series([control.period for control in controls], dtype=pl.String)
     if (order := table.spellings[column].dates) in ("dmy", "mdy"):
         declared = dates.respell(declared, order)
-    held = table.frame.select(frames.cell(table.frame, column).drop_nulls().unique()).to_series()
+    held = frames.distinct(table.frame, column)
     calendar = Calendar([*held])
     stray = [p for p in declared.drop_nulls() if len(held) and calendar.number(p) is None]
     warnings = [

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef
 
-from graphs.analysis.history.past import OffValue, Past, PastRun
+from graphs.analysis.history.past import OffPeriod, Past, PastRun
 from graphs.analysis.timeline import Status
 from graphs.models import Job, Run, Version
 from graphs.selectors.pipelines import unsuspected_before
@@ -30,7 +30,7 @@ def past_of(run: Run, pinned: Collection[str]) -> Past:
         earlier=runs[1:],
         witness=next((each for each in runs[1:] if each.id not in doubted), None),
         suspect_periods=_suspect_periods(run.job),
-        still_off=[OffValue(*v) for v in off.values_list("trace__stage", "trace__key", "period")],
+        still_off=[OffPeriod(*v) for v in off.values_list("trace__stage", "trace__key", "period")],
         pinned=pinned,
     )
 

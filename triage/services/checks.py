@@ -124,7 +124,8 @@ class _Checker:
             self.tally["unchecked"] += 0 if pair.compared else pair.id_count
             return set() if pair.compared else set(keys)
         if pair.compared and stage.layout.period not in stage.layout.key:
-            keys = [key for key in keys if not pair.baseline.find(frames.join_key(key)).size]
+            held = set(pair.baseline.stack.table.everything()[frames.KEY])
+            keys = [key for key in keys if frames.join_key(key) not in held]
         unsure, traced = set(keys[COMPARED_WITH_HISTORY:]), 0
         for key in keys[:COMPARED_WITH_HISTORY]:
             if default_against(pair, key) == Trace.Against.TWIN:

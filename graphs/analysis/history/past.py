@@ -20,7 +20,7 @@ class PastRun(NamedTuple):
         return max([self.at, *(self.interval or ())])
 
 
-class OffValue(NamedTuple):
+class OffPeriod(NamedTuple):
     stage: str
     key: Sequence[str]
     period: str
@@ -34,7 +34,7 @@ class Past:
     witness: PastRun | None = None
     """The newest of those whose own earlier periods are not in doubt."""
     suspect_periods: Collection[str] = ()
-    still_off: Collection[OffValue] = ()
+    still_off: Collection[OffPeriod] = ()
     pinned: Collection[str] = ()
 
     def of_series(self, stage: Stage, scope: Segment) -> "Past":

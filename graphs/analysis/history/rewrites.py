@@ -22,7 +22,7 @@ def is_rewritten(
     now, then = (by_period(profiles(run), stage, scope) for run in (stage.run_id, witness.id))
     held = calendar.numbers(by_period(profiles(stage.run_id), stage, EVERY_ROW))
     changes = [
-        change(now.get(label, 0), value)
+        _change(now.get(label, 0), value)
         for label, value in then.items()
         if (number := calendar.number(label)) is not None
         and (not held or max(held[0], held[-1] - calendar.kept) <= number <= held[-1])
@@ -30,5 +30,5 @@ def is_rewritten(
     return len(changes) >= _FEWEST and median(changes) >= MATERIAL
 
 
-def change(now: float, then: float) -> float:
+def _change(now: float, then: float) -> float:
     return abs(now - then) / (abs(then) or abs(now) or 1)
