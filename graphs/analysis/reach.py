@@ -62,6 +62,8 @@ class Reach(Generic[N]):
     @cached_property
     def certain(self) -> "Reach[N]":
         """The part that is reached over certain links alone."""
+        if all(link.certain for link in self.links):
+            return self
         starts = (node for node, depth in self.depth.items() if not depth)
         return reach(starts, along(link for link in self.links if link.certain))
 

@@ -26,6 +26,7 @@ class Evidence(StrEnum):
     COPY = "copy"
     DECLARED_LINK = "declared_link"
     DECLARED = "declared"
+    NO_COLUMNS = "no_column_lineage"
 
 
 class Node(NamedTuple):

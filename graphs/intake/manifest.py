@@ -2,12 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from graphs.analysis.names import run_id
+from backtrail._columns.graph import How
+from graphs.analysis.derivations import ColumnEdge
+from graphs.analysis.names import Name, run_id
 from graphs.analysis.record import Control, Expectations, Layout
 from graphs.intake.errors import BadFile
 from graphs.intake.folders import MANIFEST, Folder
@@ -128,7 +130,9 @@ def _stage(run: dict[str, Any], stage: dict[str, Any]) -> StageEntry:
         corrects=stage["corrects"],
         expects=Expectations(stage["roster"], tuple(map(_control, stage["controls"]))),
         part_of=stage["part_of"],
-        derivation=_derivation(run, stage),
+        derived=sorted(made["column"] for made in stage["derivation"]),
+        column_edges=sorted(_edges(run, stage)),
+        sql=stage["sql"],
     )
     spelling = Spelling(*(stage.get(name, run.get(name)) for name in ("dates", "decimal")))
     return StageEntry(facts, stage["rows"], spelling, inputs)
@@ -142,28 +146,28 @@ def _written_by(run: dict[str, Any], stage: dict[str, Any]) -> VersionName:
     )
 
 
-def _derivation(run: dict[str, Any], stage: dict[str, Any]) -> dict[str, list[dict[str, object]]]:
+def _edges(run: dict[str, Any], stage: dict[str, Any]) -> Iterator[ColumnEdge]:
     stages = {each["name"]: each for each in run["stages"]}
 
-    def origin(of: dict[str, Any], expression: str) -> dict[str, object]:
-        if of["stage"] not in stages:
-            problem = (
-                f"a column of {stage['name']!r} derives from {of['stage']!r}, which is no stage."
-            )
-            raise BadFile(MANIFEST, problem)
-        step = {
-            "type": of["kind"].upper(),
-            "subtype": None,
-            "description": expression,
-            "masking": None,
-        }
-        name = _written_by(run, stages[of["stage"]]).name
-        return {**name._asdict(), "field": of["column"], "transformations": [step]}
+    def name_of(via: dict[str, Any]) -> Name | None:
+        if "dataset" in via:
+            return Name(via.get("namespace", run["namespace"]), via["dataset"])
+        return _written_by(run, stages[via["stage"]]).name if via["stage"] in stages else None
 
-    return {
-        each["column"]: [origin(of, each["expression"]) for of in each["inputs"]]
-        for each in stage["derivation"]
-    }
+    own = (each for each in run["stages"] if stage["name"] in (each["name"], each["part_of"]))
+    whole = stages.get(stage["part_of"], {})
+    read = {name_of(via) for each in (*own, whole) for via in each.get("inputs", ())}
+    for made in stage["derivation"]:
+        for origin in made["inputs"]:
+            if (source := name_of(origin)) is None or source not in read:
+                told = (
+                    f"{stage['name']!r} derives from {origin.get('stage') or origin['dataset']!r}"
+                )
+                raise BadFile(MANIFEST, f"a column of {told}, which is not among its inputs.")
+            how = How(() if origin["kind"] == "direct" else (origin["kind"],), rule=made["rule"])
+            if how.is_direct:
+                how = how._replace(expression=made["expression"], masks=made["masking"])
+            yield ColumnEdge(source, origin["column"], made["column"], how)
 
 
 def _control(given: dict[str, Any]) -> Control:

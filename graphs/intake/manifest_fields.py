@@ -8,6 +8,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from backtrail._columns.graph import DIRECT, INDIRECT
 from graphs.analysis.timeline import Mode
 from graphs.intake.loose import Loose
 from graphs.intake.scrub import scrubbed
@@ -117,14 +118,23 @@ class InputFields(Fields):
 
 
 class OriginFields(Fields):
-    stage = NameField()
+    stage = NameField(required=False)
+    namespace = AddressField(required=False)
+    dataset = AddressField(required=False)
     column = AddressField()
-    kind = WordField(["direct", "indirect"], default="direct")
+    kind = WordField(["direct", *DIRECT, *INDIRECT], default="direct")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("stage" in attrs) == ("dataset" in attrs):
+            raise serializers.ValidationError('Give either "stage" or "dataset".')
+        return attrs
 
 
 class DerivationFields(Fields):
     column = AddressField()
     expression = serializers.CharField(default="", allow_blank=True)
+    rule = NameField(default="", allow_blank=True)
+    masking = serializers.BooleanField(default=False)
     inputs = OriginFields(many=True, default=list)
 
 
@@ -169,6 +179,7 @@ class StageFields(SpellingFields):
     code_version = NameField(default="", allow_blank=True)
     part_of = NameField(default="", allow_blank=True)
     derivation = DerivationFields(many=True, default=list)
+    sql = serializers.CharField(default="", allow_blank=True)
     roster = NameField(default="", allow_blank=True)
     controls = ControlFields(many=True, default=list, max_length=limits.CONTROLS_PER_STAGE)  # type: ignore[call-arg]
 

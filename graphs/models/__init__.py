@@ -4,6 +4,7 @@ from graphs.models.imports import Import, ImportChunk
 from graphs.models.marks import Certainty, Mark
 from graphs.models.rows import Block, LinkBlock, RowBlock, RowSet, StoredDiff, StoredProfile
 from graphs.models.runs import Assertion, Run
+from graphs.models.sensitive import ColumnTag
 from graphs.models.teams import Claim, SourceRule, Team
 from graphs.models.versions import Edge, Read, Version
 
@@ -13,6 +14,7 @@ __all__ = [
     "Block",
     "Certainty",
     "Claim",
+    "ColumnTag",
     "Criticality",
     "Dataset",
     "Declaration",

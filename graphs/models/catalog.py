@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
 
+from graphs.analysis.derivations import Derivation
 from graphs.analysis.names import Name
 
 
@@ -29,6 +30,7 @@ class Document(models.Model):
 
     @classmethod
     def of(cls, content: object) -> "Document | None":
+        content = content.content if isinstance(content, Derivation) else content
         text = json.dumps(content, sort_keys=True)
         return cls(hashlib.sha256(text.encode()).hexdigest(), content) if content else None
 
@@ -151,6 +153,8 @@ class Declaration(models.Model):
     target = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
     evidence = models.CharField(max_length=16)
+    derivation = models.ForeignKey(Document, models.PROTECT, null=True, related_name="+")
+    criticality = models.CharField(max_length=8, choices=Criticality, blank=True)
 
     def __str__(self) -> str:
         return f"{self.source} -> {self.target}"

@@ -38,7 +38,8 @@ class Mark(models.Model):
 
     depth = models.PositiveIntegerField(help_text="0 for what was reported or marked by hand.")
     via = models.UUIDField(null=True, help_text="The node before, on the path that explains it.")
-    evidence = models.CharField(max_length=16)
+    evidence = models.CharField(max_length=20)
+    columns = models.JSONField(default=list, help_text="Empty: any of them may be wrong.")
 
     lasts = models.CharField(
         max_length=8, choices=Certainty, blank=True, help_text="Blank once it is replaced."

@@ -5,9 +5,11 @@ from typing import TypeVar
 
 from django.db.models import Q, QuerySet
 
+from graphs.analysis.derivations import Derivation
 from graphs.analysis.names import Name, run_id
 from graphs.analysis.timeline import Status
 from graphs.models import Certainty, Dataset, Mark, Run, Version
+from graphs.selectors.derivations import derivation_of
 from lineage_core.errors import BacktrailError, NotFound
 
 T = TypeVar("T")
@@ -95,6 +97,10 @@ class Described:
     @property
     def corrects(self) -> str | None:
         return _first(part.corrects for part in self.parts)
+
+    @property
+    def derivation(self) -> Derivation | None:
+        return derivation_of(self.version)
 
     @property
     def stage_run(self) -> Run | None:

@@ -5,6 +5,7 @@ from rest_framework import serializers
 from graphs.models import Dataset
 from graphs.serializers.common import DatasetName, OrNull, VersionName
 from graphs.serializers.datasets import ColumnSerializer
+from graphs.serializers.derivations import DerivationSerializer
 from lineage_core import limits
 from lineage_core.api.serializers import InstantField, LinkField, LongNameField, NameField
 
@@ -33,7 +34,8 @@ class VersionSerializer(serializers.Serializer[Any]):
 
 class VersionDetailSerializer(VersionSerializer):
     schema = ColumnSerializer(source="version.schema.content", many=True, allow_null=True)
-    column_lineage = serializers.JSONField(source="version.derivation.content", allow_null=True)
+    code_version = OrNull(source="version.run.code_version")
+    derivation = DerivationSerializer(allow_null=True)
 
 
 class ArtifactRequest(DatasetName):

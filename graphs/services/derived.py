@@ -13,6 +13,8 @@ from graphs.models import Dataset, Declaration, Job, Version
 from graphs.signals import graph_changed
 from lineage_core.batches import batches
 
+DERIVATION = "derivation of "
+
 _PUBLISHED_FIRST = Case(When(status=Status.PUBLISHED, then=0), default=1)
 
 
@@ -36,9 +38,16 @@ def declarations_refresh(declarers: Sequence[Job | Dataset]) -> None:
     for declarer in (each for each in declarers if "declared" in each.facts):
         job = declarer if isinstance(declarer, Job) else None
         Declaration.objects.filter(Q(job=job) if job else Q(job=None, target=declarer)).delete()
+        stated = declarer.stated
         Declaration.objects.bulk_create(
-            Declaration(source_id=source, target_id=target, job=job, evidence=why)
-            for source, target, why in declarer.stated.get("declared", ())
+            Declaration(
+                source_id=source,
+                target_id=target,
+                job=job,
+                evidence=why,
+                derivation_id=stated.get(f"{DERIVATION}{target}"),
+            )
+            for source, target, why in stated.get("declared", ())
         )
 
 

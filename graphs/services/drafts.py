@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
+from graphs.analysis.derivations import ColumnEdge
 from graphs.analysis.names import Name
 from graphs.analysis.record import Expectations, Layout
 from graphs.rows.codec import PackedLinks, PackedRows, Payload
@@ -59,8 +60,10 @@ class StageFacts:
     corrects: str
     expects: Expectations
     part_of: str
-    derivation: dict[str, list[dict[str, object]]]
-    """The inputs of each column, in the shape of OpenLineage's."""
+    derived: list[str]
+    """The columns whose lineage is given."""
+    column_edges: list[ColumnEdge]
+    sql: str
 
 
 @dataclass(frozen=True)

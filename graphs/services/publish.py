@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from django.db.models import Exists, OuterRef, Q
 
+from graphs.analysis.derivations import Derivation
 from graphs.analysis.names import Name
 from graphs.analysis.versions import Evidence
 from graphs.models import (
@@ -115,6 +116,7 @@ def _record_stage_run(
 ) -> Run:
     told = stage.facts
     read = [source.row_count or 0 for source in sources if source]
+    documents_store([sql := Document.of(told.sql)])
     return _record_run(
         facts,
         _job_of(facts, stage),
@@ -122,6 +124,7 @@ def _record_stage_run(
         parent=parent,
         owner=Team.objects.get(name=told.owner) if told.owner else None,
         code_version=told.code_version,
+        sql=sql,
         openlineage_id=told.openlineage_id,
         rows_in=sum(read) if sources and all(sources) else None,
         rows_out=stage.row_count,
@@ -133,7 +136,7 @@ def _record_stage_run(
 
 def _record_version(run: Run, stage: StageDraft) -> Version:
     facts, schema = stage.facts, _schema(stage)
-    derivation = Document.of(facts.derivation and {"columns": facts.derivation, "whole": []})
+    derivation = Document.of(Derivation.of(facts.column_edges, facts.derived, stage.columns))
     documents_store([schema, derivation])
     version = Version.written_by(
         run,

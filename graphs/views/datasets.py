@@ -57,14 +57,11 @@ def dataset(request: HttpRequest, pk: UUID) -> HttpResponse:
 @page(GET=READERS)
 def version(request: HttpRequest, uid: UUID) -> HttpResponse:
     found = versions.describe(get_object_or_404(versions.versions(), uid=uid))
-    derivation = found.version.derivation.content if found.version.derivation else {}
-    whole = derivation.get("whole")
     context = {
         "found": found,
         "version": found.version,
         "profile": profile_of(found.version.dataset),
         "watermarks": selectors.watermarks_of(found.version),
-        "columns": [*derivation.get("columns", {}).items(), *([("", whole)] if whole else [])],
         "corrections": versions.corrections_of(found),
         "sources": paged(request, Lineage.of_versions([found.version], Direction.UP, 1).stops, 20),
     }

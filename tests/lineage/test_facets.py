@@ -51,7 +51,7 @@ def test_a_run_and_its_version_hold_what_their_events_gave(estate):
     ]
     assert told == ["5", f"sha256:{SHA}", "2.1", "4", None]
     assert [column["name"] for column in written["schema"]] == ["home", "home.zip"]
-    assert written["column_lineage"]["columns"]["c"][0]["name"] == "a"
+    assert written["derivation"]["edges"][0]["source_dataset"] == "a"
 
     estate.send(run("dag1", 0, 2))
     assert [each["id"] for each in estate.get("runs", parent_id="dag1")["results"]] == ["t1"]

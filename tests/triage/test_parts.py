@@ -74,5 +74,5 @@ def test_precision_reasons_and_derivations_show(lab, estate, signed_in):
         "A &lt;recursive&gt; CTE" in signed_in().get(f"/fragments/runs/{run.uid}?stage=total").text
     )
     [version] = estate.versions("p.total", "prod")
-    [origin] = estate.get(f"versions/{version['id']}")["column_lineage"]["columns"]["v"]
-    assert (origin["name"], origin["field"], run.warnings) == ("p.a", "v", [])
+    [origin] = estate.get(f"versions/{version['id']}")["derivation"]["edges"]
+    assert (origin["source_dataset"], origin["source_column"], run.warnings) == ("p.a", "v", [])

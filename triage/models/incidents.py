@@ -92,6 +92,7 @@ class Cause(models.Model):
     baseline = models.ForeignKey(
         Run, models.PROTECT, null=True, related_name="+", help_text="That its rows differ from."
     )
+    columns = models.JSONField(default=list, help_text="Those that are bad. Empty: any may be.")
     by_hand = models.BooleanField(default=False, help_text="An output that a person marked.")
     alert = models.TextField(default="", help_text="Tells an alert that fires again.")
     reported_at = models.DateTimeField(default=timezone.now)

@@ -34,10 +34,7 @@ def observe(told: Accumulated) -> Observation:
         **_code(Loose(told.job_facets)),
         **_circumstances(facets),
     )
-    versions = [
-        version_of(run, facets, name, use, has_inputs=bool(told.inputs))
-        for name, use in told.outputs.items()
-    ]
+    versions = [version_of(run, told, name) for name in told.outputs]
     assertions = list(assertions_in(told, run))
     run.skipped = was_skipped(told, run, assertions)
     run.rows_in = _total(map(_rows_read, told.inputs.values()))

@@ -5,10 +5,12 @@ from typing import Any
 
 from graphs.analysis.versions import Evidence
 from graphs.intake.loose import Loose
+from graphs.intake.openlineage.derivations import derivation_of, fields_in
 from graphs.intake.openlineage.events import Envelope, Facets, Mention
 from graphs.intake.openlineage.feeds import feeds_of, sources_named, symlinks_of
 from graphs.models import Dataset, Document, Job
 from graphs.services.catalog import SYMLINK, SYMLINKS_DELETED, Statement
+from graphs.services.derived import DERIVATION
 from lineage_core import limits
 
 # Airflow's default owner, and what its log masking makes of it.
@@ -24,19 +26,20 @@ def statements_in(event: Envelope) -> Iterator[Statement]:
             evidence = Evidence.EXPLICIT if "lineage" in subject.facets else Evidence.COLUMNS
             sources = sorted(set(sources_named(subject.facets)))
             edges = [[str(source.id), str(subject.name.id), evidence] for source in sources]
-            yield Statement(Dataset, subject.name, stamp, {"declared": edges})
+            declared = {"declared": edges, **_derivations([subject])}
+            yield Statement(Dataset, subject.name, stamp, declared)
             yield from (Statement(Dataset, source, stamp) for source in sources)
         return
     facts = _facts(subject.facets)
     if event.kind == "JOB" and (event.inputs or event.outputs or "lineage" in subject.facets):
-        facts["declared"] = _declared(event)
+        facts |= {"declared": _declared(event), **_derivations(event.outputs, subject.facets)}
     yield Statement(Job, subject.name, stamp, facts)
     for mention in event.inputs + event.outputs:
         yield from _of_dataset(mention, stamp)
 
 
 def schema_of(facet: Loose) -> Document | None:
-    return Document.of(list(_fields(facet["fields"])))
+    return Document.of(list(fields_in(facet["fields"])))
 
 
 def kind_of(facet: Loose) -> str:
@@ -76,12 +79,11 @@ def _declared(event: Envelope) -> list[list[str]]:
     ]
 
 
-def _fields(fields: Loose, within: str = "") -> Iterator[dict[str, str]]:
-    for field in fields:
-        if name := field["name"].text:
-            described = {part: field[part].text for part in ("type", "description")}
-            yield {"name": within + name, **described}
-            yield from _fields(field["fields"], f"{within}{name}.")
+def _derivations(outputs: list[Mention], job: Facets | None = None) -> dict[str, Document | None]:
+    return {
+        f"{DERIVATION}{each.name.id}": Document.of(derivation_of(each.name, each.facets, job))
+        for each in outputs
+    }
 
 
 def _owner(facet: Loose) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 from graphs.analysis.names import Name
 from graphs.analysis.timeline import Mode, Status
 from graphs.intake.loose import Loose
-from graphs.intake.openlineage.accumulate import Use
+from graphs.intake.openlineage.accumulate import Accumulated, Use
+from graphs.intake.openlineage.derivations import derivation_of
 from graphs.intake.openlineage.statements import kind_of, schema_of
 from graphs.intake.openlineage.subsets import is_exact, partitions_of
 from graphs.models import Document, Run, Version
@@ -22,13 +23,12 @@ _LIFECYCLE = {
 }
 
 
-def version_of(
-    run: Run, run_facets: Loose, dataset: Name, use: Use, *, has_inputs: bool
-) -> Version:
+def version_of(run: Run, told: Accumulated, dataset: Name) -> Version:
+    use = told.outputs[dataset]
     facets = Loose(use.facets)
     lifecycle = facets["lifecycleStateChange"]["lifecycleStateChange"].word
-    mode, evidence = _mode(run, run_facets, use, lifecycle)
-    if mode == Mode.VIEW and lifecycle == "ALTER" and not has_inputs:
+    mode, evidence = _mode(run, Loose(told.run_facets), use, lifecycle)
+    if mode == Mode.VIEW and lifecycle == "ALTER" and not told.inputs:
         mode, evidence = Mode.APPEND, "the lifecycle facet (ALTER)"  # Its query is as it was.
     content = _content(facets)
     # What a completed run said of its output stands. Spark first counts 0 where it cannot count.
@@ -46,7 +46,7 @@ def version_of(
         partitions=[] if run.streaming else partitions_of(use.subsets),
         restated=any(content[field] not in (value, None, "") for field, value in first.items()),
         schema=schema_of(facets["schema"]),
-        derivation=_derivation(facets["columnLineage"]),
+        derivation=Document.of(derivation_of(dataset, use.facets, told.job_facets)),
         contract_version=facets["backtrail"]["contractVersion"].text,
         corrects=facets["backtrail"]["corrects"].text,
         **content | {"name": content["name"] or run.uid} | first,
@@ -85,26 +85,3 @@ def _mode(run: Run, run_facets: Loose, use: Use, lifecycle: str) -> tuple[str, s
     if lifecycle in _LIFECYCLE:
         return _LIFECYCLE[lifecycle], f"the lifecycle facet ({lifecycle})"
     return "", ""
-
-
-def _derivation(facet: Loose) -> Document | None:
-    def sources(fields: Loose) -> list[dict[str, Any]]:
-        return [
-            {
-                **name._asdict(),
-                "field": field["field"].text,
-                "transformations": [
-                    {
-                        part: step[part].value
-                        for part in ("type", "subtype", "description", "masking")
-                    }
-                    for step in field["transformations"]
-                ],
-            }
-            for field in fields
-            if (name := field.name)
-        ]
-
-    columns = {column: sources(field["inputFields"]) for column, field in facet["fields"].items()}
-    whole = sources(facet["dataset"])
-    return Document.of({"columns": columns, "whole": whole} if columns or whole else None)

@@ -1,0 +1,113 @@
+"""How the columns of one version were made from the columns of its inputs."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+from backtrail._columns.diff import Change, diff
+from backtrail._columns.graph import DIRECT, INDIRECT, Column, Graph, How
+from graphs.analysis.names import Name
+from lineage_core import limits
+
+_PRECEDENCE = {kind: rank for rank, kind in enumerate((*DIRECT, *INDIRECT))}
+
+
+class ColumnEdge(NamedTuple):
+    source: Name
+    source_column: str
+    column: str
+    how: How = How()
+
+
+class Derivation:
+    """A view of the stored content, which is the same however a producer ordered or repeated it."""
+
+    def __init__(self, content: dict[str, Any]) -> None:
+        self.content = content
+        self.columns: list[str] = content["columns"]
+        """Those that it describes. One with no edge, such as a constant, comes from no column."""
+        self.undescribed: list[str] = content["undescribed"]
+        """The version's other columns, which may come from anything."""
+        self.inputs: dict[Name, list[tuple[str, str, int]]] = {
+            Name(namespace, name): edges for namespace, name, edges in content["inputs"]
+        }
+        """Each edge is a source column, a column, and an index into `hows`."""
+
+    @classmethod
+    def of(
+        cls, edges: Iterable[ColumnEdge], columns: Iterable[str], schema: Iterable[str] = ()
+    ) -> "Derivation | None":
+        """`columns`: those whose edges are all given. None if there are too many, or nothing."""
+        given = list(islice(edges, limits.EDGES_PER_DERIVATION + 1))
+        described = set(columns) - {""}
+        if not (described or given) or len(given) > limits.EDGES_PER_DERIVATION:
+            return None
+        repeats = defaultdict(list)
+        for edge in (edge for edge in given if edge.source_column and edge.column):
+            repeats[edge[:3]].append(edge.how)
+        hows, inputs = dict[How, int](), defaultdict(list)
+        for (source, *ends), told in sorted(repeats.items()):
+            inputs[source].append([*ends, hows.setdefault(_merged(told), len(hows))])
+        return cls(
+            {
+                "columns": sorted(described),
+                "undescribed": _undescribed({*schema, *(e.column for e in given)}, described),
+                "inputs": [[*source, found] for source, found in inputs.items()],
+                "hows": [[list(how.kinds), *how[1:]] for how in hows],
+            }
+        )
+
+    @cached_property
+    def hows(self) -> list[How]:
+        return [How(tuple(kinds), *rest) for kinds, *rest in self.content["hows"]]
+
+    @property
+    def edges(self) -> Iterator[ColumnEdge]:
+        for source, edges in self.inputs.items():
+            for source_column, column, how in edges:
+                yield ColumnEdge(source, source_column, column, self.hows[how])
+
+    def graph(self, dataset: Name) -> Graph[Name]:
+        return Graph(
+            [Column(dataset, name) for name in (*self.columns, *self.undescribed)],
+            {
+                (Column(edge.source, edge.source_column), Column(dataset, edge.column)): edge.how
+                for edge in self.edges
+            },
+        )
+
+    def changes_since(self, earlier: "Derivation", dataset: Name) -> list[Change[Name]]:
+        """Anyone may read a dataset, so whatever it loses or changes is breaking."""
+        return diff(earlier.graph(dataset), self.graph(dataset))
+
+
+def enclosing(column: str) -> Iterator[str]:
+    """For `a.b.c`, the structures `a.b` and `a`."""
+    while column := column.rpartition(".")[0]:
+        yield column
+
+
+def _undescribed(columns: Collection[str], described: Collection[str]) -> list[str]:
+    known = {name.casefold() for name in described}
+    covered = known.union([""], *map(enclosing, known))
+    return sorted(
+        name
+        for name in columns
+        if name.casefold() not in covered and known.isdisjoint(enclosing(name.casefold()))
+    )
+
+
+def _merged(hows: Sequence[How]) -> How:
+    """A column may count in several ways. It is masked only if every value that passes is."""
+    passing = [how for how in hows if how.is_direct] or hows
+    kinds = {kind for how in hows for kind in how.kinds}
+    if not any(how.kinds for how in passing):
+        kinds = set()  # An indirect kind would then come first, and hide that a value passes.
+    return How(
+        tuple(sorted(kinds, key=lambda kind: (_PRECEDENCE.get(kind, -1), kind))),
+        " | ".join(sorted({how.expression for how in passing} - {""})),
+        ", ".join(sorted({how.rule for how in hows} - {""})),
+        all(how.masks for how in passing),
+    )

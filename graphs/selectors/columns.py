@@ -1,0 +1,151 @@
+"""What one column comes from or feeds, in today's graph or from a version."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from backtrail._columns.graph import How
+from graphs.analysis.columns import ANY, ColumnWalk
+from graphs.analysis.reach import Reach
+from graphs.analysis.versions import Node, VersionGraph
+from graphs.models import Dataset, Version
+from graphs.selectors.derivations import derivations, digests_of
+from graphs.selectors.history import StoredHistory
+from graphs.selectors.hops import StoredHops
+from graphs.selectors.lineage import Direction, Lineage, Stop, certainty
+from graphs.selectors.profiles import Profile
+from graphs.selectors.today import dependencies
+
+
+class ColumnLineage(Lineage):
+    """Its `stops` are the tables that the column may touch, and its `columns` what is known."""
+
+    def __init__(self, direction: Direction, walk: ColumnWalk) -> None:
+        super().__init__(direction, walk.tables)
+        self.walk = walk
+
+    @classmethod
+    def of_column(
+        cls,
+        start: Dataset | Iterable[Version],
+        column: str,
+        direction: Direction,
+        depth: int | None = None,
+    ) -> "ColumnLineage":
+        """From a dataset, in today's graph; or from versions."""
+        hops = StoredHops(upstream=(upstream := direction == Direction.UP))
+        walk = partial(ColumnWalk, upstream=upstream, depth=depth)
+        if isinstance(start, Dataset):
+            return cls(
+                direction, walk([(Node(start.group_id, start.group_id), column)], hops.today)
+            )
+        graph = VersionGraph(StoredHistory())
+        step = partial(hops.along, graph.upstream if upstream else graph.downstream)
+        starts = [(Node(version.dataset.group_id, version.whole_id), column) for version in start]
+        return cls(direction, walk(starts, step))
+
+    @cached_property
+    def columns(self) -> list["ColumnStop"]:
+        """Those that column edges lead to: nearest first, without the start."""
+        known, found = self.walk.known.depth, list[tuple[int, int, str, int, Stop]]()
+        for rank, (stop, numbers) in enumerate(self._numbers.items()):
+            named = {self.walk.name(n): n for n in reversed(numbers) if known.get(n)}
+            found += ((known[n], rank, name, n, stop) for name, n in named.items())
+        return [ColumnStop(self, number, stop) for *_, number, stop in sorted(found)]
+
+    @cached_property
+    def unknown(self) -> list[Stop]:
+        """Tables that it may touch beyond those columns: column lineage is missing on the way."""
+        known = self.walk.known.depth
+        return [stop for stop, numbers in self._numbers.items() if not known.keys() >= {*numbers}]
+
+    def columns_in(self, stop: Stop) -> list["ColumnStop"]:
+        """All that were reached there, the start and `ANY` too."""
+        return [ColumnStop(self, number, stop) for number in self._numbers.get(stop, ())]
+
+    def column_path(self, column: "ColumnStop") -> list["ColumnStop"]:
+        """From the start to this column."""
+        return [self._stop(number) for number in column.part.path(column.number)]
+
+    def _stop(self, number: int) -> "ColumnStop":
+        return ColumnStop(self, number, self._stops[self.walk.node(number).id])
+
+    @cached_property
+    def _numbers(self) -> dict[Stop, list[int]]:
+        starts = (stop for stop in self._stops.values() if not stop.depth)
+        found: dict[Stop, list[int]] = {stop: [] for stop in (*starts, *self.stops)}
+        for node, numbers in self.walk.by_table.items():
+            found.get(self._stops[node.id], []).extend(numbers)
+        return found
+
+    @cached_property
+    def _roots(self) -> list[Stop]:
+        """A column may begin in a table that has inputs: it is then a constant, and no orphan."""
+        return [stop for stop in super()._roots if not self.walk.has_neighbours(stop.node)]
+
+
+@dataclass(slots=True)
+class ColumnStop:
+    lineage: ColumnLineage
+    number: int
+    stop: Stop
+
+    def __str__(self) -> str:
+        return self.stop.name if self.column == ANY else f"{self.stop.name}.{self.column}"
+
+    @property
+    def column(self) -> str:
+        return self.lineage.walk.name(self.number)
+
+    @property
+    def is_known(self) -> bool:
+        return self.number in self.lineage.walk.known.depth
+
+    @property
+    def part(self) -> Reach[int]:
+        return self.lineage.walk.known if self.is_known else self.lineage.walk.reached
+
+    @property
+    def depth(self) -> int:
+        return self.part.depth[self.number]
+
+    @property
+    def certain(self) -> bool:
+        return self.number in self.part.certain.depth
+
+    @property
+    def certainty(self) -> str:
+        return certainty(self.certain)
+
+    @property
+    def evidence(self) -> str:
+        link = self.part.arrivals.get(self.number)
+        return link.evidence if link else ""
+
+    @property
+    def how(self) -> How | None:
+        link = self.part.arrivals.get(self.number)
+        return self.lineage.walk.how(link) if link else None
+
+    @property
+    def via(self) -> "ColumnStop | None":
+        link = self.part.arrivals.get(self.number)
+        return self.lineage._stop(link.near) if link else None
+
+
+def column_names(profile: Profile, version: Version | None = None) -> list[str]:
+    """From its schema, its derivations, and those of its readers. Each once, in any letter case."""
+    group, own_names = profile.dataset.pk, [name.full_name for name in profile.names]
+    schema = version.schema.content if version and version.schema else profile.schema
+    found = [column["name"] for column in schema or ()]
+    own = (each.derivation for each in dependencies(derivations=True, target=[group]))
+    digests = digests_of([version.whole_id]).values() if version else filter(None, own)
+    for made in derivations(digests).values():
+        found += made.columns + made.undescribed
+    readers = (each.derivation for each in dependencies(derivations=True, source=[group]))
+    for made in derivations(filter(None, readers)).values():
+        found += sorted(edge[0] for name in own_names for edge in made.inputs.get(name, ()))
+    spellings: dict[str, str] = {}
+    for name in found:
+        spellings.setdefault(name.casefold(), name)
+    return list(spellings.values())

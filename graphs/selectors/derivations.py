@@ -1,0 +1,44 @@
+"""The derivations of versions."""
+
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from graphs.analysis.derivations import Derivation
+from graphs.models import Document, Version
+from lineage_core.batches import batches
+
+# A stage or artifact may add one to a version from events. It then outranks the events' own.
+_DERIVED = Version.objects.exclude(derivation=None).order_by("from_events", "uid")
+
+
+def derivation_at(version: str = "") -> Coalesce:
+    """The digest for the version at this path: its own, else that of its whole or a part."""
+    akin = _DERIVED.filter(whole=OuterRef(f"{version}whole")).values("derivation")
+    return Coalesce(f"{version}derivation", Subquery(akin[:1]))
+
+
+def digests_of(versions: Iterable[UUID]) -> dict[UUID, str]:
+    """By the id of each whole that has one."""
+    found: QuerySet[Any] = _DERIVED.reverse().values_list("whole", "derivation")
+    return {
+        whole: digest
+        for batch in batches(versions)
+        for whole, digest in found.filter(whole__in=batch)
+    }
+
+
+def derivations(digests: Iterable[str]) -> dict[str, Derivation]:
+    found = Document.objects.values_list("pk", "content")
+    return {
+        digest: Derivation(content)
+        for batch in batches(set(digests))
+        for digest, content in found.filter(pk__in=batch)
+    }
+
+
+def derivation_of(version: Version) -> Derivation | None:
+    return next(iter(derivations(digests_of([version.whole_id]).values()).values()), None)
