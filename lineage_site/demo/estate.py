@@ -81,9 +81,9 @@ TASKS = [
     Task("airflow", "dispatch.plan_crews", "04:20", [table("ml.leak_scores")], Name("postgres://field-db:5432", "field.public.work_orders"), 14, "order_id sensor_id crew", "partition",
          tagged(type="decision", criticality="critical")),
     Task("airflow", "treasury.load_rates", "06:10", [RATES_FEED], RATES, 31, "currency day rate"),
-    Task("dbt", "stg_customers", "06:20", [table("raw.customers")], table("staging.customers"), 0, "customer_id segment", "view"),
+    Task("dbt", "stg_customers", "06:20", [table("raw.customers")], table("staging.customers"), 0, "customer_id segment email_hash", "view"),
     Task("dbt", "stg_contracts", "06:21", [table("raw.contracts")], table("staging.contracts"), 0, "contract_id customer_id subscriber tariff_id", "view"),
-    Task("dbt", "dim_customers", "06:24", [table("staging.customers"), table("staging.contracts")], table("core.customers"), 48_000, "customer_id segment contract_id"),
+    Task("dbt", "dim_customers", "06:24", [table("staging.customers"), table("staging.contracts")], table("core.customers"), 48_000, "customer_id segment email_hash contract_id"),
     Task("dbt", "priced_usage", "06:30", [table("raw.readings"), table("staging.contracts"), TARIFFS, RATES], table("finance.priced_usage"), 2_200, "subscriber period amount_cents"),
     Task("dbt", "invoices", "06:36", [table("finance.priced_usage"), table("core.customers"), INVOICES], INVOICES, 1_650, "invoice_id customer_id amount_cents", "incremental", tagged(criticality="critical")),
     Task("dbt", "receivables", "06:42", [INVOICES, table("raw.payments")], table("finance.receivables"), 5_200, "invoice_id amount_cents days_late", facets=tagged(criticality="high")),
@@ -91,12 +91,13 @@ TASKS = [
     Task("dbt", "support_load", "06:50", [table("raw.tickets"), table("core.customers")], table("care.support_load"), 120, "segment topic tickets"),
     Task("dbt", "churn_signals", "06:54", [table("care.support_load"), table("finance.receivables")], table("care.churn_signals"), 47_000, "customer_id tickets days_late"),
     Task("airflow", "publish.bank_file", "07:10", [INVOICES], Name("sftp://bank", "/inbound/direct_debits.xml"), 1_400, "invoice_id amount_cents", facets=tagged(type="export", criticality="critical")),
-    Task("airflow", "publish.reminders", "07:15", [table("finance.receivables"), table("core.customers")], topic("billing.reminders"), 90, "invoice_id customer_id", "partition", tagged(type="decision", criticality="high")),
+    Task("airflow", "publish.reminders", "07:15", [table("finance.receivables"), table("raw.customers")], topic("billing.reminders"), 90, "invoice_id customer_id email amount_cents", "partition", tagged(type="decision", criticality="high")),
     Task("airflow", "publish.revenue_board", "07:20", [table("finance.revenue_by_region"), RATES], report("Revenue board"), 55, "region amount_cents", facets=tagged(type="report", criticality="critical")),
     Task("airflow", "publish.care_board", "07:25", [table("care.support_load"), table("care.churn_signals")], report("Customer care"), 120, "segment tickets", facets=tagged(type="report", criticality="low")),
     Task("airflow", "publish.network_board", "07:30", [table("ML.LEAK_SCORES"), PRESSURE_TABLE], report("Network health"), 3_600, "sensor_id score", facets=tagged(type="report")),
 ]
 # fmt: on
+TASK_NAMED = {task.name: task for task in TASKS}
 
 SOURCES = ["postgres://crm-db*", "postgres://billing-db*", "sftp://meter-vendor", "https://*"]
 

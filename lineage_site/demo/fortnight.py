@@ -12,6 +12,7 @@ from typing import Any
 from graphs.analysis.names import Name, id_for
 from lineage_site.demo import estate
 from lineage_site.demo.estate import Task
+from lineage_site.demo.formulas import column_lineage
 
 Json = dict[str, Any]
 
@@ -104,11 +105,7 @@ def _output(task: Task, day: datetime, rows: int) -> Json:
         facets["subset"] = {"outputCondition": {"type": "partition", "partitions": partitions}}
     else:
         facets["lifecycleStateChange"] = {"lifecycleStateChange": "OVERWRITE"}
-    if len(task.reads) == 1:
-        source = {**task.reads[0]._asdict(), "transformations": [{"type": "DIRECT"}]}
-        lineage = {column: {"inputFields": [{**source, "field": column}]} for column in columns}
-        facets["columnLineage"] = {"fields": lineage}
-    return {**task.writes._asdict(), "facets": facets}
+    return {**task.writes._asdict(), "facets": facets | column_lineage(task)}
 
 
 def _test(model: Execution, failures: int) -> Execution:
@@ -161,6 +158,8 @@ def _mishaps(runs: dict[str, Execution], age: int) -> None:
         runs["first try"].outputs = []
         rates.job_facets["sourceCodeLocation"]["version"] = "9f31c0e"
         facets("treasury.load_rates")["outputStatistics"] = {"rowCount": 19}
+        hasty = column_lineage(estate.TASK_NAMED[rates.job.name], where="daily.currency < 'N'")
+        facets("treasury.load_rates").update(hasty)
         fail("support_load", "SQL compilation error: invalid identifier 'TOPIC'")
         fail("churn_signals", "", "ABORT")
         runs["churn_signals"].start = runs["churn_signals"].end

@@ -62,7 +62,7 @@ def open_rates_incident() -> None:
 
 def replay_job(name: str, last_day: date, replay_pass: str) -> str:
     """Like a real job, it asks the gate and then reports its run."""
-    task = next((task for task in estate.TASKS if task.name == name), None)
+    task = estate.TASK_NAMED.get(name)
     if task is None:
         raise NotFound(f"The demo has no job {name!r}.")
     [answer] = gate_ask(names=[task.writes], actor=name, by_job=True, passes=[replay_pass])
