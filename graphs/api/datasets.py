@@ -36,7 +36,7 @@ class DatasetDetail(APIView):
 
     @extend_schema(request=shapes.DatasetSettings, responses=shapes.DatasetDetailSerializer)
     def patch(self, request: Request, pk: UUID) -> Response:
-        """Set its type, criticality, links, or what a write to it does."""
+        """Set its kind, type, criticality, links, or what a write to it does."""
         dataset = get_object_or_404(Dataset, pk=pk)
         settings = validated(shapes.DatasetSettings, request.data)
         dataset_set(dataset=dataset, **settings, actor=str(request.user))

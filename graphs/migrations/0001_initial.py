@@ -92,6 +92,7 @@ class Migration(migrations.Migration):
                 ('stated_owner', models.TextField(db_index=True, default='')),
                 ('incidental', models.BooleanField(default=False, help_text='Kept out of lists and graphs.')),
                 ('due_at', models.DateTimeField(db_index=True, help_text='Of a group: overdue from then, by its usual rhythm.', null=True)),
+                ('kind', models.CharField(blank=True, choices=[('table', 'Table'), ('file', 'File'), ('event', 'Event'), ('api', 'API'), ('dashboard', 'Dashboard'), ('metric', 'Metric'), ('model', 'Model'), ('export', 'Export'), ('external_system', 'External System')], max_length=16)),
                 ('type', models.CharField(blank=True, choices=[('source', 'Source'), ('transformation', 'Transformation'), ('feature_store', 'Feature Store'), ('model_inference', 'Model Inference'), ('decision', 'Decision'), ('report', 'Report'), ('export', 'Export')], max_length=16)),
                 ('criticality', models.CharField(blank=True, choices=[('low', 'Low'), ('medium', 'Medium'), ('high', 'High'), ('critical', 'Critical')], max_length=8)),
                 ('writes', models.CharField(blank=True, choices=[('replace', 'replaces the whole dataset'), ('append', 'adds to the dataset'), ('interval', "replaces its run's interval"), ('view', 'defines a view')], max_length=8)),

@@ -79,6 +79,19 @@ class Dataset(Named):
         REPORT = "report"
         EXPORT = "export"
 
+    class Kind(models.TextChoices):
+        """What it is. Its type is the part that it plays."""
+
+        TABLE = "table"
+        FILE = "file"
+        EVENT = "event"
+        API = "api", "API"
+        DASHBOARD = "dashboard"
+        METRIC = "metric"
+        MODEL = "model"
+        EXPORT = "export"
+        EXTERNAL_SYSTEM = "external_system"
+
     class Writes(models.TextChoices):
         REPLACE = "replace", "replaces the whole dataset"
         APPEND = "append", "adds to the dataset"
@@ -97,6 +110,7 @@ class Dataset(Named):
     )
 
     # Set by people. Each outranks what pipelines say, unless it is blank.
+    kind = models.CharField(max_length=16, choices=Kind, blank=True)
     type = models.CharField(max_length=16, choices=Type, blank=True)
     criticality = models.CharField(max_length=8, choices=Criticality, blank=True)
     writes = models.CharField(max_length=8, choices=Writes, blank=True)
@@ -105,6 +119,7 @@ class Dataset(Named):
     dashboard_url = models.TextField(blank=True)
 
     SETTINGS = (
+        "kind",
         "type",
         "criticality",
         "writes",

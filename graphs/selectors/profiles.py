@@ -11,6 +11,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from graphs.analysis.claims import Claims, Owner
+from graphs.analysis.kinds import kind_inferred
 from graphs.analysis.names import Pattern
 from graphs.models import (
     Certainty,
@@ -92,6 +93,22 @@ class Profile:
         return self._chosen("type", Dataset.Type.values) or (
             Dataset.Type.SOURCE.value if from_outside else self.stated.get("stage type", "")
         )
+
+    @cached_property
+    def kind(self) -> str:
+        return (
+            self._chosen("kind", Dataset.Kind.values)
+            or self.stated.get("declared kind")
+            or kind_inferred(
+                [name.full_name for name in self.names],
+                facet=self.stated.get("kind") or "",
+                type=self.type,
+            )
+        )
+
+    @property
+    def kind_in_words(self) -> str:
+        return "API" if self.kind == Dataset.Kind.API else self.kind.replace("_", " ")
 
     @cached_property
     def criticality(self) -> str:

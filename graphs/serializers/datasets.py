@@ -23,6 +23,7 @@ class DatasetQuery(Listing):
 class DatasetSettings(serializers.Serializer[Any]):
     """A blank gives the last word back to the pipelines."""
 
+    kind = serializers.ChoiceField(Dataset.Kind.choices, required=False, allow_blank=True)
     type = serializers.ChoiceField(Dataset.Type.choices, required=False, allow_blank=True)
     criticality = serializers.ChoiceField(Criticality.choices, required=False, allow_blank=True)
     writes = serializers.ChoiceField(Dataset.Writes.choices, required=False, allow_blank=True)
@@ -37,6 +38,7 @@ class DatasetSerializer(OwnerFields):
     namespace = serializers.CharField(source="asked_for.namespace")
     dataset = serializers.CharField(source="asked_for.name")
     aliases = NamedDataset(many=True)
+    kind = serializers.CharField()
     type = OrNull()
     criticality = serializers.CharField()
     served = serializers.BooleanField()
