@@ -2,17 +2,16 @@
 
 import json
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from backtrail._columns.graph import How
-from graphs.analysis.derivations import ColumnEdge
 from graphs.analysis.names import Name, run_id
 from graphs.analysis.record import Control, Expectations, Layout
 from graphs.intake.errors import BadFile
 from graphs.intake.folders import MANIFEST, Folder
+from graphs.intake.manifest_columns import column_edges
 from graphs.intake.manifest_fields import RunFields
 from graphs.intake.tables.cells import canonical_key
 from graphs.intake.tables.spelling import Spelling
@@ -71,7 +70,8 @@ def read_manifest(folder: Folder) -> Manifest:
         ran_by=run["ran_by"],
         log_url=run["log_url"],
     )
-    stages = _with_siblings_by_name([_stage(run, stage) for stage in run["stages"]])
+    written = {stage["name"]: _written_by(run, stage).name for stage in run["stages"]}
+    stages = _with_siblings_by_name([_stage(run, stage, written) for stage in run["stages"]])
     _refuse_repeats(stages)
     _refuse_unknown_rosters(stages)
     _refuse_stray_parts(stages)
@@ -91,7 +91,7 @@ def _parse(text: str) -> dict[str, Any]:
     return document
 
 
-def _stage(run: dict[str, Any], stage: dict[str, Any]) -> StageEntry:
+def _stage(run: dict[str, Any], stage: dict[str, Any], written: dict[str, Name]) -> StageEntry:
     inputs = [
         InputEntry(
             via.get("stage")
@@ -131,7 +131,7 @@ def _stage(run: dict[str, Any], stage: dict[str, Any]) -> StageEntry:
         expects=Expectations(stage["roster"], tuple(map(_control, stage["controls"]))),
         part_of=stage["part_of"],
         derived=sorted(made["column"] for made in stage["derivation"]),
-        column_edges=sorted(_edges(run, stage)),
+        column_edges=sorted(column_edges(run, stage, written)),
         sql=stage["sql"],
     )
     spelling = Spelling(*(stage.get(name, run.get(name)) for name in ("dates", "decimal")))
@@ -144,30 +144,6 @@ def _written_by(run: dict[str, Any], stage: dict[str, Any]) -> VersionName:
         stage.get("dataset", f"{run['pipeline']}.{stage['name']}"),
         stage.get("version", run["run"]),
     )
-
-
-def _edges(run: dict[str, Any], stage: dict[str, Any]) -> Iterator[ColumnEdge]:
-    stages = {each["name"]: each for each in run["stages"]}
-
-    def name_of(via: dict[str, Any]) -> Name | None:
-        if "dataset" in via:
-            return Name(via.get("namespace", run["namespace"]), via["dataset"])
-        return _written_by(run, stages[via["stage"]]).name if via["stage"] in stages else None
-
-    own = (each for each in run["stages"] if stage["name"] in (each["name"], each["part_of"]))
-    whole = stages.get(stage["part_of"], {})
-    read = {name_of(via) for each in (*own, whole) for via in each.get("inputs", ())}
-    for made in stage["derivation"]:
-        for origin in made["inputs"]:
-            if (source := name_of(origin)) is None or source not in read:
-                told = (
-                    f"{stage['name']!r} derives from {origin.get('stage') or origin['dataset']!r}"
-                )
-                raise BadFile(MANIFEST, f"a column of {told}, which is not among its inputs.")
-            how = How(() if origin["kind"] == "direct" else (origin["kind"],), rule=made["rule"])
-            if how.is_direct:
-                how = how._replace(expression=made["expression"], masks=made["masking"])
-            yield ColumnEdge(source, origin["column"], made["column"], how)
 
 
 def _control(given: dict[str, Any]) -> Control:

@@ -123,11 +123,16 @@ class OriginFields(Fields):
     dataset = AddressField(required=False)
     column = AddressField()
     kind = WordField(["direct", *DIRECT, *INDIRECT], default="direct")
+    expression = serializers.CharField(default="", allow_blank=True)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if ("stage" in attrs) == ("dataset" in attrs):
             raise serializers.ValidationError('Give either "stage" or "dataset".')
         return attrs
+
+
+class PickerFields(OriginFields):
+    kind = WordField(INDIRECT, default="indirect")
 
 
 class DerivationFields(Fields):
@@ -179,6 +184,7 @@ class StageFields(SpellingFields):
     code_version = NameField(default="", allow_blank=True)
     part_of = NameField(default="", allow_blank=True)
     derivation = DerivationFields(many=True, default=list)
+    picked_by = PickerFields(many=True, default=list)
     sql = serializers.CharField(default="", allow_blank=True)
     roster = NameField(default="", allow_blank=True)
     controls = ControlFields(many=True, default=list, max_length=limits.CONTROLS_PER_STAGE)  # type: ignore[call-arg]

@@ -8,6 +8,7 @@ from backtrail._errors import BacktrailError
 from backtrail._gate.answers import Answer, Hold
 from backtrail._gate.call import gate
 from backtrail._record.call import record
+from backtrail._record.columns import using
 from backtrail._record.relations import Relation, group, join, offset, pairs, same_key
 from backtrail._record.run import Run
 
@@ -24,4 +25,5 @@ __all__ = [
     "pairs",
     "record",
     "same_key",
+    "using",
 ]

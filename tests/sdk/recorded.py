@@ -3,6 +3,9 @@
 import json
 
 from graphs.analysis import frames
+from graphs.analysis.derivations import Derivation
+from graphs.intake.folders import Directory
+from graphs.intake.manifest import read_manifest
 from graphs.intake.tables import read_table
 from graphs.intake.tables.spelling import Spelling
 
@@ -36,6 +39,20 @@ class Recorded:
             "<".join("/".join(row[column] or "" for column in side) for side in (ours, theirs))
             for row in self.read(self.edge(stage, source)["links"], ours + theirs)
         )
+
+    def derivation(self, stage):
+        manifest = read_manifest(Directory(self.folder))
+        facts = next(each.facts for each in manifest.stages if each.facts.name == stage)
+        columns = self.rows(stage)[0]
+        return Derivation.of(facts.column_edges, facts.derived, columns)
+
+    def made(self, stage, column):
+        """The edges into a column, by their source."""
+        return {
+            f"{edge.source.name.partition('.')[2]}.{edge.source_column}": str(edge.how)
+            for edge in self.derivation(stage).edges
+            if edge.column == column
+        }
 
     def read(self, file, key):
         data = (self.folder / file).read_bytes()

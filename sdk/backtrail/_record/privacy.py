@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
+from backtrail._columns.graph import INDIRECT
 from backtrail._errors import BacktrailError
 from backtrail._record.relations import columns_of
 from backtrail._record.stages import STAND_IN, Stage
@@ -86,9 +87,9 @@ class _Flows:
         self._down: dict[Place, set[Place]] = defaultdict(set)
         self._up: dict[Place, set[Place]] = defaultdict(set)
         for stage in stages:
-            self._places |= {(o.stage, o.column) for made in stage.derivation for o in made.inputs}
+            self._places |= {(origin.stage, origin.column) for origin in stage.origins}
             for made in (made for made in stage.derivation if made.reveals):
-                for origin in (origin for origin in made.inputs if origin.kind == "direct"):
+                for origin in (origin for origin in made.inputs if origin.kind not in INDIRECT):
                     self._add((origin.stage, origin.column), (stage.name, made.column))
             underived = set(stage.rows.columns) - {made.column for made in stage.derivation}
             for edge in stage.inputs:

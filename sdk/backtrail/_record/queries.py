@@ -32,6 +32,7 @@ class Queries:
             self._draft.add_captured([stage])
 
     def query(self, stage: Stage, sql: str, stored_as: str | None) -> None:
+        stage = replace(stage, sql=sql)
         reads: list[_sql.Table] = []
         with suppress(_sql.SqlError):
             reads = _sql.tables_read(self._engine, sql)
@@ -74,6 +75,6 @@ class Queries:
             return self._tables[table]
         stage = self._draft.stages.get(table.name)
         is_frame = stage and not (
-            stage.derivation or stage.is_opaque or stage.name in self._tables.values()
+            stage.sql or stage.is_opaque or stage.name in self._tables.values()
         )
         return table.name if is_frame else unrecorded(table)

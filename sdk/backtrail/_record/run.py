@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from backtrail._errors import BacktrailError, needing_extra
 from backtrail._record import frames
+from backtrail._record.columns import Made, by_column, described
 from backtrail._record.destinations import ToFolder, ToServer
 from backtrail._record.draft import Draft
 from backtrail._record.fields import StageFields, key_of, stage_fields
@@ -66,19 +67,23 @@ class Run:
         *,
         key: Columns,
         inputs: Mapping[str, Relation | Sequence[Relation] | None] | None = None,
+        columns: Mapping[str, Made] | None = None,
         **fields: Unpack[StageFields],
     ) -> Rows:
         """Records rows as they are now, and returns them untouched.
 
         `inputs` says, for each earlier stage that was read, which of its rows fed which of these.
+        `columns` says, for each column, which of theirs it is made of.
         """
         frame, relations = frames.read(rows), by_input(inputs or {}, self._names)
+        stated = by_column({} if columns is None else columns)
         stage = self._begin(name, key, fields)
         with self._recording(stage.name):
             draft = self._draft
             stage = replace(stage, rows=draft.spool.frame(frame))
-            edges = [link(stage, draft.stages[s], how, draft.spool) for s, how in relations.items()]
-            draft.add(replace(stage, inputs=edges))
+            parents = [(draft.stages[source], how) for source, how in relations.items()]
+            edges = [link(stage, parent, how, draft.spool) for parent, how in parents]
+            draft.add(described(replace(stage, inputs=edges), stated, parents))
         return rows
 
     def table(

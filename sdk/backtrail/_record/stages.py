@@ -12,7 +12,9 @@ STAND_IN = "not_recorded"
 class Origin(NamedTuple):
     stage: str
     column: str
-    kind: Literal["direct", "indirect"] = "direct"
+    kind: str
+    expression: str = ""
+    """The condition in which it counts, where it passes on no value."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Derivation:
     column: str
     expression: str
     inputs: Sequence[Origin]
+    rule: str = ""
+    masking: bool = False
     reveals: bool = True
     """False where it only counts what it reads."""
 
@@ -51,11 +55,18 @@ class Stage:
     """What else run.json says of it."""
     inputs: Sequence[Edge] = ()
     derivation: Sequence[Derivation] = ()
+    picked_by: Sequence[Origin] = ()
+    """These count for every column."""
+    sql: str = ""
     part_of: str = ""
     is_total: bool = False
     """It has one row, under a key column that the database does not hold."""
     is_opaque: bool = False
     """It is a query's result, and nothing is known of where its columns come from."""
+
+    @property
+    def origins(self) -> list[Origin]:
+        return [*self.picked_by, *(origin for made in self.derivation for origin in made.inputs)]
 
     @property
     def keyless(self) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 from backtrail._record import files
 from backtrail._record.privacy import Hidden, Privacy, digest
-from backtrail._record.stages import Edge, Stage, link_columns
+from backtrail._record.stages import Derivation, Edge, Origin, Stage, link_columns
 from backtrail._record.tables import Table
 from backtrail._text import plain
 
@@ -59,9 +59,9 @@ class Writer:
             **self._fields(stage),
             "part_of": stage.part_of,
             "inputs": [self._input(stem, stage, edge) for edge in stage.inputs],
-            "derivation": self._derivation(stage),
+            **self._lineage(stage),
         }
-        return {field: value for field, value in entry.items() if value not in (None, "", [])}
+        return _filled(entry)
 
     def _fields(self, stage: Stage) -> dict[str, Any]:
         """A hash is no number and no period, and a control would give either away."""
@@ -89,22 +89,46 @@ class Writer:
             entry["reason"] = plain(f"{edge.reason} {'' if self._privacy else edge.detail}")
         return entry
 
-    def _derivation(self, stage: Stage) -> list[dict[str, Any]]:
-        entries = []
-        for made in stage.derivation:
-            # An expression over a private column may spell out one of its cells.
-            is_private = any((o.stage, o.column) in self._hidden for o in made.inputs)
-            expression = re.sub(r"'(?:[^']|'')*'|\b\d[\d.]*", "?", made.expression)
-            entries.append(
-                {
-                    "column": made.column,
-                    "expression": (expression if is_private else made.expression)[
-                        :EXPRESSION_LENGTH
-                    ],
-                    "inputs": [o._asdict() for o in made.inputs if o.stage in self._stages],
-                }
-            )
-        return entries
+    def _lineage(self, stage: Stage) -> dict[str, Any]:
+        """A column with an origin that is no input cannot be told in full, so it is not told."""
+        family = {stage.name, stage.part_of}
+        own = (s for s in self._stages.values() if s.name in family or s.part_of == stage.name)
+        read = {edge.stage for each in own for edge in each.inputs}
+        told = [
+            made
+            for made in stage.derivation
+            if all(origin.stage in read for origin in (*made.inputs, *stage.picked_by))
+        ]
+        if not told:
+            return {}
+        return {
+            "derivation": [self._derivation(made) for made in told],
+            "picked_by": self._origins(stage.picked_by),
+        }
+
+    def _derivation(self, made: Derivation) -> dict[str, Any]:
+        return _filled(
+            {
+                "column": made.column,
+                "expression": self._expression(made.expression, made.inputs),
+                "rule": made.rule,
+                "masking": made.masking or None,
+                "inputs": self._origins(made.inputs),
+            }
+        )
+
+    def _origins(self, origins: Sequence[Origin]) -> list[dict[str, Any]]:
+        shown = {
+            text: self._expression(text, [o for o in origins if o.expression == text])
+            for text in {origin.expression for origin in origins}
+        }
+        return [_filled(o._replace(expression=shown[o.expression])._asdict()) for o in origins]
+
+    def _expression(self, text: str, reads: Sequence[Origin]) -> str:
+        """One over a private column may spell out one of its cells."""
+        if any((origin.stage, origin.column) in self._hidden for origin in reads):
+            text = re.sub(r"""'(?:[^']|'')*'|"[^"]*"|\b\d[\d.]*""", "?", text)
+        return plain(text, EXPRESSION_LENGTH)
 
     def _rule(self, stage: Stage, column: str) -> Rule:
         """A key column's rule serves its rows and every link to them, so the two still meet."""
@@ -123,12 +147,17 @@ class Writer:
         return files.write(self._folder, stem, list(rules), key, batches)
 
 
+def _filled(entry: Mapping[str, Any]) -> dict[str, Any]:
+    return {field: value for field, value in entry.items() if value not in (None, "", [])}
+
+
 def _fit(entries: Sequence[dict[str, Any]], room: int) -> None:
     """Column lineage is all that a run can do without, so the longest goes first."""
     excess = sum(len(json.dumps(entry)) + 2 for entry in entries) - room
     for entry in sorted(entries, key=lambda entry: -len(json.dumps(entry.get("derivation")))):
         if excess > 0 and "derivation" in entry:
             excess -= len(json.dumps(entry.pop("derivation")))
+            excess -= len(json.dumps(entry.pop("picked_by", "")))
             logger.warning("run.json has no room for the column lineage of %s.", entry["name"])
 
 
