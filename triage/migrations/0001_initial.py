@@ -78,6 +78,24 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='ChangePlan',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('column', models.TextField(blank=True, help_text='Blank for all of the dataset.')),
+                ('column_was_known', models.BooleanField(default=False, help_text='When the plan was saved.')),
+                ('kind', models.CharField(choices=[('rename', 'Rename'), ('drop', 'Drop'), ('type', 'Change the type of'), ('unit', 'Change the unit of'), ('meaning', 'Change the meaning of')], max_length=8)),
+                ('note', models.TextField(blank=True)),
+                ('saved_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('saved_by', models.TextField()),
+                ('state', models.CharField(choices=[('open', 'Open'), ('finished', 'Finished'), ('dropped', 'Dropped')], default='open', max_length=8)),
+                ('closed_at', models.DateTimeField(null=True)),
+                ('closed_by', models.TextField(default='')),
+                ('reason', models.TextField(default='')),
+                ('last_survey', models.JSONField(help_text='What the graph said when it was closed.', null=True)),
+                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Comparison',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -273,6 +291,28 @@ class Migration(migrations.Migration):
             ],
             options={
                 'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='Checklist',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('consumer', models.UUIDField()),
+                ('last_seen', models.JSONField(help_text='The consumer, to be shown once the graph has lost it.')),
+                ('came_later', models.BooleanField(default=True, help_text='Than the plan was saved.')),
+                ('requirement', models.TextField(default='', help_text='Blank while the suggestion stands.')),
+                ('met_at', models.DateTimeField(null=True)),
+                ('met_by', models.TextField(default='')),
+                ('fixture', models.TextField(default='')),
+                ('fixture_at', models.DateTimeField(null=True)),
+                ('fixture_by', models.TextField(default='')),
+                ('signed_at', models.DateTimeField(null=True)),
+                ('signed_by', models.TextField(default='')),
+                ('signed_for', models.JSONField(default=list, help_text='Its columns that were affected then.')),
+                ('plan', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='checklists', to='triage.changeplan')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('plan', 'consumer'), name='one_checklist_each')],
             },
         ),
         migrations.AddConstraint(

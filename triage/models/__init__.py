@@ -1,3 +1,4 @@
+from triage.models.change_plans import ChangePlan, Checklist
 from triage.models.holds import GateAsk, Hold
 from triage.models.incidents import Cause, Clearance, Incident, Marking
 from triage.models.inquiries import Comparison, RowGroup, Trace
@@ -7,7 +8,9 @@ from triage.models.replay import CommandTemplate, Step
 
 __all__ = [
     "Cause",
+    "ChangePlan",
     "Check",
+    "Checklist",
     "Clearance",
     "CommandTemplate",
     "Comparison",

@@ -1,0 +1,74 @@
+"""A plan as Markdown and as CSV, each from its JSON."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from triage.tables import _csv
+from triage.wording.postmortem import Json, _text
+
+_TICKS = {True: "[x]", False: "[ ]"}
+
+
+def as_markdown(plan: Json) -> str:
+    return "\n\n".join(_blocks(plan)) + "\n"
+
+
+def as_csv(plan: Json, columns: list[str]) -> str:
+    """A line for each consumer, and one for each gap: a sheet alone must not look complete."""
+    gaps = [{"name": gap["message"], "basis": "incomplete"} for gap in plan["gaps"]]
+    rows = (*gaps, *plan["consumers"], *plan["gone"])
+    lines = [columns, *([_cell(name, row.get(name)) for name in columns] for row in rows)]
+    return "\N{BYTE ORDER MARK}" + "".join(map(_csv, lines))
+
+
+def _cell(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return (" → " if name == "path" else ", ").join(value)
+    return "" if value is None else str(value)
+
+
+def _blocks(plan: Json) -> Iterator[str]:
+    yield f"# Plan {plan['id']}: {_text(plan['title'])}"
+    yield f"**Summary:** {_text(plan['summary'])}"
+    yield from (f"**Incomplete:** {_text(gap['message'])}" for gap in plan["gaps"])
+    facts = [f"- Namespace: {_text(plan['namespace'])}", f"- Saved{_by(plan, 'saved')}"]
+    facts += [f"- {plan['state'].title()}{_by(plan, 'closed')}"] * bool(plan["closed_at"])
+    facts += (f"- {name.title()}: {_text(plan[name])}" for name in ("note", "reason") if plan[name])
+    yield "\n".join([*facts, f"- Link: <{plan['url']}>"])
+    yield from ("## First", f"{plan['rollout']['first']} Then: {plan['rollout']['waves']}")
+    for wave, consumers in groupby(plan["consumers"], key=lambda each: each["wave"]):
+        yield f"## Wave {wave}"
+        yield from map(_consumer, consumers)
+    yield from ("## Last", plan["rollout"]["last"])
+    if plan["gone"]:
+        yield from ("## No longer consumers", *map(_consumer, plan["gone"]))
+    if plan["ruled_out"]:
+        yield "## Ruled out by column lineage"
+        yield "\n".join(
+            f"- In {_text(e['namespace'])}: {_text(e['name'])}" for e in plan["ruled_out"]
+        )
+
+
+def _consumer(each: Json) -> str:
+    facts = [each["kind"], each["namespace"], each["criticality"], each["basis"]]
+    facts += ["new"] * each["new"] + ["in a cycle"] * each["in_cycle"]
+    lapsed = " (lapsed)" if each["signed_at"] and not each["signed_off"] else ""
+    return "\n".join(
+        [
+            f"### {_text(each['name'])}\n",
+            f"Owner: {_text(each['owner'] or 'none')}. {_text(', '.join(facts))}.",
+            f"Path: {_text(_cell('path', each['path']))}. {_text(each['use']) if each['use'] else ''}\n",
+            f"- {_TICKS[bool(each['met_at'])]} Requirement{_by(each, 'met')}: "
+            + _text(each["requirement"]),
+            f"- {_TICKS[bool(each['fixture'])]} Test fixture{_by(each, 'fixture')}: "
+            + _text(each["fixture"]),
+            f"- {_TICKS[each['signed_off']]} Sign-off{_by(each, 'signed')}{lapsed}",
+        ]
+    )
+
+
+def _by(facts: Json, what: str) -> str:
+    at = facts[f"{what}_at"]
+    return f", by {_text(facts[f'{what}_by'])} on {at[:10]}" if at else ""
