@@ -16,7 +16,9 @@ usage: backtrail COMMAND [--help]
   worker   Run a Celery worker on Redis
   user     Add a person or change their role, and print a link that signs them in
   token    Print a new API token
-  import   Record run folders, their zips, or files of OpenLineage events
+  import   Record run folders, their zips, OpenLineage events, or lineage documents
+  ducklake Record the history of a DuckLake's tables, with the lineage on its commits
+  declare  Load mappings, contracts and metrics from YAML or CSV
   rebuild  Fold all stored events into the record again
   trace    Ask why a row is off
   audit    Verify the audit log's hash chain

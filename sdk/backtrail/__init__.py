@@ -4,6 +4,7 @@ The names below and `backtrail.airflow.GateSensor` are public. Whatever starts w
 is not.
 """
 
+from backtrail._columns.call import commit_info
 from backtrail._errors import BacktrailError
 from backtrail._gate.answers import Answer, Hold
 from backtrail._gate.call import gate
@@ -18,6 +19,7 @@ __all__ = [
     "Hold",
     "Relation",
     "Run",
+    "commit_info",
     "gate",
     "group",
     "join",

@@ -7,13 +7,21 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from backtrail._capture import command as capture
+from backtrail._columns import command as check
 from backtrail._dbt import command as dbt
 from backtrail._errors import BacktrailError
 from backtrail._gate import command as gate
 from backtrail._record import hash_command
 from backtrail._send import command as send
 
-COMMANDS = {"gate": gate, "dbt": dbt, "capture": capture, "send": send, "hash": hash_command}
+COMMANDS = {
+    "gate": gate,
+    "check": check,
+    "dbt": dbt,
+    "capture": capture,
+    "send": send,
+    "hash": hash_command,
+}
 SUMMARY = "\n".join(f"  {name:<8} {command.HELP}" for name, command in COMMANDS.items())
 USAGE = f"usage: backtrail COMMAND [--help]\n\n{SUMMARY}"
 FAILED, INTERRUPTED = 2, 130
@@ -33,8 +41,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # An abbreviation that worked today would break when a flag is added.
     parser = ArgumentParser(f"backtrail {name}", description=f"{command.HELP}.", allow_abbrev=False)
     command.configure(parser)
+    # With a flag between its two paths, argparse would take the first for the only one.
+    parse = parser.parse_intermixed_args if command is check else parser.parse_args
     try:
-        status: int = command.run(parser.parse_args(rest))
+        status: int = command.run(parse(rest))
     except BacktrailError as error:
         print(f"Error: {error}", file=sys.stderr)
         return FAILED

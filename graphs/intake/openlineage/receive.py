@@ -32,7 +32,7 @@ def receive(documents: Iterable[object], *, sender: str) -> Receipt:
         body = b""
         try:
             body = scrubbed(document)
-            events.append(_event(body, sender))
+            events.append(event_in(body, sender))
         except BacktrailError as error:
             receipt.refused[receipt.received - 1] = error
             rejections.append(rejection(error, body, sender))
@@ -77,7 +77,8 @@ def rejection(error: BacktrailError, body: bytes, sender: str) -> Rejection:
     return Rejection(digest=digest, sender=sender, reason=error.message, excerpt=excerpt)
 
 
-def _event(body: bytes, sender: str) -> Event:
+def event_in(body: bytes, sender: str) -> Event:
+    """Unsaved, from a scrubbed body."""
     if len(body) > limits.EVENT_BYTES:
         raise TooLarge(f"An event may hold {limits.EVENT_BYTES // limits.MB} MB.")
     envelope = read_envelope(Event.parse(body), hashlib.sha256(body).hexdigest())

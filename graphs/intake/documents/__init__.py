@@ -1,0 +1,1 @@
+"""dplyneage's documents, from files, requests and DuckLake commits. They go in as events."""

@@ -1,0 +1,113 @@
+"""Compares a document with the newest version of each table that it describes."""
+
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models import OuterRef, Subquery
+from django.utils import timezone
+
+from backtrail._columns.check import Report, gaps_in, report
+from backtrail._columns.document import UNNAMED, Document
+from backtrail._columns.graph import Column, Graph
+from graphs.analysis.derivations import Derivation
+from graphs.analysis.names import Name
+from graphs.analysis.portable import names_in, versions_in
+from graphs.analysis.timeline import Status
+from graphs.intake.documents.reading import as_kept
+from graphs.intake.openlineage.fold import fold_waiting
+from graphs.models import Dataset, Version
+from graphs.selectors.derivations import derivations, digests_of
+from graphs.selectors.events import events_waiting
+from lineage_core.batches import batches
+from lineage_core.wording import count, some
+
+_CATCHING_UP_FOR = timedelta(seconds=20)
+
+
+def check_document(document: Document, *, namespace: str = "") -> Report:
+    """Anyone may read a dataset, so here each counts as one of dplyneage's targets."""
+    fold_waiting(until=timezone.now() + _CATCHING_UP_FOR)
+    names = names_in(document, namespace)
+    given = versions_in(document, names, now=timezone.now())
+    tables = dict[Name, str]()
+    for id_ in document.made:  # An export lists the newest of a dataset's versions first.
+        tables.setdefault(names[id_], id_)
+    made = {id_: as_kept(given[id_]) for id_ in tables.values()}
+    names |= {id_: each.dataset for id_, each in made.items()}
+    groups = _groups(names.values())
+    current = _current({groups[each.dataset] for each in made.values() if each.dataset in groups})
+
+    old, new, notes = dict[str, Derivation](), dict[str, Derivation](), list[str]()
+    unchecked = list(gaps_in(document, "the document"))
+    for id_, each in made.items():
+        where = f"{id_} in {each.dataset.namespace}"
+        if each.dataset not in groups:
+            if id_ == UNNAMED:
+                unchecked.append(f"{where} is not on the server. Name the table that it is.")
+            else:
+                notes.append(f"{where} is new to the server.")
+        elif (before := current[groups[each.dataset]]) is None:
+            unchecked.append(f"{where} has no derivation on the server. Import its document.")
+            continue
+        elif document.nodes[id_].underived:
+            continue
+        else:
+            old[id_] = before
+            unchecked += (f"{id_}.{c} has no derivation on the server." for c in before.undescribed)
+        if each.derivation:
+            new[id_] = each.derivation
+    if not groups:
+        spaces = some(sorted({name.namespace for name in names.values()}))
+        unchecked.append(f"The server has none of these tables in {spaces}. Check the namespace.")
+    if waiting := events_waiting():
+        notes.append(f"The server has yet to fold in {count(waiting, 'event')}.")
+
+    read = {name for each in (*old.values(), *new.values()) for name in each.inputs}
+    labels = _labels(names, read, _groups(read) | groups)
+    return report(_graph(old, labels), _graph(new, labels), unchecked, notes)
+
+
+def _groups(names: Iterable[Name]) -> dict[Name, UUID]:
+    rows = Dataset.objects.values_list("namespace", "name", "group")
+    return {
+        Name(namespace, name): group
+        for batch in batches({name.id for name in names})
+        for namespace, name, group in rows.filter(pk__in=batch)
+    }
+
+
+def _current(groups: set[UUID]) -> dict[UUID, Derivation | None]:
+    published = Version.objects.filter(dataset__group=OuterRef("pk"), status=Status.PUBLISHED)
+    newest = Subquery(published.writes().newest_first().values("uid")[:1])
+    found = Dataset.objects.filter(pk__in=groups).annotate(newest=newest)
+    versions = dict(found.values_list("pk", "newest"))
+    digests = digests_of(filter(None, versions.values()))
+    stored = derivations(digests.values())
+    return {group: stored.get(digests.get(uid, "")) for group, uid in versions.items()}
+
+
+def _labels(
+    nodes: Mapping[str, Name], read: set[Name], groups: Mapping[Name, UUID]
+) -> dict[Name, str]:
+    """One for each dataset, under any alias: the document's id for it, if it has one."""
+    by_group: dict[Name | UUID, str] = {}
+    for id_, name in nodes.items():
+        by_group.setdefault(groups.get(name, name), id_)
+    taken = set(nodes)
+    for name in sorted(read):
+        if (group := groups.get(name, name)) not in by_group:
+            by_group[group] = "/".join(name) if name.name in taken else name.name
+            taken.add(by_group[group])
+    return {name: by_group[groups.get(name, name)] for name in read}
+
+
+def _graph(tables: Mapping[str, Derivation], labels: Mapping[Name, str]) -> Graph[str]:
+    return Graph(
+        [Column(id_, c) for id_, each in tables.items() for c in each.columns + each.undescribed],
+        {
+            (Column(labels[source], source_column), Column(id_, column)): how
+            for id_, each in tables.items()
+            for source, source_column, column, how in each.edges
+        },
+    )
