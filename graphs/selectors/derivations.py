@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import CharField, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from graphs.analysis.derivations import Derivation
@@ -18,7 +18,7 @@ _DERIVED = Version.objects.exclude(derivation=None).order_by("from_events", "uid
 def derivation_at(version: str = "") -> Coalesce:
     """The digest for the version at this path: its own, else that of its whole or a part."""
     akin = _DERIVED.filter(whole=OuterRef(f"{version}whole")).values("derivation")
-    return Coalesce(f"{version}derivation", Subquery(akin[:1]))
+    return Coalesce(f"{version}derivation", Subquery(akin[:1]), output_field=CharField())
 
 
 def digests_of(versions: Iterable[UUID]) -> dict[UUID, str]:
