@@ -1,6 +1,6 @@
 from django.urls import path
 
-from graphs.views import datasets, explorer, intake, jobs, search, teams
+from graphs.views import datasets, derivations, explorer, intake, jobs, search, teams
 
 urlpatterns = [
     path("search", search.search, name="search"),
@@ -8,6 +8,8 @@ urlpatterns = [
     path("datasets/<uuid:pk>", datasets.dataset, name="dataset"),
     path("datasets/<uuid:pk>/graph", explorer.explorer, name="explorer"),
     path("versions/<uuid:uid>", datasets.version, name="version"),
+    path("datasets/<uuid:pk>/derivations", derivations.history, name="derivations"),
+    path("versions/<uuid:uid>/diff", derivations.diff, name="version-diff"),
     path("sources", datasets.sources, name="sources"),
     path("aliases", datasets.aliases, name="aliases"),
     path("jobs", jobs.jobs, name="jobs"),

@@ -1,6 +1,6 @@
 """How the columns of one version were made from the columns of its inputs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -69,6 +69,27 @@ class Derivation:
             for source_column, column, how in edges:
                 yield ColumnEdge(source, source_column, column, self.hows[how])
 
+    @property
+    def picks_rows(self) -> bool:
+        """Whether it tells of any filter, join or grouping."""
+        return any(kind in INDIRECT for how in self.hows for kind in how.kinds)
+
+    @property
+    def by_column(self) -> list[tuple[str, dict[How, list[ColumnEdge]]]]:
+        """For people. What picks the rows of every column comes once, last, under no name."""
+        made: dict[str, dict[How, list[ColumnEdge]]] = {name: {} for name in self.columns}
+        edges = sorted(self.edges, key=lambda edge: not edge.how.is_direct)
+        reach = Counter(edge[:2] for edge in edges)
+        shared = dict[ColumnEdge, None]()
+        for edge in edges:
+            if not edge.how.is_direct and reach[edge[:2]] >= len(self.columns) > 1:
+                shared[edge._replace(column="")] = None
+            else:
+                made.setdefault(edge.column, {}).setdefault(edge.how, []).append(edge)
+        for edge in shared:
+            made.setdefault("", {}).setdefault(edge.how, []).append(edge)
+        return list(made.items())
+
     def graph(self, dataset: Name) -> Graph[Name]:
         return Graph(
             [Column(dataset, name) for name in (*self.columns, *self.undescribed)],
@@ -105,9 +126,11 @@ def _merged(hows: Sequence[How]) -> How:
     kinds = {kind for how in hows for kind in how.kinds}
     if not any(how.kinds for how in passing):
         kinds = set()  # An indirect kind would then come first, and hide that a value passes.
+    expressions = sorted({how.expression for how in passing} - {""})
+    conditions = sorted({how.expression for how in hows} - {"", *expressions})
     return How(
         tuple(sorted(kinds, key=lambda kind: (_PRECEDENCE.get(kind, -1), kind))),
-        " | ".join(sorted({how.expression for how in passing} - {""})),
+        " | ".join(expressions + conditions),
         ", ".join(sorted({how.rule for how in hows} - {""})),
         all(how.masks for how in passing),
     )

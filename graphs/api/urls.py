@@ -1,6 +1,6 @@
 from django.urls import path
 
-from graphs.api import datasets, events, imports, runs, search, teams, versions
+from graphs.api import datasets, derivations, events, imports, runs, search, teams, versions
 from graphs.models import SourceRule
 from graphs.selectors.lineage import Direction
 
@@ -19,8 +19,11 @@ urlpatterns = [
     path("datasets/<uuid:pk>", datasets.DatasetDetail.as_view(), name="api-dataset"),
     path("datasets/<uuid:pk>/versions", versions.VersionList.as_view()),
     path("versions/<uuid:uid>", versions.VersionDetail.as_view()),
+    path("datasets/<uuid:pk>/derivations", derivations.DerivationHistory.as_view()),
+    path("versions/<uuid:uid>/diff", derivations.VersionDiff.as_view()),
     path("upstream", versions.Walk.as_view(direction=Direction.UP)),
     path("downstream", versions.Walk.as_view(direction=Direction.DOWN)),
+    path("impact", versions.Impact.as_view()),
     path("orphan-roots", datasets.OrphanRootList.as_view()),
     path("sources", teams.SourceRuleList.as_view(), name="api-sources"),
     path("sources/<int:pk>", teams.RuleWithdrawal.as_view(model=SourceRule), name="api-source"),

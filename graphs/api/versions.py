@@ -1,16 +1,17 @@
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from graphs.models import Dataset
 from graphs.selectors import versions
+from graphs.selectors.columns import ColumnStop, lineage_of
 from graphs.selectors.datasets import dataset_named
 from graphs.selectors.events import events_waiting
-from graphs.selectors.lineage import Direction, Lineage, Stop
+from graphs.selectors.lineage import Direction, Stop
 from graphs.selectors.profiles import load_writers
 from graphs.serializers import versions as shapes
 from graphs.services.artifacts import artifact_register
@@ -65,24 +66,32 @@ class LinkCreate(APIView):
 
 
 class Walk(Lists):
-    """All that a dataset or version comes from, or feeds: nearest first, in a fixed order."""
+    """All that a dataset, version or column comes from, or feeds: nearest first."""
 
     direction = Direction.UP
+    query: type[shapes.WalkQuery] = shapes.WalkQuery
 
     @extend_schema(parameters=[shapes.WalkQuery], responses=shapes.WalkSerializer)
     def get(self, request: Request) -> Response:
-        name = validated(shapes.WalkQuery, request.query_params)
-        depth, ranked, waiting = name.pop("depth", None), name.pop("ranked"), events_waiting()
-        if "version" in name:
-            lineage = Lineage.of_versions(versions.versions_named(**name), self.direction, depth)
-        else:
-            lineage = Lineage.today(dataset_named(**name), self.direction, depth)
-        stops = sorted(lineage.stops, key=lambda stop: stop.rank) if ranked else lineage.stops
-        response = self.listed(stops, shapes.StopSerializer, _with_owners)
-        response.data |= {**shapes.WalkFacts(lineage).data, "events_waiting": waiting}
+        name, waiting = validated(self.query, request.query_params), events_waiting()
+        depth, ranked, column = name.pop("depth", None), name.pop("ranked"), name.pop("column", "")
+        start = versions.versions_named(**name) if "version" in name else dataset_named(**name)
+        lineage = lineage_of(start, column, self.direction, depth)
+        found = sorted(lineage.results, key=lambda each: each.rank) if ranked else lineage.results
+        response = self.listed(found, shapes.StopSerializer, _with_owners)
+        facts = shapes.ColumnWalkFacts if column else shapes.WalkFacts
+        response.data |= {**facts(lineage).data, "events_waiting": waiting}
         return response
 
 
-def _with_owners(stops: list[Stop]) -> list[Stop]:
+@extend_schema_view(get=extend_schema(parameters=[shapes.ImpactQuery]))
+class Impact(Walk):
+    """All that a dataset or column feeds: the most critical first."""
+
+    direction = Direction.DOWN
+    query = shapes.ImpactQuery
+
+
+def _with_owners(stops: list[Stop | ColumnStop]) -> list[Stop | ColumnStop]:
     load_writers(stop.profile for stop in stops)
     return stops

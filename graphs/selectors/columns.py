@@ -1,8 +1,11 @@
 """What one column comes from or feeds, in today's graph or from a version."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+
+from django.urls import reverse
+from django.utils.http import urlencode
 
 from backtrail._columns.graph import How
 from graphs.analysis.columns import ANY, ColumnWalk
@@ -12,7 +15,7 @@ from graphs.models import Dataset, Version
 from graphs.selectors.derivations import derivations, digests_of
 from graphs.selectors.history import StoredHistory
 from graphs.selectors.hops import StoredHops
-from graphs.selectors.lineage import Direction, Lineage, Stop, certainty
+from graphs.selectors.lineage import Direction, Lineage, Stop, VersionRef, certainty
 from graphs.selectors.profiles import Profile
 from graphs.selectors.today import dependencies
 
@@ -44,6 +47,24 @@ class ColumnLineage(Lineage):
         starts = [(Node(version.dataset.group_id, version.whole_id), column) for version in start]
         return cls(direction, walk(starts, step))
 
+    @property
+    def complete(self) -> bool:
+        return super().complete and not self.unknown and self.knows_its_column
+
+    @property
+    def results(self) -> list["ColumnStop"]:
+        return self.columns
+
+    @cached_property
+    def knows_its_column(self) -> bool:
+        """A misspelt name feeds nothing either, and must not pass for a column without readers."""
+        if len(self.walk.known.depth) > len(self.walk.starts):
+            return True
+        start = self._stop(self.walk.starts[0])
+        version = Version.objects.filter(uid=start.stop.node.id).first()
+        names = {*column_names(start.profile), *column_names(start.profile, version)}
+        return start.column.casefold() in map(str.casefold, names)
+
     @cached_property
     def columns(self) -> list["ColumnStop"]:
         """Those that column edges lead to: nearest first, without the start."""
@@ -58,6 +79,11 @@ class ColumnLineage(Lineage):
         """Tables that it may touch beyond those columns: column lineage is missing on the way."""
         known = self.walk.known.depth
         return [stop for stop, numbers in self._numbers.items() if not known.keys() >= {*numbers}]
+
+    @property
+    def reached_columns(self) -> Iterator["ColumnStop"]:
+        """The start first, and `ANY` too."""
+        return (column for stop in self._numbers for column in self.columns_in(stop))
 
     def columns_in(self, stop: Stop) -> list["ColumnStop"]:
         """All that were reached there, the start and `ANY` too."""
@@ -98,6 +124,31 @@ class ColumnStop:
         return self.lineage.walk.name(self.number)
 
     @property
+    def namespace(self) -> str:
+        return self.stop.namespace
+
+    @property
+    def name(self) -> str:
+        return self.stop.name
+
+    @property
+    def version(self) -> VersionRef | None:
+        return self.stop.version
+
+    @property
+    def profile(self) -> Profile:
+        return self.stop.profile
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        return self.profile.rank, not self.certain, self.depth, self.stop.order, self.column
+
+    @property
+    def url(self) -> str:
+        asked = {"column": self.column, "version": str(self.version.uid) if self.version else ""}
+        return f"{reverse('explorer', args=[self.profile.dataset.pk])}?{urlencode(asked)}"
+
+    @property
     def is_known(self) -> bool:
         return self.number in self.lineage.walk.known.depth
 
@@ -131,6 +182,17 @@ class ColumnStop:
     def via(self) -> "ColumnStop | None":
         link = self.part.arrivals.get(self.number)
         return self.lineage._stop(link.near) if link else None
+
+
+def lineage_of(
+    start: Dataset | Iterable[Version], column: str, direction: Direction, depth: int | None = None
+) -> Lineage:
+    """Of a column or, given none, of the whole."""
+    if column:
+        return ColumnLineage.of_column(start, column, direction, depth)
+    if isinstance(start, Dataset):
+        return Lineage.today(start, direction, depth)
+    return Lineage.of_versions(start, direction, depth)
 
 
 def column_names(profile: Profile, version: Version | None = None) -> list[str]:

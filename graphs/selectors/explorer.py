@@ -1,15 +1,21 @@
 """Both sides of a dataset or version, gathered by dataset, for the explorer to draw and list."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
+from backtrail._columns.graph import How
 from graphs.analysis.folding import Unfolded, unfold
+from graphs.analysis.reach import Link
 from graphs.models import Dataset, Version
+from graphs.selectors.columns import ColumnLineage, ColumnStop, lineage_of
 from graphs.selectors.lineage import Direction, Lineage, Stop
 from graphs.selectors.profiles import Profile, load_writers
+
+Field = tuple[UUID, str]
+"""A dataset, and the name of one of its columns in lower case."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,37 @@ class Side:
         return found
 
     @cached_property
+    def columns(self) -> dict[UUID, dict[str, ColumnStop]]:
+        """In the walk of a column: those reached in each dataset, by their names in lower case."""
+        found: dict[UUID, dict[str, ColumnStop]] = {}
+        if isinstance(self.lineage, ColumnLineage):
+            for column in self.lineage.reached_columns:
+                named = found.setdefault(column.stop.node.dataset, {})
+                named.setdefault(column.column.casefold(), column)
+        return found
+
+    @property
+    def column_count(self) -> int:
+        known = (column for named in self.columns.values() for column in named.values())
+        return sum(bool(column.depth and column.is_known) for column in known)
+
+    @cached_property
+    def unknown(self) -> list[Profile]:
+        return _profiles(self.lineage.unknown) if isinstance(self.lineage, ColumnLineage) else []
+
+    def column_links(self, among: Container[Field]) -> Iterator[tuple[Field, Field, str]]:
+        """Source, target, and what passes between them."""
+        if not isinstance(self.lineage, ColumnLineage):
+            return
+        walk, seen = self.lineage.walk, set()
+        for link in walk.reached.links:
+            near, far = ((walk.node(n).dataset, walk.name(n).casefold()) for n in link[:2])
+            if near in among and far in among and (near, far) not in seen:
+                seen.add((near, far))
+                ends = (far, near) if self.direction == Direction.UP else (near, far)
+                yield *ends, _passing(link, walk.how(link))
+
+    @cached_property
     def orphan_roots(self) -> list[Profile]:
         return _profiles(stop for stop in self.lineage.orphan_roots if not self._is_early(stop))
 
@@ -105,10 +142,13 @@ def _profiles(stops: Iterable[Stop]) -> list[Profile]:
     return list({stop.node.dataset: stop.profile for stop in stops}.values())
 
 
-def sides_of(dataset: Dataset, version: Version | None) -> list[Side]:
+def _passing(link: Link[int], how: How | None) -> str:
+    if not link.certain:
+        return "unlinked"
+    return "" if how is None else "masked" if how.masks else "" if how.is_direct else "indirect"
+
+
+def sides_of(dataset: Dataset, version: Version | None, column: str) -> list[Side]:
     """Upstream, then downstream."""
-    walks = (
-        Lineage.of_versions([version], d) if version else Lineage.today(dataset, d)
-        for d in Direction
-    )
-    return [Side(lineage, dataset.group_id) for lineage in walks]
+    start = [version] if version else dataset
+    return [Side(lineage_of(start, column, way), dataset.group_id) for way in Direction]

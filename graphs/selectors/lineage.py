@@ -1,11 +1,11 @@
 """What lies upstream or downstream, in today's graph of datasets or from a version."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from graphs.analysis.reach import Reach, reach
@@ -110,6 +110,15 @@ class Lineage:
     @property
     def by_version(self) -> bool:
         return any(not node.is_unrecorded for node in self.reached.depth)
+
+    @property
+    def complete(self) -> bool:
+        return self.reached.complete
+
+    @property
+    def results(self) -> Sequence[Any]:
+        """What the API lists."""
+        return self.stops
 
     @cached_property
     def stops(self) -> list[Stop]:

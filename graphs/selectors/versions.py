@@ -15,6 +15,7 @@ from lineage_core.errors import BacktrailError, NotFound
 T = TypeVar("T")
 
 _NAMESAKES = 2_000  # A producer may give every write the same name.
+_OFFERED = 100
 
 
 class UnknownVersion(BacktrailError):
@@ -28,6 +29,12 @@ def versions() -> QuerySet[Version]:
 def versions_of(dataset: Dataset) -> QuerySet[Version]:
     found = Version.objects.filter(dataset__group=dataset.group_id).writes().newest_first()
     return found.select_related("dataset", "run__job").defer("run__stack_trace")
+
+
+def versions_offered(dataset: Dataset, chosen: Version | None) -> list[Version]:
+    """For a menu: the newest, and the one that is chosen."""
+    newest = list(versions_of(dataset)[:_OFFERED])
+    return [*newest, chosen] if chosen and chosen not in newest else newest
 
 
 def versions_named(*, namespace: str, dataset: str, version: str) -> list[Version]:

@@ -5,7 +5,7 @@ from rest_framework import serializers
 from graphs.models import Dataset
 from graphs.serializers.common import DatasetName, OrNull, VersionName
 from graphs.serializers.datasets import ColumnSerializer
-from graphs.serializers.derivations import DerivationSerializer
+from graphs.serializers.derivations import DerivationSerializer, HowSerializer
 from lineage_core import limits
 from lineage_core.api.serializers import InstantField, LinkField, LongNameField, NameField
 
@@ -60,11 +60,17 @@ class WalkQuery(DatasetName):
     version = LongNameField(required=False, help_text="Left out: today's graph of datasets.")
     depth = serializers.IntegerField(required=False, min_value=1, max_value=limits.STEPS_PER_WALK)
     ranked = serializers.BooleanField(default=False, help_text="The most critical first.")
+    column = LongNameField(required=False, allow_blank=True, help_text="Follow only its edges.")
+
+
+class ImpactQuery(WalkQuery):
+    ranked = serializers.BooleanField(default=True)
 
 
 class StopName(serializers.Serializer[Any]):
     namespace = serializers.CharField()
     dataset = serializers.CharField(source="name")
+    column = serializers.CharField(allow_null=True)
     version = serializers.CharField(source="version.name", allow_null=True)
     run_id = serializers.CharField(source="version.run_id", allow_null=True)
 
@@ -75,6 +81,7 @@ class StopSerializer(StopName):
     certainty = serializers.CharField()
     evidence = serializers.CharField()
     via = StopName(help_text="The stop before this one, on the path that explains it.")
+    how = HowSerializer(allow_null=True, help_text="Of the column edge from there.")
     owner = serializers.CharField(source="profile.owner.team", allow_null=True)
     type = OrNull(source="profile.type")
     criticality = serializers.CharField(source="profile.criticality")
@@ -82,13 +89,20 @@ class StopSerializer(StopName):
 
 class WalkFacts(serializers.Serializer[Any]):
     acyclic = serializers.BooleanField(source="reached.acyclic")
-    complete = serializers.BooleanField(source="reached.complete")
+    complete = serializers.BooleanField(help_text="False: there may be more than is listed.")
     root_sources = StopName(many=True)
     orphan_roots = StopName(many=True)
     partly_known = StopName(many=True)
 
 
-class WalkSerializer(WalkFacts):
+class ColumnWalkFacts(WalkFacts):
+    known_column = serializers.BooleanField(required=False, source="knows_its_column")
+    unknown = StopName(
+        many=True, required=False, help_text="Tables beyond which column lineage is missing."
+    )
+
+
+class WalkSerializer(ColumnWalkFacts):
     """Describes the answer, which is a list with these facts beside it."""
 
     events_waiting = serializers.IntegerField()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 from graphs.models import Mark
 from lineage_core.batches import batches
 
-_PLACE = ("dataset_id", "certainty", "depth", "via", "evidence")
+_PLACE = ("dataset_id", "certainty", "depth", "via", "evidence", "columns")
 _STANDING = ("lasts", "last_good_id")
 
 

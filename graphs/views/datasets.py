@@ -8,6 +8,7 @@ from graphs.selectors import datasets as selectors
 from graphs.selectors import versions
 from graphs.selectors.lineage import Direction, Lineage
 from graphs.selectors.profiles import profile_of, profiles_of
+from graphs.selectors.revisions import derivation_history, revision_of, revisions_in
 from graphs.selectors.teams import team_of
 from graphs.serializers.datasets import DatasetQuery
 from graphs.views.charts import row_count_chart
@@ -43,6 +44,7 @@ def dataset(request: HttpRequest, pk: UUID) -> HttpResponse:
         "chart": row_count_chart(recent),
         "page": shown,
         "versions": versions.described(shown),
+        "last_change": revisions_in(derivation_history(found, changes_only=True)[:1]),
         "assertions": selectors.newest_assertions(found),
         "writers": paged(request, selectors.writers_of(found), 8, "writers"),
         "readers": paged(request, selectors.readers_of(found), 8, "readers"),
@@ -62,6 +64,10 @@ def version(request: HttpRequest, uid: UUID) -> HttpResponse:
         "version": found.version,
         "profile": profile_of(found.version.dataset),
         "watermarks": selectors.watermarks_of(found.version),
+        "revision": (revision := revision_of(found.version)),
+        "made": paged(
+            request, revision.derivation.by_column if revision.derivation else [], 40, "columns"
+        ),
         "corrections": versions.corrections_of(found),
         "sources": paged(request, Lineage.of_versions([found.version], Direction.UP, 1).stops, 20),
     }

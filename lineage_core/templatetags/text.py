@@ -1,5 +1,6 @@
 import json
 import re
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django import template
@@ -11,6 +12,11 @@ from lineage_core import wording
 register = template.Library()
 
 register.filter(wording.count)
+
+
+@register.filter
+def some(things: Iterable[object], most: int = 3) -> str:
+    return wording.some([str(thing) for thing in things], most)
 
 
 @register.filter

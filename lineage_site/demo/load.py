@@ -1,4 +1,4 @@
-"""The demo: a fortnight of an estate, two pipelines with rows, and an open incident."""
+"""The demo: a fortnight of an estate, three pipelines with rows, and an open incident."""
 
 import hashlib
 from datetime import UTC, date, datetime, timedelta
@@ -21,6 +21,7 @@ from lineage_site.demo.fortnight import fortnight
 from lineage_site.demo.incident import open_rates_incident
 from lineage_site.demo.payments import record_payments
 from lineage_site.demo.recording import record_run
+from lineage_site.demo.trial import record_trial
 
 _ACTOR = "demo"
 _IN_JULY = pl.col("period") == "2026-07"
@@ -40,7 +41,8 @@ def load_demo(home: Path) -> None:
         receive([*fortnight(last_day), unusable], sender=_ACTOR)
     with working_here():
         payments = record_payments(home / "runs" / "payments", last_day)
-        for folder in (payments, *write_meter_runs(home / "runs", last_day)):
+        trial = record_trial(home / "runs" / "trial", last_day)
+        for folder in (payments, *trial, *write_meter_runs(home / "runs", last_day)):
             import_folder(Directory(folder), actor=_ACTOR)
     _curate(last_day)
     with working_here():

@@ -51,6 +51,7 @@ export function stylesheet() {
     ".chip": { ...tone("ink", "soft"), "background-opacity": 1, "border-width": 0 },
     ".chip.changed, .chip.extra, .chip.duplicated": { ...tone("differ", "differ-soft"), "border-width": 1 },
     ".chip.missing": { ...tone("loss", "card"), "border-width": 1.5, "border-style": "dashed" },
+    ".chip.unsure": { ...tone("differ", "card"), "border-width": 1, "border-style": "dashed" },
     ".chip.group": { "font-weight": "bold" },
     ".chip.more": { color: colour("action"), "background-opacity": 0 },
     ".hovered": { "underlay-color": colour("action"), "underlay-opacity": 0.35, "underlay-padding": 3 },
@@ -69,6 +70,9 @@ export function stylesheet() {
     },
     "edge.trail": { width: 2.5, "line-color": colour("differ"), "target-arrow-color": colour("differ") },
     "edge.path": { width: 3, "line-color": colour("action"), "target-arrow-color": colour("action") },
+    "edge.of-lines": { "source-endpoint": "50% 0", "target-endpoint": "-50% 0", "z-index-compare": "manual", "z-index": 3, "arrow-scale": 0.8 },
+    "edge.indirect": { width: 1, "line-style": "dotted", "target-arrow-fill": "hollow" },
+    "edge.masked": { "mid-target-arrow-shape": "tee", "mid-target-arrow-color": colour("ink") },
     "edge.unlinked": { "line-style": "dashed" },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));

@@ -4,7 +4,7 @@ import cytoscape from "../vendor/cytoscape.js";
 import dagre from "../vendor/cytoscape-dagre.js";
 import { FONT, stylesheet } from "./canvas-style.js";
 
-/** @import { Card, Graph } from "./cards.js" */
+/** @import { Card, Graph, LineEdge } from "./cards.js" */
 
 cytoscape.use(dagre);
 
@@ -57,18 +57,19 @@ export class Canvas {
         data: { id: ids.get(id), name: id, action, width: boxes[index].width, height: boxes[index].height },
         classes: `card ${look}`,
       })),
-      ...graph.edges.map(({ from, to, look }) => ({
-        data: { source: ids.get(from), target: ids.get(to) },
+      ...graph.edges.map(({ from, to, look, lines }) => ({
+        data: { source: ids.get(from), target: ids.get(to), lines },
         classes: look,
       })),
     ]);
-    const branches = cy.nodes().maxDegree(false) > 2;
+    const branches = cy.nodes().maxDegree(false) > 2 || cy.edges("[?lines]").nonempty();
     const layout = { ...LAYOUT, rankSep: branches ? 56 : 30 };
     cy.layout(/** @type {cytoscape.LayoutOptions} */ (layout)).run();
     cy.edges().forEach((edge) => {
       edge.data({ weights: edge.scratch("controlPointWeights"), distances: edge.scratch("controlPointDistances") });
     });
-    cy.add(graph.cards.flatMap((card, i) => lineNodes(card, boxes[i], cy.$id(`card${i}`).position())));
+    cy.add(graph.cards.flatMap((card, i) => lineNodes(card, boxes[i], cy.$id(`card${i}`))));
+    cy.add(cy.edges("[?lines]").remove().toArray().flatMap(lineEdges));
     this.#focus = ids.get(graph.focus) ?? "";
     if (this.#outline() !== before) this.#frame();
   }
@@ -140,13 +141,22 @@ function shortened(text) {
 /**
  * @param {Card<unknown>} card
  * @param {ReturnType<typeof measure>} box
- * @param {cytoscape.Position} centre
+ * @param {cytoscape.NodeSingular} node
  */
-function lineNodes(card, box, centre) {
-  const width = box.width - 2 * PADDING;
-  return box.lines.map(({ line, text, top, height }) => ({
-    data: { card: card.id, text, whole: line.text, width, height, action: line.action ?? card.action },
+function lineNodes(card, box, node) {
+  const [centre, width] = [node.position(), box.width - 2 * PADDING];
+  return box.lines.map(({ line, text, top, height }, place) => ({
+    data: { id: `${node.id()}-${place}`, card: card.id, text, whole: line.text, width, height, action: line.action ?? card.action },
     classes: `line ${line.look}`,
     position: { x: centre.x, y: centre.y - box.height / 2 + top + height / 2 },
+  }));
+}
+
+/** @param {cytoscape.Singular} edge Between cards. Its lines' edges take its route. */
+function lineEdges(edge) {
+  const { source, target, weights, distances } = edge.data();
+  return edge.data("lines").map((/** @type {LineEdge} */ { from, to, look }) => ({
+    data: { source: `${source}-${from}`, target: `${target}-${to}`, ...(weights && { weights, distances }) },
+    classes: `of-lines ${look}`,
   }));
 }

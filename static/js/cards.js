@@ -12,10 +12,15 @@
  */
 
 /**
+ * Joins two lines, by their places on their cards. Such edges are drawn in place of the cards' own.
+ * @typedef {{ from: number, to: number, look: string }} LineEdge
+ */
+
+/**
  * @template Action
  * @typedef {object} Graph
  * @property {Card<Action>[]} cards
- * @property {{ from: string, to: string, look: string }[]} edges
+ * @property {{ from: string, to: string, look: string, lines?: LineEdge[] }[]} edges
  * @property {string} focus The card to keep in view where not all of them fit.
  */
 

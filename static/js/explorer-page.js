@@ -48,6 +48,7 @@ async function go(changes, focus) {
 /** @param {Action} action */
 function act(action) {
   if ("select" in action) go({ selected: action.select }, "#chosen");
+  else if ("visit" in action) location.assign(action.visit);
   else go({ [action.side]: [...query().getAll(action.side), action.open] });
 }
 

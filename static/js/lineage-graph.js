@@ -3,7 +3,7 @@
 import { counted, fact, number, ownerLine } from "./cards.js";
 
 /**
- * @typedef {{ select: string } | { open: string, side: "up" | "down" }} Action
+ * @typedef {{ select: string } | { visit: string } | { open: string, side: "up" | "down" }} Action
  *
  * @typedef {object} Dataset
  * @property {string} id
@@ -15,15 +15,25 @@ import { counted, fact, number, ownerLine } from "./cards.js";
  * @property {string} trouble
  * @property {{ upstream?: number, downstream?: number }} folded
  * @property {"certain" | "possible" | ""} suspect
+ * @property {string[]} [suspect_columns]
  * @property {boolean} [bad]
  * @property {boolean} [replaced]
  * @property {string | null} [pause]
  * @property {number} [versions]
  * @property {boolean} [orphan]
+ * @property {{ name: string, url: string, known: boolean }[]} [columns] One with no name: any.
+ * @property {number} [more_columns]
+ *
+ * @typedef {object} Edge
+ * @property {string} source
+ * @property {string} target
+ * @property {boolean} certain
+ * @property {boolean} [suspect]
+ * @property {{ source: number, target: number, look: string }[]} [columns]
  *
  * @typedef {object} View
  * @property {Dataset[]} nodes The focus first.
- * @property {{ source: string, target: string, certain: boolean, suspect?: boolean }[]} edges
+ * @property {Edge[]} edges
  * @property {string[]} path Between the focus and the selection, in the direction of the data.
  * @property {boolean} full
  * @property {string} panel
@@ -36,13 +46,19 @@ import { counted, fact, number, ownerLine } from "./cards.js";
  */
 export function lineageGraph({ nodes, edges, path }, selected) {
   const steps = new Set(path.slice(1).map((to, index) => path[index] + to));
+  const cards = nodes.map((node, index) => card(node, index ? "" : "focus", selected));
+  const firstColumn = new Map(cards.map(({ id, lines }) => [id, lines.findIndex(({ look }) => look.includes("column"))]));
   return {
-    cards: nodes.map((node, index) => card(node, index ? "" : "focus", selected)),
-    edges: edges.map(({ source, target, certain, suspect }) => ({
-      from: source,
-      to: target,
-      look: `${certain ? "" : "unlinked"} ${suspect ? "trail" : ""} ${steps.has(source + target) ? "path" : ""}`,
-    })),
+    cards,
+    edges: edges.map(({ source, target, certain, suspect, columns }) => {
+      const onPath = steps.has(source + target) ? "path" : "";
+      const lines = columns?.map((pair) => ({
+        from: Number(firstColumn.get(source)) + pair.source,
+        to: Number(firstColumn.get(target)) + pair.target,
+        look: `${pair.look} ${onPath}`,
+      }));
+      return { from: source, to: target, look: `${certain ? "" : "unlinked"} ${suspect ? "trail" : ""} ${onPath}`, lines };
+    }),
     focus: nodes.some((node) => node.id === selected) ? selected : (nodes[0]?.id ?? ""),
   };
 }
@@ -90,6 +106,7 @@ function card(node, look, selected) {
   const lines = [
     { text: title, look: "title" },
     standing(node),
+    fact(node.suspect_columns?.length ? `only ${node.suspect_columns.join(", ")}` : ""),
     fact(node.pause ?? "", node.pause === "paused" ? "found" : "doubt"),
     fact(place, "owner"),
     ownerLine(node.owner),
@@ -97,6 +114,12 @@ function card(node, look, selected) {
     fact(reached),
     fact(node.trouble, "trouble"),
     fact(node.orphan ? "orphan root" : "", "doubt"),
+    ...(node.columns ?? []).map(({ name, url, known }) => ({
+      text: name || "any column?",
+      look: `chip column ${known ? "" : "unsure"}`,
+      action: { visit: url },
+    })),
+    fact(node.more_columns ? `and ${counted(node.more_columns, "more column")}` : ""),
     ...folded(node.folded.upstream, "up"),
     ...folded(node.folded.downstream, "down"),
   ];

@@ -33,6 +33,24 @@ def columns(*sources):
     return {"columnLineage": {"fields": {"c": {"inputFields": fields}}}}
 
 
+def made(name, where="", schema="", **sources):
+    """An output whose columns come from "table.column" names. `where` filters all of them."""
+
+    def fields(names, **step):
+        ends = (each.split(".", 1) for each in names.split())
+        return [
+            {"namespace": NS, "name": t, "field": c, "transformations": [step]} for t, c in ends
+        ]
+
+    copied = {"type": "DIRECT", "subtype": "IDENTITY"}
+    lineage = {
+        "fields": {c: {"inputFields": fields(names, **copied)} for c, names in sources.items()},
+        "dataset": fields(where, type="INDIRECT", subtype="FILTER"),
+    }
+    listed = {"fields": [{"name": column} for column in schema.split() or sources]}
+    return ds(name, columnLineage=lineage, schema=listed)
+
+
 def symlink(name, namespace=NS):
     return {"symlinks": {"identifiers": [{"namespace": namespace, "name": name}]}}
 

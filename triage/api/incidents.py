@@ -24,6 +24,7 @@ from triage.serializers import incidents as shapes
 from triage.services import causes, rulings
 from triage.services import incidents as services
 from triage.services.alerts import alert_receive
+from triage.services.narrowing import incident_narrow, narrowed
 from triage.services.opening import incident_open
 from triage.wording.incidents import summary
 
@@ -64,6 +65,8 @@ class IncidentList(Lists):
             name: asked.pop(name) for name in (*shapes.Subject().fields, "ahead") if name in asked
         }
         reported = causes.once_folded(lambda: causes.of_subject(**subject))
+        if columns := asked.pop("columns"):
+            reported = narrowed(reported, columns)
         incident, new = incident_open(**asked, causes=reported, actor=str(request.user))
         response = _brief(request, incident, 201)
         response.data["joined"] = not new
@@ -159,6 +162,17 @@ class Rule(Action):
         )
         rule = rulings.output_mark if self.suspect else rulings.output_clear
         rule(**asked, dataset=dataset_named(**name), version=version)
+        return self.done()
+
+
+@extend_schema(request=shapes.Narrowing, responses=shapes.IncidentSerializer)
+class Narrow(Action):
+    """Say which columns of a reported dataset are bad. Marks then follow column edges."""
+
+    def post(self, request: Request, pk: int) -> Response:
+        asked = self.acting(shapes.Narrowing)
+        name = {part: asked.pop(part) for part in ("namespace", "dataset") if part in asked}
+        incident_narrow(**asked, dataset=dataset_named(**name) if name else None)
         return self.done()
 
 

@@ -17,6 +17,7 @@ of_an_incident = [
     path("comments", incidents.CommentCreate.as_view(), name="api-comments"),
     path("mark", incidents.Rule.as_view(suspect=True), name="api-mark"),
     path("clear", incidents.Rule.as_view(suspect=False), name="api-clear"),
+    path("narrow", incidents.Narrow.as_view(), name="api-narrow"),
     path("close", incidents.Close.as_view(), name="api-close"),
     path("reopen", incidents.Reopen.as_view(), name="api-reopen"),
     path("suspects", impact.SuspectList.as_view()),

@@ -6,6 +6,7 @@ from django.utils.crypto import salted_hmac
 
 from graphs.models import Criticality, Dataset, Run, Version
 from lineage_core.models import User
+from lineage_core.wording import some
 from triage.models.inquiries import Trace
 
 
@@ -101,6 +102,10 @@ class Cause(models.Model):
         ordering = ["pk"]
 
     def __str__(self) -> str:
+        return self._subject + (f", only {some(self.columns, 10)}" if self.columns else "")
+
+    @property
+    def _subject(self) -> str:
         match self.kind:
             case self.Kind.NAMED:
                 return f"{self.dataset}@{self.version_name}"

@@ -8,13 +8,16 @@ from uuid import UUID
 from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
+from graphs.analysis.columns import ANY
 from graphs.analysis.reach import Link, reach
 from graphs.analysis.timeline import NEVER, Mode, Status, Timeline, Write
 from graphs.analysis.versions import Node
 from graphs.models import Assertion, Dataset, Read, Run, Version
 from graphs.models.versions import VersionQuerySet
+from graphs.selectors.columns import column_names
 from graphs.selectors.history import StoredHistory
 from graphs.selectors.jobs import outputs_of
+from graphs.selectors.profiles import profile_of
 from graphs.selectors.today import dependencies
 from graphs.selectors.versions import versions_called
 from triage.models import Cause, Incident, Step
@@ -51,11 +54,24 @@ def starts_of(causes: Iterable[Cause], repaired: Mapping[UUID, datetime] = {}) -
     return [start for cause in causes for start in _Resolver(cause, repaired).starts()]
 
 
-def bad_datasets(incident: Incident) -> set[UUID]:
-    """Those that were reported, and stay open so that they can be repaired."""
-    reported = list(causes_of(incident).filter(by_hand=False))
-    named = {cause.dataset.group_id for cause in reported if cause.dataset}
-    return named | {s.node.dataset for s in starts_of(c for c in reported if not c.dataset)}
+def bad_columns(incident: Incident) -> dict[UUID, set[str]]:
+    """By each dataset that was reported, and stays open so that it can be repaired."""
+    found: dict[UUID, set[str]] = {}
+    for cause in causes_of(incident).filter(by_hand=False):
+        named = [cause.dataset.group_id] if cause.dataset else []
+        for group in named or [start.node.dataset for start in starts_of([cause])]:
+            found.setdefault(group, set()).update(cause.columns or [ANY])
+    return found
+
+
+def columns_of(causes: Sequence[Cause]) -> list[str]:
+    """Those to which the causes of one dataset can be narrowed."""
+    assert causes[0].dataset
+    profile, versions = profile_of(causes[0].dataset), [cause.version for cause in causes]
+    names = (
+        name for each in dict.fromkeys([*versions, None]) for name in column_names(profile, each)
+    )
+    return list(dict.fromkeys(names))
 
 
 class _Resolver:

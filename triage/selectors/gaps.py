@@ -32,6 +32,12 @@ def gaps_of(impact: Impact) -> Iterator[Gap]:
         yield Gap("walk_limit", "The walk reached its limit, so more is affected than is listed.")
     for cause in marking.unresolved:
         yield Gap("unresolved", f"Nothing is recorded of {cause}, so nothing is marked for it.")
+    if impact.incident.is_open and (spared := impact.downstream.ruled_out_by_values):
+        yield Gap(
+            "narrowed",
+            f"Ruled out by lineage that names no filter or join: {some([*map(str, spared)])}. "
+            "Mark by hand any that filters or joins on a bad column.",
+        )
     if marking.onset:
         yield from _blind_runs(impact)
 

@@ -10,14 +10,11 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from graphs.analysis.reach import Reach
 from graphs.analysis.timeline import NEVER, Status
-from graphs.analysis.versions import Node
-from graphs.models import Dataset, Mark, Version
-from graphs.selectors.lineage import Direction, Lineage
+from graphs.models import Dataset, Version
 from lineage_core.batches import batches
-from triage.models import GateAsk, Hold, Incident
-from triage.selectors.causes import bad_datasets
+from triage.models import GateAsk, Hold
+from triage.selectors.downstream import Downstream
 
 _CLOCK_SKEW = timedelta(minutes=1)  # A write's time is the job's, and a passage's the server's.
 
@@ -53,19 +50,11 @@ class Held:
     """The versions that were published without leave."""
 
 
-def downstream_of(datasets: Iterable[UUID]) -> Reach[Node]:
-    """In today's graph."""
-    return Lineage.today_of(datasets, Direction.DOWN).reached
-
-
-def pausable(incident: Incident) -> list[Dataset]:
-    """All that is downstream, whether or not it has a suspect version yet. It needs no worker."""
-    bad = bad_datasets(incident)
-    marked = Mark.objects.filter(incident=incident.pk).values_list("dataset__group", flat=True)
-    by_hand = incident.causes.filter(by_hand=True).values_list("dataset__group", flat=True)
-    reached = {node.dataset for node in downstream_of({*bad, *marked, *by_hand}).depth}
+def pausable(downstream: Downstream) -> list[Dataset]:
+    """All of it, whether or not it has a suspect version yet. It needs no worker."""
+    wanted = {node.dataset for node in downstream.reached.depth} - downstream.reported.keys()
     found = Dataset.objects.filter(incidental=False)
-    return [each for batch in batches(reached - bad) for each in found.filter(pk__in=batch)]
+    return [each for batch in batches(wanted) for each in found.filter(pk__in=batch)]
 
 
 def active_holds() -> QuerySet[Hold]:

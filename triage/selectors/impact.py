@@ -15,8 +15,8 @@ from graphs.selectors.lineage import Direction, Lineage, VersionRef, version_ref
 from graphs.selectors.profiles import Profile, load_writers, profiles
 from graphs.selectors.teams import teams
 from triage.models import Incident, Marking
-from triage.selectors.causes import bad_datasets
-from triage.selectors.holds import Held, State, downstream_of, fared, gate_habits, pausable
+from triage.selectors.downstream import Downstream
+from triage.selectors.holds import Held, State, fared, gate_habits, pausable
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,12 @@ class Affected:
         return self.lasts or Certainty.strongest(s.mark.certainty for s in self.suspects)
 
     @property
+    def columns(self) -> list[str]:
+        """Those that are suspect. None: any may be."""
+        marked = [suspect.mark.columns for suspect in self.suspects]
+        return sorted(set().union(*marked)) if all(marked) else []
+
+    @property
     def state(self) -> str:
         return "suspect" if self.lasts else "replaced" if self.suspects else "downstream"
 
@@ -97,6 +103,7 @@ class Impact:
         self.incident = incident
         # Read first, so that marks are never older than it says.
         self.marking = Marking.objects.get(incident=incident)
+        self.downstream = Downstream(incident)
 
     @cached_property
     def suspects(self) -> list[Suspect]:
@@ -141,7 +148,7 @@ class Impact:
 
     @cached_property
     def bad(self) -> set[UUID]:
-        return bad_datasets(self.incident)
+        return set(self.downstream.reported)
 
     @cached_property
     def held(self) -> list[Held]:
@@ -154,7 +161,7 @@ class Impact:
     @cached_property
     def preview(self) -> list[Pausable]:
         """What pausing all would add."""
-        wanted = {dataset.group_id for dataset in pausable(self.incident)}
+        wanted = {dataset.group_id for dataset in pausable(self.downstream)}
         habits = gate_habits(wanted)
         free = (each for each in self.affected if each.id in wanted and not each.held)
         return [Pausable(each, habits[each.id]) for each in free]
@@ -198,8 +205,7 @@ class Impact:
     @cached_property
     def _downstream(self) -> Reach[Node]:
         """What may yet be built on it. A closed incident shows only what was."""
-        marked = {suspect.dataset.group_id for suspect in self.suspects}
-        return downstream_of(self.bad | marked if self.incident.is_open else ())
+        return self.downstream.reached if self.incident.is_open else Reach({}, [], set())
 
     def _find_teams(self, affected: Iterable[Affected]) -> None:
         by_name, owners = (

@@ -3,25 +3,27 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from graphs.analysis.columns import ANY, ColumnWalk
 from graphs.analysis.reach import Link, along, reach
 from graphs.analysis.spread import Spread
 from graphs.analysis.timeline import NEVER
 from graphs.analysis.versions import Evidence, Node, VersionGraph
 from graphs.models import Certainty, Dataset, Mark, Version
 from graphs.selectors.declared import DeclaredHistory
+from graphs.selectors.hops import StoredHops
 from graphs.selectors.lineage import certainty
 from lineage_core.batches import batches
 from lineage_core.progress import Progress
 from lineage_core.wording import count
 from triage.models import Incident
-from triage.selectors.causes import causes_of, repairs_in, starts_of
+from triage.selectors.causes import Start, causes_of, repairs_in, starts_of
 
 REPORTED, BY_HAND = "reported", "by_hand"
 _LINKS_ALIKE = 32
@@ -52,8 +54,11 @@ class Radius:
         }
         self._last_good: dict[UUID, UUID | None] = {}
         self._progress, self._seen = progress, 0
-        nodes = (start.node for start in self.starts if start.node.id not in self._cleared)
-        self.reached = reach(nodes, self._step)
+        starts = [start for start in self.starts if start.node.id not in self._cleared]
+        self._walk = self._by_column(starts) if any(c.columns for c in self.causes) else None
+        self.reached = (
+            self._walk.tables if self._walk else reach((s.node for s in starts), self._thinned)
+        )
 
     @cached_property
     def nodes(self) -> dict[UUID, list[Node]]:
@@ -114,6 +119,7 @@ class Radius:
                     depth=self.reached.depth[node],
                     via=link.near.id if link else None,
                     evidence=link.evidence if link else REPORTED if id_ in reported else BY_HAND,
+                    columns=self._columns(id_),
                     lasts=self.lasts(id_),
                     last_good_id=self.last_good(node.dataset),
                 )
@@ -177,13 +183,27 @@ class Radius:
         self._seen += len(nodes)
         so_far = f"Marking {self.incident}: {count(self._seen, 'version')} so far"
         self._progress(so_far, 0.8 * (1 - len(nodes) / self._seen))
-        alike = Counter[tuple[Node, UUID, bool]]()
         for link in self.spread.step(nodes):
-            # Each reader of a table of appends reads all before it. A few links explain as much.
-            alike[which := (link.far, link.near.dataset, link.certain)] += 1
-            if alike[which] > _LINKS_ALIKE and link.evidence != Evidence.RUN_FOLDER:
-                continue
-            if link.far.id not in self._cleared and (
-                self._kept is None or link.far.id in self._kept
-            ):
+            far = link.far.id
+            if far not in self._cleared and (self._kept is None or far in self._kept):
                 yield link
+
+    def _thinned(self, nodes: Sequence[Node]) -> Iterator[Link[Node]]:
+        """Each reader of a table of appends reads all before it. A few links explain as much."""
+        alike = Counter[tuple[Node, UUID, bool]]()
+        for link in self._step(nodes):
+            alike[which := (link.far, link.near.dataset, link.certain)] += 1
+            if alike[which] <= _LINKS_ALIKE or link.evidence == Evidence.RUN_FOLDER:
+                yield link
+
+    def _by_column(self, starts: Sequence[Start]) -> ColumnWalk:
+        """Links that are alike may carry different columns, so none is left out."""
+        columns = ((start.node, name) for start in starts for name in start.cause.columns or [ANY])
+        hops = partial(StoredHops(upstream=False).along, self._step)
+        return ColumnWalk(columns, hops, upstream=False)
+
+    def _columns(self, id_: UUID) -> list[str]:
+        if not (walk := self._walk):
+            return []
+        names = {walk.name(column) for node in self.nodes[id_] for column in walk.by_table[node]}
+        return [] if ANY in names else sorted(names)

@@ -14,7 +14,9 @@ from triage.selectors.holds import fared
 from triage.selectors.impact import Affected, Impact
 from triage.selectors.incidents import activity_of
 from triage.selectors.origins import Origins
+from triage.selectors.quotes import IncidentVeil
 from triage.selectors.replay import steps_of
+from triage.selectors.veiled import veil_traces
 from triage.wording.activity import entry_text
 from triage.wording.incidents import summary
 from triage.wording.traces import summary as trace_summary
@@ -22,14 +24,14 @@ from triage.wording.traces import summary as trace_summary
 Json = dict[str, Any]
 
 
-def report_of(incident: Incident) -> Json:
+def report_of(incident: Incident, veil: IncidentVeil) -> Json:
     impact, origins = Impact(incident), Origins(incident)
     upstream, fingerprints = origins.lineages, _fingerprints(impact)
     return {
         "format": 1,
-        "incident": _incident(incident) | {"onset": _time(impact.marking.onset)},
+        "incident": _incident(incident, veil) | {"onset": _time(impact.marking.onset)},
         "summary": summary(impact),
-        "cause": _causes(incident),
+        "cause": _causes(incident, veil),
         "root_sources": _stops(stop for each in upstream for stop in each.root_sources),
         "orphan_roots": _stops(stop for each in upstream for stop in each.orphan_roots),
         "acyclic": impact.marking.acyclic and all(each.reached.acyclic for each in upstream),
@@ -50,7 +52,7 @@ def report_of(incident: Incident) -> Json:
             {"number": entry.number, "at": _time(entry.at), "actor": entry.actor}
             | {"action": entry.action, "text": entry_text(entry), "reason": entry.reason}
             | {"details": entry.details, "digest": entry.digest}
-            for entry in activity_of(incident)
+            for entry in map(veil.entry, activity_of(incident))
         ],
     }
 
@@ -59,10 +61,10 @@ def _time(moment: datetime | None) -> str | None:
     return moment.astimezone(UTC).isoformat().replace("+00:00", "Z") if moment else None
 
 
-def _incident(incident: Incident) -> Json:
+def _incident(incident: Incident, veil: IncidentVeil) -> Json:
     return {
         "id": incident.pk,
-        "title": incident.title,
+        "title": veil.text(incident.pk, incident.title),
         "severity": incident.severity,
         "status": incident.status,
         "outcome": incident.outcome or None,
@@ -74,7 +76,10 @@ def _incident(incident: Incident) -> Json:
     }
 
 
-def _causes(incident: Incident) -> list[Json]:
+def _causes(incident: Incident, veil: IncidentVeil) -> list[Json]:
+    causes = causes_of(incident).filter(by_hand=False)
+    shown = veil_traces([cause.trace for cause in causes if cause.trace], veil)
+    summaries = {trace.pk: trace_summary(trace.key, trace.result) for trace, _ in shown}
     return [
         {
             "kind": cause.kind,
@@ -85,9 +90,9 @@ def _causes(incident: Incident) -> list[Json]:
             "since": _time(cause.since),
             "until": _time(cause.until),
             "run_id": cause.run.uid if cause.run else None,
-            "trace": trace_summary(cause.trace.key, cause.trace.result) if cause.trace else None,
+            "trace": summaries[cause.trace.pk] if cause.trace else None,
         }
-        for cause in causes_of(incident).filter(by_hand=False)
+        for cause in causes
     ]
 
 
@@ -124,6 +129,7 @@ def _outputs(impact: Impact, each: Affected, fingerprints: dict[object, str]) ->
             "replaced": not suspect.mark.lasts,
             "via": str(via) if via else None,
             "evidence": suspect.mark.evidence,
+            "columns": suspect.mark.columns,
             "owner": each.profile.owner.team if each.profile.owner else None,
             "criticality": each.profile.criticality,
             "last_good_version": _name(each.last_good),

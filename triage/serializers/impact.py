@@ -7,7 +7,7 @@ from graphs.serializers.common import DatasetName, OrNull
 from lineage_core.api.serializers import LongNameField
 from triage.results import Group
 from triage.selectors.impact import Affected
-from triage.serializers.incidents import GapSerializer
+from triage.serializers.incidents import ColumnsField, GapSerializer
 
 
 class VersionRefSerializer(serializers.Serializer[Any]):
@@ -27,6 +27,7 @@ class SuspectName(serializers.Serializer[Any]):
 class SuspectSerializer(SuspectName):
     run_id = serializers.CharField(source="version.run_id", allow_null=True)
     depth = serializers.IntegerField(source="mark.depth")
+    columns = ColumnsField(source="mark.columns", help_text="Empty: any of them may be wrong.")
     lasts = OrNull(source="mark.lasts", help_text="Null once it is replaced.")
 
 
@@ -45,6 +46,7 @@ class AffectedSerializer(serializers.Serializer[Affected]):
     state = serializers.ChoiceField(["suspect", "replaced", "downstream"])
     bad = serializers.BooleanField(source="is_bad")
     certainty = OrNull()
+    columns = ColumnsField()
     type = OrNull(source="profile.type")
     criticality = serializers.CharField(source="profile.criticality")
     served = serializers.BooleanField(source="profile.served")

@@ -14,6 +14,8 @@ from lineage_core.api.serializers import (
 )
 from lineage_core.models import AuditEntry, User
 from triage.models import Incident
+from triage.selectors.quotes import IncidentVeil
+from triage.serializers.quotes import Quoting
 from triage.wording.activity import entry_text
 
 YEARS = range(1900, 3000)
@@ -56,6 +58,11 @@ class AssigneeField(serializers.SlugRelatedField[User]):
         )
 
 
+class ColumnsField(serializers.ListField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(child=LongNameField(), max_length=limits.COLUMNS_PER_STAGE, **kwargs)
+
+
 class Subject(SkipsBlanks):
     """What an incident may be opened on."""
 
@@ -82,6 +89,7 @@ class IncidentRequest(Subject):
     severity = serializers.ChoiceField(Criticality.choices, default="")
     assignee = AssigneeField()
     note = TextField(default="")
+    columns = ColumnsField(default=list, help_text="If only these are bad.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         for given, needed in _NEEDS.items():
@@ -122,10 +130,21 @@ class Ruling(SkipsBlanks, DatasetName, Reason):
     version = LongNameField(required=False)
 
 
+class Narrowing(SkipsBlanks, Reason):
+    columns = ColumnsField(help_text="Empty: all of them again.")
+    namespace = LongNameField(required=False)
+    dataset = LongNameField(required=False, help_text="Needed if several were reported.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("namespace" in attrs) != ("dataset" in attrs):
+            raise serializers.ValidationError("Give both namespace and dataset, or neither.")
+        return attrs
+
+
 class IncidentSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField(source="incident.pk")
     url = LinkField(source="incident.get_absolute_url")
-    title = serializers.CharField(source="incident.title")
+    title = Quoting("incident.pk", source="incident.title")
     status = serializers.ChoiceField(["open", "closed"], source="incident.status")
     outcome = OrNull(source="incident.outcome")
     severity = serializers.CharField(source="incident.severity")
@@ -171,6 +190,9 @@ class EntrySerializer(serializers.Serializer[AuditEntry]):
     details = serializers.DictField()
     digest = serializers.CharField()
     text = serializers.SerializerMethodField()
+
+    def to_representation(self, entry: AuditEntry) -> dict[str, Any]:
+        return super().to_representation(IncidentVeil.of(self.context.get("request")).entry(entry))
 
     def get_text(self, entry: AuditEntry) -> str:
         return entry_text(entry)

@@ -1,15 +1,20 @@
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from graphs.intake.tables.cells import canonical_key
+from graphs.serializers.derivations import DiffSerializer
+from graphs.selectors.veil import Veil
 from graphs.serializers.pipelines import BaselineChoice
 from lineage_core import limits
 from lineage_core.api.serializers import BackgroundSerializer, LinkField, LongNameField, NameField
 from lineage_core.models import Work
 from triage.models import Comparison, Trace
 from triage.results import ComparisonResult, TraceResult
+from triage.selectors.revisions import revisions_of
 from triage.selectors.rows import ListedRow, TraceQuestion
+from triage.selectors.veiled import veiled
 from triage.wording import traces as wording
 from triage.wording.values import change_text
 
@@ -77,6 +82,10 @@ class ComparisonSerializer(InquirySerializer):
     result_type = ComparisonResult
 
 
+class StageDiffSerializer(DiffSerializer):
+    stage = serializers.CharField(source="version.run.name")
+
+
 class TraceSerializer(InquirySerializer):
     result_type = TraceResult
 
@@ -84,7 +93,20 @@ class TraceSerializer(InquirySerializer):
     key = serializers.ListField(child=serializers.CharField())
     bands = serializers.BooleanField()
     references = serializers.ListField(child=serializers.CharField())
+    hidden = serializers.ListField(
+        child=serializers.CharField(), help_text="The columns whose cells the caller may not see."
+    )
     summary = serializers.SerializerMethodField()
+
+    def to_representation(self, inquiry: Any) -> dict[str, Any]:
+        veil = self.context.get("veil") or Veil.of(self.context.get("request"))
+        return super().to_representation(veiled(inquiry, veil))
+    derivations = serializers.SerializerMethodField()
+
+    @extend_schema_field(StageDiffSerializer(many=True))
+    def get_derivations(self, trace: Trace) -> Any:
+        found = revisions_of(trace.result["findings"] if trace.result else [])
+        return StageDiffSerializer(list(found.values()), many=True, context=self.context).data
 
     def get_summary(self, trace: Trace) -> str | None:
         return wording.summary(trace.key, trace.result) if trace.result else None
@@ -104,5 +126,5 @@ class RowSerializer(serializers.Serializer[ListedRow]):
     def get_change(self, listed: ListedRow) -> str:
         return change_text(listed.row.value, listed.row.baseline_value)
 
-    def get_trace(self, listed: ListedRow) -> TraceQuestion:
+    def get_trace(self, listed: ListedRow) -> TraceQuestion | None:
         return listed.trace

@@ -8,6 +8,7 @@ from graphs.models import Dataset
 from graphs.services.lock import record_lock
 from lineage_core.batches import batches
 from triage.models import Hold, Incident
+from triage.selectors.downstream import Downstream
 from triage.selectors.holds import pausable
 from triage.services.log import SYSTEM, log, require_open
 from triage.services.webhooks import webhooks_announce
@@ -23,7 +24,7 @@ def incident_pause(
     if newly_all:
         incident.pausing_all, incident.pausing_all_since = reason, timezone.now()
         incident.save()
-    wanted = pausable(incident) if datasets is None else datasets
+    wanted = pausable(Downstream(incident)) if datasets is None else datasets
     new = _besides(
         wanted, incident.holds.filter(resumed_at=None).values_list("dataset__group", flat=True)
     )
@@ -37,7 +38,9 @@ def pause_extend(*, incident: Incident) -> None:
     incident.refresh_from_db()
     if incident.pausing_all:
         settled = incident.holds.exclude(resumed_at__lt=incident.pausing_all_since)
-        if new := _besides(pausable(incident), settled.values_list("dataset__group", flat=True)):
+        if new := _besides(
+            pausable(Downstream(incident)), settled.values_list("dataset__group", flat=True)
+        ):
             _hold(incident, new, incident.pausing_all, SYSTEM, all_downstream=False)
 
 

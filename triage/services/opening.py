@@ -74,8 +74,11 @@ def _overlap(some: Sequence[Start], others: Sequence[Start]) -> bool:
 
 
 def _join(incident: Incident, causes: Sequence[Cause], severity: str) -> None:
-    known = {(_identity(cause), cause.alert) for cause in incident.causes.filter(by_hand=False)}
-    _add(incident, [cause for cause in causes if (_identity(cause), cause.alert) not in known])
+    def report(cause: Cause) -> tuple[object, ...]:
+        return _identity(cause), cause.alert, *cause.columns
+
+    known = set(map(report, incident.causes.filter(by_hand=False)))
+    _add(incident, [cause for cause in causes if report(cause) not in known])
     reported = {start.node.id for start in starts_of(causes)}  # This outranks an earlier all-clear.
     for pk, version, group in incident.clearances.values_list(
         "pk", "version__whole", "dataset__group"

@@ -12,6 +12,7 @@ from graphs.models import Run
 from graphs.rows.store import StoredRecord
 from graphs.selectors.jobs import run_by_id
 from graphs.selectors.pipelines import baseline_for, pipeline_run, runs_of
+from graphs.selectors.veil import Veil
 from graphs.serializers.pipelines import BaselineChoice
 from lineage_core.pages import absolute_url, page, paged, validated
 from lineage_core.roles import READERS
@@ -20,6 +21,8 @@ from triage.models import Comparison, RowGroup, Trace
 from triage.results import Point
 from triage.selectors import rows as selectors
 from triage.selectors.notices import entries, notices
+from triage.selectors.revisions import revisions_of
+from triage.selectors.veiled import veiled
 from triage.serializers.inquiries import StageQuery
 from triage.services.comparisons import comparison_request
 from triage.wording import traces as wording
@@ -58,7 +61,8 @@ def trace(request: HttpRequest, pk: str) -> HttpResponse:
 
 @page(GET=READERS)
 def trace_panel(request: HttpRequest, pk: str) -> HttpResponse:
-    found = get_object_or_404(selectors.traces().filter(result__isnull=False), pk=pk)
+    stored = get_object_or_404(selectors.traces().filter(result__isnull=False), pk=pk)
+    found = veiled(stored, Veil.of(request))
     result = found.result
     again = {
         "namespace": found.run.job.namespace,
@@ -69,8 +73,8 @@ def trace_panel(request: HttpRequest, pk: str) -> HttpResponse:
         "baseline": found.baseline.name if found.baseline else None,
         "against": found.against,
     }
-    history = result["history"]
-    chart = history and charts.value_chart(history)
+    history, revisions = result["history"], revisions_of(result["findings"])
+    chart = charts.value_chart(history) if history and history["points"] else None
     context = {
         "trace": found,
         "result": result,
@@ -84,7 +88,10 @@ def trace_panel(request: HttpRequest, pk: str) -> HttpResponse:
         "history": history,
         "chart": chart,
         "periods": [(m, again | _in_period(found, m.point)) for m in chart.marks] if chart else [],
-        "findings": [(f, charts.measure_chart(history, f["measure"])) for f in result["findings"]],
+        "findings": [
+            (f, charts.measure_chart(history, f["measure"]), revisions.pop(f["version_id"], None))
+            for f in result["findings"]
+        ],
         "without_bands": again | {"bands": False},
     }
     return render(request, "triage/_trace.html", context)
@@ -93,14 +100,15 @@ def trace_panel(request: HttpRequest, pk: str) -> HttpResponse:
 @page(GET=READERS)
 def stage_panel(request: HttpRequest, uid: str) -> HttpResponse:
     asked, found = validated(StageQuery, request.GET), pipeline_run(uid)
-    rows = selectors.rows_of_stage(run=found, **asked)
+    rows = selectors.rows_of_stage(run=found, **asked, veil=Veil.of(request))
     pair, stages = rows.pair, rows.pair.record.stages_of(uid)
     served = selectors.served_stages(pair.record, uid)
+    off = entries(notices(found)[:_NOTICES_SHOWN], rows.veil, found) if pair.stage in served else []
     context = {
         **asked,
         **_table_context(request, rows),
         "run": found,
-        "entries": entries(notices(found)[:_NOTICES_SHOWN], found) if pair.stage in served else [],
+        "entries": off,
         "stage": pair.stage,
         "dataset_id": Name(pair.stage.namespace, pair.stage.dataset).id,
         "stages": [each for each in stages if not each.part_of],
@@ -115,7 +123,7 @@ def stage_panel(request: HttpRequest, uid: str) -> HttpResponse:
 @page(GET=READERS)
 def group_table(request: HttpRequest, pk: str) -> HttpResponse:
     group = get_object_or_404(RowGroup, pk=pk)
-    context = _table_context(request, selectors.rows_of_group(group))
+    context = _table_context(request, selectors.rows_of_group(group, Veil.of(request)))
     return render(request, "triage/_rows.html", context | {"group": group})
 
 
@@ -143,4 +151,5 @@ def _run_context(request: HttpRequest, found: Run) -> dict[str, Any]:
 def _table_context(request: HttpRequest, rows: selectors.RowList) -> dict[str, Any]:
     shown = paged(request, rows, _ROWS_PER_PAGE)
     columns, lines = tables.page_table(rows.pair, list(shown))
-    return {"pair": rows.pair, "page": shown, "columns": columns, "lines": lines}
+    unseen = {"hidden": sorted(rows.hidden), "key_is_hidden": rows.key_is_hidden}
+    return {"pair": rows.pair, "page": shown, "columns": columns, "lines": lines, **unseen}

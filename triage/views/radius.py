@@ -1,22 +1,29 @@
 """The one answer that fills an incident's graph and its panel, as the explorer's does."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+from graphs.analysis.columns import ANY
 from graphs.analysis.folding import unfold
-from graphs.views.explorer import View, card_of
+from graphs.models import Dataset
+from graphs.views.drawing import card_of
+from graphs.views.explorer import View
 from lineage_core.pages import page, paged, validated
 from lineage_core.roles import READERS
+from triage.selectors.causes import causes_of, columns_of
 from triage.selectors.impact import Affected, Impact
 from triage.selectors.incidents import incident_by_id
 from triage.views.incidents import may_act
 
 _ROOT = UUID(int=0)  # Stands before all that was reported, and is not drawn.
 _SUSPECTS_DRAWN, _OTHERS_DRAWN = 80, 24
+_FORMS_SHOWN = 5
 
 
 @page(GET=READERS)
@@ -32,12 +39,25 @@ def radius(request: HttpRequest, pk: int) -> HttpResponse:
         "chosen": chosen,
         "path": impact.path(chosen.suspects[0]) if chosen and chosen.suspects else [],
         "clearances": impact.incident.clearances.select_related("dataset", "version__run")[:50],
-        "may_act": may_act(request, impact.incident),
+        "may_act": (acts := may_act(request, impact.incident)),
+        "narrowable": _narrowable(impact) if acts else [],
     }
     graph = _graph(impact, asked["down"], impact.route(chosen) if chosen else [])
     return JsonResponse(
         {**graph, "panel": render_to_string("incidents/_panel.html", context, request)}
     )
+
+
+def _narrowable(impact: Impact) -> Iterator[tuple[Dataset, list[str], set[str]]]:
+    """Each reported dataset with its columns, and those to which it is narrowed."""
+    by_dataset = defaultdict(list)
+    for cause in causes_of(impact.incident).filter(by_hand=False):
+        if cause.dataset:
+            by_dataset[cause.dataset.group_id].append(cause)
+    for group, causes in islice(by_dataset.items(), _FORMS_SHOWN):
+        bad = impact.downstream.reported.get(group, set())
+        if columns := columns_of(causes):
+            yield impact.by_id[group].profile.dataset, columns, set() if ANY in bad else bad
 
 
 def _text(each: Affected) -> str:
@@ -74,6 +94,7 @@ def _worth_drawing(impact: Impact) -> Iterator[UUID]:
 def _card(each: Affected, folded: int | None) -> dict[str, Any]:
     return card_of(each.profile) | {
         "suspect": each.lasts,
+        "suspect_columns": each.columns,
         "bad": each.is_bad,
         "replaced": each.state == "replaced",
         "pause": each.held and ("paused" if each.is_contained else "paused, may publish"),

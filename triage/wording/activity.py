@@ -9,6 +9,8 @@ _SENTENCES = {
     "incident.open": "opened the incident on {causes}",
     "incident.join": "reported “{title}” on {causes}, which joined this incident",
     "incident.change": "set {changes}",
+    "incident.narrow": "narrowed it to {columns} of {dataset}",
+    "incident.widen": "widened it to all of {dataset}",
     "incident.acknowledge": "acknowledged it",
     "incident.comment": "commented",
     "incident.pause": "paused {datasets}",

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from graphs.analysis.columns import ANY
 from graphs.analysis.versions import Evidence
 from lineage_core.wording import count, some
 from triage.selectors.gaps import gaps_of
@@ -19,6 +20,7 @@ _EVIDENCE = {
     Evidence.COPY: "a copy of the one above",
     Evidence.DECLARED_LINK: "someone linked it to the one above",
     Evidence.DECLARED: "declared to read the one above",
+    Evidence.NO_COLUMNS: "it read the one above, and nothing tells which columns",
 }
 
 
@@ -30,7 +32,9 @@ def summary(impact: Impact) -> str:
     """What is bad, how far it has spread, and whether it is contained: fit for a chat."""
     onset, bad = impact.marking.onset, sorted(str(each) for each in impact.affected if each.is_bad)
     since = f" at {onset:%F %R} UTC" if onset else ""
-    what = f"{some(bad)} went wrong{since}." if bad else "No dataset is known to be bad."
+    columns = sorted(set().union(*impact.downstream.reported.values()))
+    only = "" if ANY in columns else f", only in {some(columns)}"
+    what = f"{some(bad)} went wrong{since}{only}." if bad else "No dataset is known to be bad."
     if not impact.incident.is_open:
         return f"{what} It was closed as {impact.incident.outcome}."
     return f"{what} {_spread(impact)} {_containment(impact)}"
