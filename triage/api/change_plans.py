@@ -1,9 +1,8 @@
 """Planning a change to a column, dataset, event or metric."""
 
-import json
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -16,12 +15,11 @@ from lineage_core.api.views import IgnoresAccept, Lists, answer
 from lineage_core.errors import NotFound
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RESPONDERS
+from lineage_core.spreadsheets import csv_download
 from triage.selectors.change_plans import Review, change_plan_by_id, change_plans, proposed
 from triage.serializers import change_plans as shapes
 from triage.services.change_plans import change_plan_move, change_plan_save, checklists_fill
-from triage.wording.change_exports import as_csv, as_markdown
-
-_MEDIA_TYPES = {"json": "application/json", "md": "text/markdown", "csv": "text/csv"}
+from triage.wording.change_exports import as_markdown, as_rows
 
 
 class ChangePlanList(Lists):
@@ -101,24 +99,17 @@ class Export(IgnoresAccept):
             (200, "text/csv"): OpenApiTypes.STR,
         }
     )
-    def get(self, request: Request, pk: int, extension: str) -> HttpResponse:
-        review = Review(change_plan_by_id(pk))
+    def get(self, request: Request, pk: int, extension: str) -> HttpResponseBase:
+        if extension not in ("json", "md", "csv"):
+            raise NotFound("A plan is exported as json, md or csv.")
+        review, name = Review(change_plan_by_id(pk)), f"change-{pk}"
         plan = shapes.ExportSerializer(review, context={"request": request}).data
-        match extension:
-            case "json":
-                text = json.dumps(plan, indent=2) + "\n"
-            case "md":
-                text = as_markdown(plan)
-            case "csv":
-                text = as_csv(plan, [*shapes.ConsumerSerializer().fields])
-            case _:
-                raise NotFound("A plan is exported as json, md or csv.")
-        disposition = content_disposition_header(True, f"change-{pk}.{extension}")
-        return HttpResponse(
-            text,
-            content_type=f"{_MEDIA_TYPES[extension]}; charset=utf-8",
-            headers={"Content-Disposition": disposition},
-        )
+        if extension == "csv":
+            return csv_download(name, as_rows(plan, [*shapes.ConsumerSerializer().fields]))
+        headers = {"Content-Disposition": content_disposition_header(True, f"{name}.{extension}")}
+        if extension == "md":
+            return HttpResponse(as_markdown(plan), "text/markdown; charset=utf-8", headers=headers)
+        return JsonResponse(plan, headers=headers, json_dumps_params={"indent": 2})
 
 
 def _proposal(shape: type[shapes.Proposal], data: object) -> dict[str, Any]:

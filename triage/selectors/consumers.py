@@ -14,7 +14,7 @@ from graphs.analysis.derivations import enclosing
 from graphs.analysis.names import id_for
 from graphs.analysis.waves import waves
 from graphs.models import Criticality, Dataset, Declaration, Job, Read, Version
-from graphs.selectors.columns import ColumnLineage, ColumnStop
+from graphs.selectors.columns import ColumnLineage, ColumnStop, lineage_of
 from graphs.selectors.hops import StoredHops
 from graphs.selectors.jobs import job_profiles
 from graphs.selectors.lineage import Direction, Lineage, Stop
@@ -68,10 +68,8 @@ class Consumers:
     def __init__(self, dataset: Dataset, column: str) -> None:
         self._start = dataset.group_id
         self._subject = f"{dataset}.{column}" if column else str(dataset)
-        self.downstream = Lineage.today(dataset, Direction.DOWN)
-        self.affected = (
-            ColumnLineage.of_column(dataset, column, Direction.DOWN) if column else self.downstream
-        )
+        self.affected = lineage_of(dataset, column, Direction.DOWN)
+        self.downstream = Lineage.today(dataset, Direction.DOWN) if column else self.affected
 
     @property
     def complete(self) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from triage.tables import _csv
 from triage.wording.postmortem import Json, _text
 
 _TICKS = {True: "[x]", False: "[ ]"}
@@ -13,12 +12,11 @@ def as_markdown(plan: Json) -> str:
     return "\n\n".join(_blocks(plan)) + "\n"
 
 
-def as_csv(plan: Json, columns: list[str]) -> str:
+def as_rows(plan: Json, columns: list[str]) -> list[list[str]]:
     """A line for each consumer, and one for each gap: a sheet alone must not look complete."""
     gaps = [{"name": gap["message"], "basis": "incomplete"} for gap in plan["gaps"]]
     rows = (*gaps, *plan["consumers"], *plan["gone"])
-    lines = [columns, *([_cell(name, row.get(name)) for name in columns] for row in rows)]
-    return "\N{BYTE ORDER MARK}" + "".join(map(_csv, lines))
+    return [columns, *([_cell(name, row.get(name)) for name in columns] for row in rows)]
 
 
 def _cell(name: str, value: object) -> str:
@@ -59,7 +57,7 @@ def _consumer(each: Json) -> str:
         [
             f"### {_text(each['name'])}\n",
             f"Owner: {_text(each['owner'] or 'none')}. {_text(', '.join(facts))}.",
-            f"Path: {_text(_cell('path', each['path']))}. {_text(each['use']) if each['use'] else ''}\n",
+            _text(f"Path: {_cell('path', each['path'])}. {each['use'] or ''}") + "\n",
             f"- {_TICKS[bool(each['met_at'])]} Requirement{_by(each, 'met')}: "
             + _text(each["requirement"]),
             f"- {_TICKS[bool(each['fixture'])]} Test fixture{_by(each, 'fixture')}: "

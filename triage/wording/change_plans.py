@@ -63,7 +63,9 @@ def _reach(review: Review) -> str:
         return f"Nothing records {subject}."
     if not consumers:
         incomplete = ", but the record is incomplete" if review.survey.gaps else ""
-        return f"No recorded consumer uses {subject}{incomplete}."
+        spared = count(len(review.ruled_out), "reader")
+        why = f" Column lineage rules out {spared}." if review.ruled_out else ""
+        return f"No recorded consumer uses {subject}{incomplete}.{why}"
     possible = sum(each.basis == Basis.POSSIBLE for each in consumers)
     known, at_least = len(consumers) - possible, "at least " * bool(review.survey.gaps)
     if known:
