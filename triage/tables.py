@@ -1,19 +1,15 @@
 """Rows laid out with the baseline beside now: as a page shows them, and as CSV."""
 
-import csv
-import io
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
-from graphs.analysis import browse, frames
+from graphs.analysis import browse
 from graphs.analysis.browse import Cells, Row
 from graphs.analysis.pairs import Pair
 from triage.selectors.rows import ListedRow, RowList
 
 _COPIES_SHOWN = 10
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 
 
 @dataclass(frozen=True)
@@ -47,21 +43,20 @@ def page_table(pair: Pair, rows: Sequence[ListedRow]) -> tuple[list[Column], lis
     return columns, [_line(listed, columns) for listed in rows]
 
 
-def csv_lines(rows: RowList) -> Iterator[str]:
+def csv_rows(rows: RowList) -> Iterator[Sequence[str | None]]:
     pair, names = rows.pair, _beyond_the_key(rows.pair)
-    yield "\N{BYTE ORDER MARK}"  # Without it Excel reads UTF-8 as Windows-1252.
     if pair.compared:
         titles = [f"{name} ({run})" for name in names for run in ("baseline", "now")]
-        yield _csv([*pair.layout.key, "status", *titles])
+        yield [*pair.layout.key, "status", *titles]
     else:
-        yield _csv([*pair.layout.key, *names])
+        yield [*pair.layout.key, *names]
     for row in rows.every_row():
         for before, now in _copies(row):
             if pair.compared:
                 cells = [side.get(name) for name in names for side in (before, now)]
-                yield _csv([*row.key, row.status.word, *cells])
+                yield [*row.key, row.status.word, *cells]
             else:
-                yield _csv([*row.key, *map(now.get, names)])
+                yield [*row.key, *map(now.get, names)]
 
 
 def _beyond_the_key(pair: Pair) -> list[str]:
@@ -88,14 +83,3 @@ def _line(listed: ListedRow, columns: Sequence[Column]) -> Line:
         for before, now in islice(_copies(row), _COPIES_SHOWN)
     ]
     return Line(listed, copies, max(len(row.now), len(row.baseline)) - len(copies))
-
-
-def _csv(cells: Sequence[str | None]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(_inert(cell or "") for cell in cells)
-    return line.getvalue()
-
-
-def _inert(cell: str) -> str:
-    """A spreadsheet would run a cell that looks like a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) and not re.match(frames.NUMBER, cell) else cell

@@ -3,9 +3,10 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from graphs.models import Run
+from graphs.models import Import, Run
 from graphs.rows.store import StoredRecord
 from graphs.selectors.jobs import JobProfile, dependencies_of, inputs_of, outputs_of
+from graphs.selectors.veil import Veil
 from graphs.selectors.versions import described
 from graphs.serializers.common import NamedDataset, OrNull, OwnerFields, Search
 from graphs.serializers.datasets import AssertionSerializer
@@ -42,10 +43,13 @@ class RunSerializer(serializers.Serializer[Run]):
     rows_out = serializers.IntegerField(allow_null=True)
     rows_failed = serializers.IntegerField(allow_null=True)
     error = OrNull()
-    warnings = serializers.ListField(child=serializers.CharField())
+    warnings = serializers.SerializerMethodField()
     healthy = serializers.BooleanField()
     rows = serializers.IntegerField(source="row_count", help_text="Those stored.")
     links = serializers.IntegerField(source="link_count")
+
+    def get_warnings(self, run: Run) -> list[str]:
+        return list(map(Veil.of(self.context.get("request")).unquoted, run.warnings))
 
     def get_interval(self, run: Run) -> dict[str, str] | None:
         text = serializers.DateTimeField().to_representation
@@ -123,3 +127,10 @@ class JobDetailSerializer(JobSerializer):
 class ImportSerializer(BackgroundSerializer):
     run = RunSerializer(allow_null=True)
     was_known = serializers.BooleanField()
+
+    def to_representation(self, upload: Import) -> dict[str, Any]:
+        """A refusal may quote a cell. Whoever sent the file needs that, and has it already."""
+        shown, request = super().to_representation(upload), self.context["request"]
+        if (error := shown["error"]) and upload.sender != str(request.user):
+            shown["error"] = error | {"message": Veil.of(request).unquoted(error["message"])}
+        return shown

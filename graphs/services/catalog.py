@@ -10,6 +10,7 @@ from graphs.models import Alias, Dataset, Document, Job, Team
 from graphs.services.aliases import aliases_state
 from graphs.services.derived import declarations_refresh
 from graphs.services.lock import record_lock
+from graphs.services.sensitive import tags_state
 from graphs.signals import graph_changed
 from lineage_core.audit import audit
 from lineage_core.batches import batches
@@ -46,6 +47,8 @@ def catalog_note(statements: Iterable[Statement]) -> None:
 
     jobs, datasets = _merged(Job, told), _merged(Dataset, told)
     aliases_state(datasets, [alias for dataset in datasets for alias in _aliases(dataset)])
+    tagged = (each for each in told if each.model is Dataset and each.facts.get("tags"))
+    tags_state((each.name.id, tag) for each in tagged for tag in each.facts["tags"])
     declarations_refresh(jobs)
     declarations_refresh(datasets)
 

@@ -13,7 +13,7 @@
  * @property {number | null} value
  * @property {number | null} baseline_value
  * @property {string} change
- * @property {TraceQuestion} trace
+ * @property {TraceQuestion | null} trace Null where the key is hidden.
  *
  * @typedef {{ count: number, results: Row[] }} Rows
  *

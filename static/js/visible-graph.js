@@ -100,7 +100,7 @@ function rowLine(row) {
   const change = row.change || (row.status === "same" ? "" : row.status);
   const detail = [value === null ? "" : number(value), change].filter(Boolean).join("  ");
   const text = detail ? `${keyText(row.key)}\n${detail}` : keyText(row.key);
-  return { text, look: `chip row ${row.status}`, action: { trace: row.trace } };
+  return { text, look: `chip row ${row.status}`, action: row.trace ? { trace: row.trace } : undefined };
 }
 
 /**

@@ -2,6 +2,7 @@
 
 import pytest
 
+from graphs.selectors.veil import Veil
 from tests.support.folders import all_into, one_to_one, stage
 from tests.support.lab import found, gaps
 from triage.models import RowGroup
@@ -38,7 +39,7 @@ def test_the_trace_goes_on_into_the_versions_that_each_run_read(lab):
     ]  # fmt: skip
     assert (answer["looked_at"], answer["rows_in_run"]) == ({"total": 1, "clean": 2, "raw": 1}, 1)
 
-    [row] = rows_of_group(RowGroup.objects.get(pk=finding["group"]))[:]
+    [row] = rows_of_group(RowGroup.objects.get(pk=finding["group"]), Veil())[:]
     assert (row.trace["pipeline"], row.trace["run"], row.trace["baseline"]) == ("fx", "v3", "v1")
 
 

@@ -21,6 +21,7 @@ from triage.selectors.gaps import gaps_of, marks_are_settled
 from triage.selectors.impact import Impact
 from triage.selectors.incidents import activity_of
 from triage.selectors.origins import Origins
+from triage.selectors.quotes import IncidentVeil
 from triage.selectors.report import report_of
 from triage.serializers import impact as shapes
 from triage.serializers.incidents import EntrySerializer, GapSerializer
@@ -85,7 +86,8 @@ class Report(OfIncident, IgnoresAccept):
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> HttpResponse:
-        text = json.dumps(report_of(self.incident), indent=2, sort_keys=True) + "\n"
+        report = report_of(self.incident, IncidentVeil.of(request))
+        text = json.dumps(report, indent=2, sort_keys=True) + "\n"
         return HttpResponse(text, content_type="application/json")
 
 
@@ -97,7 +99,7 @@ class Postmortem(OfIncident, IgnoresAccept):
     @extend_schema(responses={(200, "text/markdown"): OpenApiTypes.STR})
     def get(self, request: Request, pk: int) -> HttpResponse:
         return HttpResponse(
-            markdown(report_of(self.incident)),
+            markdown(report_of(self.incident, IncidentVeil.of(request))),
             content_type="text/markdown; charset=utf-8",
             headers={"Content-Disposition": content_disposition_header(True, f"incident-{pk}.md")},
         )

@@ -2,7 +2,6 @@ from typing import Any
 
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -13,9 +12,11 @@ from rest_framework.views import APIView
 
 from graphs.models import Run
 from graphs.selectors.pipelines import pipeline_run, run_by_name
+from graphs.selectors.veil import Veil
 from lineage_core.api.views import IgnoresAccept, answer
 from lineage_core.pages import validated
 from lineage_core.roles import READERS
+from lineage_core.spreadsheets import csv_download
 from triage import tables
 from triage.models import Comparison, RowGroup, Trace
 from triage.selectors import rows as selectors
@@ -32,7 +33,8 @@ class TraceCreate(APIView):
     @extend_schema(request=serializers.TraceRequest, responses={202: serializers.TraceSerializer})
     def post(self, request: Request) -> Response:
         asked = validated(serializers.TraceRequest, request.data)
-        trace = trace_request(run=_take_run(asked), **asked, actor=str(request.user))
+        run, veil = _take_run(asked), Veil.of(request)
+        trace = trace_request(run=run, **asked, actor=str(request.user), veil=veil)
         return answer(request, serializers.TraceSerializer, trace, 202)
 
 
@@ -74,14 +76,16 @@ class StageRows(Rows):
 
     def get_queryset(self) -> Any:
         asked = validated(serializers.StageQuery, self.request.query_params)
-        return selectors.rows_of_stage(run=pipeline_run(self.kwargs["uid"]), **asked)
+        run = pipeline_run(self.kwargs["uid"])
+        return selectors.rows_of_stage(run=run, **asked, veil=Veil.of(self.request))
 
 
 class GroupRows(Rows):
     """The rows of a finding, or of a stage of a trace or comparison, in key order."""
 
     def get_queryset(self) -> Any:
-        return selectors.rows_of_group(get_object_or_404(RowGroup, pk=self.kwargs["pk"]))
+        group = get_object_or_404(RowGroup, pk=self.kwargs["pk"])
+        return selectors.rows_of_group(group, Veil.of(self.request))
 
 
 class GroupDownload(IgnoresAccept):
@@ -90,12 +94,8 @@ class GroupDownload(IgnoresAccept):
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request, pk: str) -> StreamingHttpResponse:
         group = get_object_or_404(RowGroup, pk=pk)
-        disposition = content_disposition_header(True, f"{slugify(group.name)}.csv")
-        return StreamingHttpResponse(
-            tables.csv_lines(selectors.rows_of_group(group)),
-            content_type="text/csv; charset=utf-8",
-            headers={"Content-Disposition": disposition},
-        )
+        rows = selectors.rows_of_group(group, Veil.of(request))
+        return csv_download(slugify(group.name), tables.csv_rows(rows))
 
 
 def _take_run(asked: dict[str, Any]) -> Run:

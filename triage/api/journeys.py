@@ -4,6 +4,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from graphs.selectors.pipelines import pipeline_run
+from graphs.selectors.veil import Veil
 from lineage_core.api.views import answer
 from lineage_core.pages import validated
 from lineage_core.roles import READERS
@@ -18,5 +19,6 @@ class Journeys(APIView):
 
     @extend_schema(parameters=[JourneyQuery], responses=JourneysSerializer)
     def get(self, request: Request, uid: str) -> Response:
-        found = journeys_in(run=pipeline_run(uid), **validated(JourneyQuery, request.query_params))
+        run, asked = pipeline_run(uid), validated(JourneyQuery, request.query_params)
+        found = journeys_in(run=run, **asked, veil=Veil.of(request))
         return answer(request, JourneysSerializer, found)

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from graphs.selectors.pipelines import pipelines
+from graphs.selectors.veil import Veil
 from lineage_core.api.views import Lists, answer
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RESPONDERS
@@ -22,7 +23,8 @@ class NoticeList(Lists):
 
     @extend_schema(responses=shapes.NoticeSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.listed(notices(), shapes.NoticeSerializer, entries)
+        veil = Veil.of(request)
+        return self.listed(notices(), shapes.NoticeSerializer, lambda some: entries(some, veil))
 
 
 class Dismiss(APIView):

@@ -1,4 +1,5 @@
 import uuid
+from collections.abc import Sequence
 
 from django.db import models
 from django.db.models import F, Q
@@ -35,6 +36,9 @@ class Trace(Inquiry):
     references = models.JSONField(default=list, help_text="The periods that were pinned.")
     bands = models.BooleanField(default=True)
     asked_by = models.TextField()
+
+    # Set on the copy that a reader is shown: see triage.selectors.veiled.
+    hidden: Sequence[str] = ()
 
     def __str__(self) -> str:
         return f"{self.run}: {self.stage} {' / '.join(self.key)}"

@@ -10,6 +10,7 @@ from graphs.intake.tables.cells import canonical_key
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
 from graphs.selectors.pipelines import pair_for, runs_of
+from graphs.selectors.veil import Veil
 from triage.selectors.rows import ListedRow, RowList, served_stages
 
 FOLLOWED = 5
@@ -47,39 +48,49 @@ class Search:
     """Further matches, which were not followed."""
     other_runs: list[Run] = field(default_factory=list)
     """If this run has no such key: the recent ones that do."""
+    unsearched: list[Stage] = field(default_factory=list)
+    """Those whose keys the reader may not see."""
 
 
-def journeys_in(*, run: Run, key: Sequence[str], stage: str | None = None) -> Search:
+def journeys_in(*, run: Run, key: Sequence[str], veil: Veil, stage: str | None = None) -> Search:
     record, parts = StoredRecord(), canonical_key(key)
-    stages = (
-        [pair_for(Pairs(record), run, None, stage).stage]
-        if stage
-        else [each for each in record.stages_of(run.uid) if not each.part_of]
-    )
-    if places := places_of(record, stages, parts):
-        return Search([_journey(record, place) for place in places[:FOLLOWED]], places[FOLLOWED:])
+    if stage:
+        stages = [pair_for(Pairs(record), run, None, stage).stage]
+        veil.refuse_lookup(*stages)
+    else:
+        stages = [each for each in record.stages_of(run.uid) if not each.part_of]
+
+    def searchable(among: Sequence[Stage]) -> list[Stage]:
+        return [each for each in among if not veil.hides_key(each)]
+
+    unsearched = list(filter(veil.hides_key, stages))
+    if places := places_of(record, searchable(stages), parts):
+        followed = [_journey(record, place, veil) for place in places[:FOLLOWED]]
+        return Search(followed, places[FOLLOWED:], unsearched=unsearched)
     others = runs_of(run.job).exclude(pk=run.pk)[:OTHER_RUNS_SEARCHED]
-    holding = [each for each in others if any(exactly(record, record.stages_of(each.uid), parts))]
-    return Search([], [], holding)
+    holding = (
+        r for r in others if any(exactly(record, searchable(record.stages_of(r.uid)), parts))
+    )
+    return Search([], [], list(holding), unsearched)
 
 
-def _journey(record: StoredRecord, place: Place) -> Journey:
+def _journey(record: StoredRecord, place: Place, veil: Veil) -> Journey:
     stops, ended = journey_of(record, place)
     runs = {stop.stage.run_id for stop in stops}
     served = {stage.id for run in runs for stage in served_stages(record, run)}
     # A stage speaks for its intermediate rows, unless the journey ended among them.
     last = {whole_of(record, stop.stage).id: stop for stop in stops}
-    steps = [_step(record, stop, stop is stops[0], id_ in served) for id_, stop in last.items()]
+    steps = [_step(record, s, s is stops[0], id_ in served, veil) for id_, s in last.items()]
     return Journey(place.key, steps, ended and not any(stop.unlinked for stop in stops))
 
 
-def _step(record: StoredRecord, stop: Stop, is_first: bool, served: bool) -> Step:
+def _step(record: StoredRecord, stop: Stop, is_first: bool, served: bool, veil: Veil) -> Step:
     if len(stop.positions):
         outcome, inputs = "origin" if is_first else "passed", list[Stage]()
     else:
         outcome, inputs = (
             ("unknown", stop.unlinked) if stop.unlinked else ("dropped", stop.left_out)
         )
-    rows = RowList(Pairs(record).of([stop.stage], None), stop.positions)[:_ROWS_SHOWN]
+    rows = RowList(Pairs(record).of([stop.stage], None), stop.positions, veil)[:_ROWS_SHOWN]
     names = [source.name for source in inputs]
     return Step(whole_of(record, stop.stage), outcome, names, len(stop.positions), rows, served)

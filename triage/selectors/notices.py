@@ -8,8 +8,10 @@ from django.db.models import QuerySet
 
 from graphs.models import Run
 from graphs.selectors.pipelines import pipelines
+from graphs.selectors.veil import Veil
 from lineage_core.models import Work
 from triage.models import Cause, Check, Incident, Notice, OffValue, Trace
+from triage.selectors.veiled import veil_traces
 
 CHECK_TASK = "triage.tasks.check_run"
 
@@ -45,14 +47,13 @@ def notices(run: Run | None = None) -> QuerySet[Notice]:
     )
 
 
-def entries(some: Iterable[Notice], run: Run | None = None) -> list[Entry]:
+def entries(some: Iterable[Notice], veil: Veil, run: Run | None = None) -> list[Entry]:
     shown, traces = list(some), defaultdict(list)
     values = OffValue.objects.filter(notice__in=shown, superseded=False)
     values = values.filter(trace__run=run) if run else values
-    for value in values.select_related("trace__run__job").order_by(
-        "-trace__run__finished_at", "pk"
-    ):
-        traces[value.notice_id].append(value.trace)
+    off = values.select_related("trace__run__job").order_by("-trace__run__finished_at", "pk")
+    for value, (trace, _) in zip(off, veil_traces([v.trace for v in off], veil), strict=True):
+        traces[value.notice_id].append(trace)
     causes = Cause.objects.filter(
         trace__in=OffValue.objects.filter(notice__in=shown).values("trace")
     )

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypedDict
 
 from django.db.models import QuerySet
@@ -12,6 +13,7 @@ from graphs.models import Run
 from graphs.rows.codec import unpack_ids
 from graphs.rows.store import StoredRecord
 from graphs.selectors.pipelines import baseline_for, pair_for
+from graphs.selectors.veil import HIDDEN, Veil
 from triage.models import RowGroup, Trace
 
 _ROWS_READ_AT_ONCE = 20_000
@@ -29,27 +31,55 @@ class TraceQuestion(TypedDict):
 @dataclass(frozen=True)
 class ListedRow:
     row: browse.Row
-    trace: TraceQuestion
-    """What to ask in order to trace this row in turn."""
+    trace: TraceQuestion | None
+    """What to ask in order to trace this row in turn, unless its key is hidden."""
 
 
 @dataclass(frozen=True)
 class RowList:
-    """Reads only the slice that is asked for, so a paginator can take it like a queryset."""
+    """Reads only the slice that is asked for, so a paginator can take it like a queryset.
+
+    Every row that anyone is shown comes through here, and so past the veil.
+    """
 
     pair: Pair
     ids: Ids
+    veil: Veil
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, which: slice) -> list[ListedRow]:
-        rows = browse.rows_of(self.pair, self.ids[which])
-        return [ListedRow(row, self._question(row)) for row in rows]
+        rows = self._read(self.ids[which])
+        return [ListedRow(row, None if self.key_is_hidden else self._question(row)) for row in rows]
+
+    @cached_property
+    def hidden(self) -> set[str]:
+        return self.veil.columns(*self.pair.now_stages, *self.pair.baseline_stages)
+
+    @cached_property
+    def key_is_hidden(self) -> bool:
+        return not self.hidden.isdisjoint(self.pair.layout.key)
 
     def every_row(self) -> Iterator[browse.Row]:
         for start in range(0, len(self), _ROWS_READ_AT_ONCE):
-            yield from browse.rows_of(self.pair, self.ids[start : start + _ROWS_READ_AT_ONCE])
+            yield from self._read(self.ids[start : start + _ROWS_READ_AT_ONCE])
+
+    def _read(self, ids: Ids) -> list[browse.Row]:
+        rows = browse.rows_of(self.pair, ids)
+        return list(map(self._veiled, rows)) if self.hidden else rows
+
+    def _veiled(self, row: browse.Row) -> browse.Row:
+        pair, hidden = self.pair, self.hidden
+        now, baseline = (
+            [cells | dict.fromkeys(hidden & cells.keys(), HIDDEN) for cells in side]
+            for side in (row.now, row.baseline)
+        )
+        parts = zip(pair.layout.key, row.key, strict=True)
+        key = [HIDDEN if name in hidden else part for name, part in parts]
+        if not hidden.isdisjoint([pair.layout.value, pair.baseline_layout.value]):
+            row = replace(row, value=None, baseline_value=None)
+        return replace(row, key=key, now=now, baseline=baseline)
 
     def _question(self, row: browse.Row) -> TraceQuestion:
         sides = self.pair.now, self.pair.baseline
@@ -68,18 +98,22 @@ class RowList:
         }
 
 
-def rows_of_stage(*, run: Run, stage: str, baseline: str | None = None, q: str = "") -> RowList:
+def rows_of_stage(
+    *, run: Run, stage: str, veil: Veil, baseline: str | None = None, q: str = ""
+) -> RowList:
     pair = pair_for(Pairs(StoredRecord()), run, baseline_for(run, baseline), stage)
-    return RowList(pair, browse.furthest_off_first(pair, q))
+    if q.strip():
+        veil.refuse_lookup(*pair.now_stages, *pair.baseline_stages)
+    return RowList(pair, browse.furthest_off_first(pair, q), veil)
 
 
-def rows_of_group(group: RowGroup) -> RowList:
+def rows_of_group(group: RowGroup, veil: Veil) -> RowList:
     record = StoredRecord()
     before = group.baseline_versions
     pair = Pairs(record).of(
         map(record.stage, group.versions), None if before is None else map(record.stage, before)
     )
-    return RowList(pair, unpack_ids(bytes(group.ids)))
+    return RowList(pair, unpack_ids(bytes(group.ids)), veil)
 
 
 def served_stages(record: Record, run_id: str) -> list[Stage]:

@@ -6,6 +6,7 @@ from graphs.serializers.common import DatasetName, NamedDataset
 from lineage_core import limits
 from lineage_core.api.serializers import LinkField, NameField, TextField
 from triage.serializers.incidents import Reason
+from triage.serializers.quotes import Quoting
 
 
 def _datasets(child: DatasetName, **options: Any) -> serializers.ListField:
@@ -40,7 +41,7 @@ class HeldSerializer(serializers.Serializer[Any]):
     namespace = serializers.CharField(source="hold.dataset.namespace")
     dataset = serializers.CharField(source="hold.dataset.name")
     state = serializers.CharField()
-    reason = serializers.CharField(source="hold.reason")
+    reason = Quoting("hold.incident_id", source="hold.reason")
     by = serializers.CharField(source="hold.actor")
     since = serializers.DateTimeField(source="hold.paused_at")
     seen_at = serializers.DateTimeField(source="hold.seen_at", allow_null=True)
@@ -64,9 +65,9 @@ class GateRequest(serializers.Serializer[Any]):
 
 class BarrierSerializer(serializers.Serializer[Any]):
     incident = serializers.IntegerField(source="hold.incident_id")
-    title = serializers.CharField(source="hold.incident.title")
+    title = Quoting("hold.incident_id", source="hold.incident.title")
     url = LinkField(source="hold.incident.get_absolute_url")
-    reason = serializers.CharField(source="hold.reason")
+    reason = Quoting("hold.incident_id", source="hold.reason")
     by = serializers.CharField(source="hold.actor")
     since = serializers.DateTimeField(source="hold.paused_at")
     let_through = serializers.ChoiceField(["pass", "override"], allow_null=True)

@@ -51,6 +51,10 @@ class JourneysSerializer(serializers.Serializer[Search]):
     journeys = JourneySerializer(many=True)
     others = PlaceSerializer(many=True)
     other_runs = serializers.SerializerMethodField()
+    unsearched = serializers.SerializerMethodField(help_text="Stages whose keys are sensitive.")
+
+    def get_unsearched(self, search: Search) -> list[str]:
+        return [stage.name for stage in search.unsearched]
 
     def get_other_runs(self, search: Search) -> list[str]:
         return [run.name for run in search.other_runs]

@@ -5,6 +5,7 @@ from rest_framework import serializers
 from graphs.serializers.common import OrNull
 from lineage_core import limits
 from lineage_core.api.serializers import NameField, TextField
+from triage.serializers.quotes import Quoting
 
 
 class Telling(serializers.Serializer[Any]):
@@ -31,8 +32,8 @@ class DeliverySerializer(serializers.Serializer[Any]):
 
 class MessageSerializer(DeliverySerializer):
     team = serializers.CharField()
-    title = serializers.CharField()
-    body = serializers.CharField()
+    title = Quoting("incident_id")
+    body = Quoting("incident_id")
     reached = serializers.ListField(source="labels", child=serializers.CharField())
     instead_of = serializers.CharField(source="instead_of.team", allow_null=True)
 

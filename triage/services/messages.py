@@ -15,6 +15,7 @@ from lineage_core.errors import BacktrailError
 from lineage_core.work import NotYet, work_enqueue
 from triage.models import Destination, Incident, Message
 from triage.selectors.impact import Impact
+from triage.selectors.quotes import IncidentVeil
 from triage.services.log import SYSTEM, log, names, require_open
 from triage.wording import messages as wording
 
@@ -74,9 +75,10 @@ def owners_tell_of_closing(*, incident: Incident, reason: str) -> None:
 
 def message_deliver(*, message: Message) -> None:
     """One attempt, at each destination that has not taken it yet."""
-    errors = []
+    errors, veil = [], IncidentVeil()
+    title, body = (veil.text(message.incident_id, text) for text in (message.title, message.body))
     for destination in message.team.destinations.exclude(pk__in=message.reached):
-        if error := _notify(destination, message):
+        if error := _notify(destination, title, body):
             errors.append(f"{destination} {error}.")
         else:
             message.reached[str(destination.pk)] = destination.label
@@ -120,11 +122,9 @@ def _send(message: Message) -> Message:
     return message
 
 
-def _notify(destination: Destination, message: Message) -> str:
+def _notify(destination: Destination, title: str, body: str) -> str:
     """Returns what went wrong, in words that cannot hold a secret."""
-    title, body = (
-        _MENTION.sub("\\g<0>\N{ZERO WIDTH SPACE}", t) for t in (message.title, message.body)
-    )
+    title, body = (_MENTION.sub("\\g<0>\N{ZERO WIDTH SPACE}", text) for text in (title, body))
     sender = apprise.Apprise(destination.url, apprise.AppriseAsset(app_id="Backtrail"))
     result = sender.notify(
         body, title, apprise.NotifyType.WARNING, apprise.NotifyFormat.TEXT, timeout=_TIMEOUT_SECONDS

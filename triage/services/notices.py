@@ -10,11 +10,13 @@ from django.utils.text import Truncator
 from graphs.analysis.segments import Segment
 from graphs.models import Job, Run
 from graphs.selectors.pipelines import runs_of
+from graphs.selectors.veil import Veil
 from lineage_core import limits
 from lineage_core.audit import audit
 from triage.models import Notice, OffValue, Policy, Trace
 from triage.selectors.notices import unsettled
 from triage.selectors.past import policy_of
+from triage.selectors.veiled import veiled
 from triage.services import causes
 from triage.services.holds import incident_pause
 from triage.services.log import SYSTEM
@@ -87,8 +89,9 @@ def _is_current(notice: Notice, trace: Trace) -> bool:
 
 
 def _escalate(notice: Notice, trace: Trace, *, pause: bool) -> None:
-    title = f"{trace.run.job}: {finding_text(trace.result['findings'][0])}"
-    why, known = summary(trace.key, trace.result), notice.incident
+    shown = veiled(trace, Veil())
+    title = f"{trace.run.job}: {finding_text(shown.result['findings'][0])}"
+    why, known = summary(shown.key, shown.result), notice.incident
     notice.incident, is_new = incident_open(
         title=Truncator(title).chars(limits.TITLE_LENGTH),
         causes=causes.of_trace(trace=trace, finding=0),

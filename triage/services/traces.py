@@ -11,6 +11,7 @@ from graphs.intake.tables.cells import canonical_key
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
 from graphs.selectors.pipelines import baseline_for, pair_for, stage_before
+from graphs.selectors.veil import Veil
 from lineage_core.errors import BacktrailError, NotFound
 from lineage_core.progress import Progress
 from lineage_core.work import work_enqueue
@@ -31,10 +32,12 @@ def trace_request(
     against: str | None = None,
     bands: bool = True,
     references: Sequence[str] | None = None,
+    veil: Veil | None = None,
 ) -> Trace:
     """A row that is unknown is refused here, so that the caller need not wait to hear it."""
     twin_run, parts = baseline_for(run, baseline), canonical_key(key)
     pair = pair_for(Pairs(StoredRecord()), run, twin_run, stage)
+    (veil or Veil()).refuse_lookup(*pair.now_stages, *pair.baseline_stages)
     _check_length(pair, parts)
     against = against or (Trace.Against.HISTORY if references else default_against(pair, parts))
     by_history = against == Trace.Against.HISTORY

@@ -22,6 +22,7 @@ from lineage_core.models import AuditEntry
 from lineage_core.pages import absolute_url
 from lineage_core.work import NotYet, work_enqueue
 from triage.models import Hold, Incident, Webhook, WebhookCall
+from triage.selectors.quotes import IncidentVeil
 from triage.services.log import SYSTEM, log
 
 RETRY_SECONDS: Sequence[int] = (5, 15, 40, 120, 600, 1_800)
@@ -103,7 +104,8 @@ def _described(datasets: Sequence[Dataset]) -> list[dict[str, object]]:
 
 def _post(call: WebhookCall) -> str:
     """Returns what went wrong, in words that cannot hold the address."""
-    body, sent_at = json.dumps(call.payload).encode(), str(int(time.time()))
+    payload = IncidentVeil().titled(call.incident_id, call.payload)
+    body, sent_at = json.dumps(payload).encode(), str(int(time.time()))
     key = base64.b64decode(call.webhook.secret.removeprefix(_SECRET_PREFIX))
     signature = hmac.digest(key, f"{call.pk}.{sent_at}.".encode() + body, "sha256")
     headers = {

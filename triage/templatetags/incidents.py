@@ -3,13 +3,16 @@
 from typing import Any
 
 from django import template
+from django.utils.text import Truncator
 
 from graphs.models import Dataset, Job, Team
 from graphs.selectors.marks import suspicion_of
+from lineage_core.models import AuditEntry
 from triage.commands import PLACEHOLDERS
 from triage.selectors.holds import active_holds
 from triage.selectors.messages import messages
 from triage.selectors.past import policy_of
+from triage.selectors.quotes import IncidentVeil
 from triage.selectors.replay import template_of
 from triage.wording.activity import entry_text
 from triage.wording.incidents import evidence_text
@@ -27,10 +30,23 @@ def as_choice(dataset: Dataset) -> dict[str, str]:
     return {"namespace": dataset.namespace, "dataset": dataset.name}
 
 
-@register.inclusion_tag("incidents/_standing.html")
-def standing(dataset: Dataset) -> dict[str, Any]:
+@register.simple_tag(takes_context=True)
+def veiled(context: template.Context, incident: int | None, text: str, length: int = 0) -> str:
+    """Any text of an incident that people wrote, or that tells of a trace."""
+    shown = IncidentVeil.of(context.get("request")).text(incident, text)
+    return Truncator(shown).chars(length) if length else shown
+
+
+@register.simple_tag(takes_context=True)
+def veiled_entry(context: template.Context, entry: AuditEntry) -> AuditEntry:
+    return IncidentVeil.of(context.get("request")).entry(entry)
+
+
+@register.inclusion_tag("incidents/_standing.html", takes_context=True)
+def standing(context: template.Context, dataset: Dataset) -> dict[str, Any]:
     holds = active_holds().filter(dataset__group=dataset.group_id)
-    return {"suspicion": suspicion_of(dataset.full_name), "holds": holds}
+    told = {"suspicion": suspicion_of(dataset.full_name), "holds": holds}
+    return {"request": context["request"], **told}
 
 
 @register.inclusion_tag("incidents/_command.html", takes_context=True)
@@ -46,4 +62,5 @@ def policy(context: template.Context, job: Job) -> dict[str, Any]:
 
 @register.inclusion_tag("incidents/_destinations.html", takes_context=True)
 def destinations(context: template.Context, team: Team) -> dict[str, Any]:
-    return {"user": context["user"], "team": team, "sent": messages().filter(team=team)[:5]}
+    told = {"team": team, "sent": messages().filter(team=team)[:5]}
+    return {"user": context["user"], "request": context["request"], **told}

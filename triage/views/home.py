@@ -6,6 +6,7 @@ from django.shortcuts import render
 from graphs.selectors import datasets, jobs
 from graphs.selectors.pipelines import pipelines
 from graphs.selectors.profiles import profiles_of
+from graphs.selectors.veil import Veil
 from lineage_core.pages import page, paged
 from lineage_core.roles import READERS
 from triage.selectors.holds import active_holds, fared
@@ -39,5 +40,5 @@ def home(request: HttpRequest) -> HttpResponse:
 def values_off(request: HttpRequest) -> HttpResponse:
     """Loaded apart, and again while a check is under way."""
     shown = paged(request, notices(), _SHOWN)
-    context = {"page": shown, "entries": entries(shown), "coverage": coverage()}
+    context = {"page": shown, "entries": entries(shown, Veil.of(request)), "coverage": coverage()}
     return render(request, "triage/_values_off.html", context)

@@ -2,6 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from graphs.selectors.pipelines import pipeline_run
+from graphs.selectors.veil import Veil
 from lineage_core.pages import page, validated
 from lineage_core.roles import READERS
 from triage.selectors.journeys import OTHER_RUNS_SEARCHED, journeys_in
@@ -16,5 +17,5 @@ def journeys(request: HttpRequest, uid: str) -> HttpResponse:
     if typed:
         key = [part.strip() for part in typed.split(" / ")]
         asked = validated(JourneyQuery, {"key": key, "stage": request.GET.get("stage", "")})
-        context["found"] = journeys_in(run=run, **asked)
+        context["found"] = journeys_in(run=run, **asked, veil=Veil.of(request))
     return render(request, "triage/journeys.html", context)

@@ -7,11 +7,13 @@ from django.utils.text import Truncator
 from graphs.models import Criticality
 from graphs.selectors.datasets import dataset_named
 from graphs.selectors.jobs import run_by_id
+from graphs.selectors.veil import Veil
 from graphs.selectors.versions import versions_named, versions_of
 from lineage_core import limits
 from lineage_core.pages import page, validated
 from lineage_core.roles import RESPONDERS
 from triage.selectors.rows import traces
+from triage.selectors.veiled import veiled
 from triage.serializers.incidents import Subject
 from triage.wording.findings import finding_text
 from triage.wording.values import key_text
@@ -30,7 +32,8 @@ def new(request: HttpRequest) -> HttpResponse:
 
 def _about(asked: dict[str, Any]) -> dict[str, Any]:
     if "trace" in asked:
-        trace = get_object_or_404(traces(), pk=asked["trace"], result__isnull=False)
+        stored = get_object_or_404(traces(), pk=asked["trace"], result__isnull=False)
+        trace = veiled(stored, Veil())  # Everyone reads the title.
         findings = trace.result["findings"]
         chosen = findings[asked["finding"] :][:1] if "finding" in asked else findings
         title = finding_text(chosen[0]) if chosen else f"{key_text(trace.key)} is wrong"

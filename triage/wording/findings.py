@@ -26,7 +26,7 @@ _EVIDENCE = {
     Evidence.NULL_RATE: "The null rate of a column",
 }
 _ESTIMATED = (Counted.ROWS, Counted.UNFED)
-_VALUE_SHOWN = 60
+VALUE_SHOWN = 60
 
 
 def finding_text(finding: Finding, in_general: bool = False) -> str:
@@ -49,7 +49,7 @@ def finding_text(finding: Finding, in_general: bool = False) -> str:
 
 def segment_text(segment: Mapping[str, str | None]) -> str:
     return " and ".join(
-        f"no {column}" if value is None else f"{column} = {value[:_VALUE_SHOWN]}"
+        f"no {column}" if value is None else f"{column} = {value[:VALUE_SHOWN]}"
         for column, value in segment.items()
     )
 
@@ -63,6 +63,8 @@ def evidence_text(finding: Finding) -> str:
 
 
 def _measured(finding: Finding, measure: Measure) -> str:
+    if _is_hidden(measure):
+        return f"its {measure['counted']} is off"
     now, usual, counted = measure["now"] or 0, measure["usual"] or 0, measure["counted"]
     if finding["evidence"] == Evidence.ROSTER:
         return f"{count(finding['count'], 'key')} of {finding['keys_of']} did not come"
@@ -77,6 +79,10 @@ def _measured(finding: Finding, measure: Measure) -> str:
     return f"{now:,.0f} {counted}, usually {usual:,.0f}"
 
 
+def _is_hidden(measure: Measure) -> bool:
+    return measure["now"] is None and measure["usual"] is None
+
+
 def _how_many(finding: Finding) -> str:
     rows, measure = count(finding["count"], "row"), finding["measure"]
     if measure and measure["counted"] in _ESTIMATED and round(measure["usual"] or 0):
@@ -88,5 +94,7 @@ def _total_text(finding: Finding, measure: Measure) -> str:
     stage, column = finding["stage"], next(iter(finding["columns"]), "rows")
     if finding["evidence"] != Evidence.CONTROL_TOTAL:
         return f"it changed at {stage}, and no stage upstream shows why"
+    if _is_hidden(measure):
+        return f"{column} at {stage} does not add up to the declared total"
     now, due = (number_text(number or 0) for number in (measure["now"], measure["usual"]))
     return f"{column} at {stage} adds up to {now}, not the declared {due}"

@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from graphs.selectors.pipelines import run_by_name
+from graphs.selectors.veil import Veil
 from lineage_core.errors import BacktrailError
 from lineage_core.pages import validated
 from lineage_core.work import working_here
@@ -43,12 +44,13 @@ class Command(base.Command):
         asked = {name: options[name] for name in ("stage", "key", "baseline", "against", "bands")}
         if options["references"] is not None:
             asked |= validated(Pinned, {"references": options["references"]})
+        veil = Veil(lifted=True)  # Whoever can run this can read the database.
         with working_here():
-            trace = trace_request(run=run, **asked, actor=base.ACTOR)
+            trace = trace_request(run=run, **asked, actor=base.ACTOR, veil=veil)
         trace = selectors.traces().get(pk=trace.pk)
         if trace.work.error:
             raise BacktrailError(trace.work.error["message"])
-        answer = TraceSerializer(trace).data
+        answer = TraceSerializer(trace, context={"veil": veil}).data
         if options["json"]:
             self.stdout.write(json.dumps(answer, indent=2))
         else:

@@ -1,0 +1,87 @@
+"""The graph of datasets over all time: a copy outlasts the code that made it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+from uuid import UUID
+
+from graphs.analysis.columns import Hop
+from graphs.analysis.derivations import Derivation
+from graphs.analysis.reach import Link
+from graphs.analysis.sensitive import FORMER
+from graphs.analysis.timeline import Status
+from graphs.analysis.versions import Node
+from graphs.models import Dataset, Declaration, Document, Edge, Read, Version
+from graphs.selectors.derivations import derivation_at, derivations
+from lineage_core.batches import batches
+
+
+class _Flow(NamedTuple):
+    source: UUID
+    target: UUID
+    derivation: str | None
+    is_current: bool = True
+    is_published: bool = False
+
+
+class EveryHop:
+    """Remembers what it has read, so make one for each question."""
+
+    def __init__(self) -> None:
+        self.columns: dict[UUID, set[str]] = defaultdict(set)
+        """All that each group of aliases ever had, in folded case. None, if none is known."""
+        self.names: dict[UUID, list[Dataset]] = defaultdict(list)
+        self._derivations: dict[str, Derivation] = {}
+
+    def __call__(self, nodes: Sequence[Node], upstream: bool) -> Iterator[Hop]:
+        groups = [node.dataset for node in nodes]
+        flows = {flow for batch in batches(groups) for flow in _flows(batch, upstream=upstream)}
+        self.load({*groups, *(end for flow in flows for end in flow[:2])})
+        digests = {flow.derivation for flow in flows if flow.derivation}
+        self._derivations |= derivations(digests - self._derivations.keys())
+        # A declaration, or a run that is under way or has failed, seldom tells of its columns.
+        described = {flow[:2] for flow in flows if flow.derivation}
+        told = {f[:3] for f in flows if f.derivation or f.is_published or f[:2] not in described}
+        current = {flow[:3] for flow in flows if flow.is_current}
+        for source, target, digest in sorted(told, key=str):
+            near, far = (target, source) if upstream else (source, target)
+            why = "" if (source, target, digest) in current else FORMER
+            link = Link(Node(near, near), Node(far, far), evidence=why)
+            names = [dataset.full_name for dataset in self.names[source]]
+            yield Hop(link, self._derivations[digest] if digest else None, names)
+
+    def load(self, groups: Iterable[UUID]) -> None:
+        schemas = set[tuple[UUID, str]]()
+        for batch in batches(set(groups) - self.names.keys()):
+            for dataset in Dataset.objects.filter(group__in=batch).order_by("pk"):
+                self.names[dataset.group_id].append(dataset)
+                if digest := dataset.stated.get("schema"):
+                    schemas.add((dataset.group_id, digest))
+            written = Version.objects.filter(dataset__group__in=batch).exclude(schema=None)
+            schemas.update(written.values_list("dataset__group", "schema").distinct())
+        documents = Document.objects.in_bulk({digest for _, digest in schemas})
+        for group, digest in schemas:
+            self.columns[group].update(c["name"].casefold() for c in documents[digest].content)
+
+
+def _flows(groups: list[UUID], *, upstream: bool) -> Iterator[_Flow]:
+    def near(source: str, target: str) -> dict[str, list[UUID]]:
+        return {f"{target if upstream else source}__in": groups}
+
+    def of(version: str) -> tuple[object, ...]:
+        return derivation_at(version), f"{version}is_current", f"{version}status"
+
+    ends = "dataset__group", "run__outputs__dataset__group"
+    reads = Read.objects.filter(**near(*ends), run__outputs__isnull=False).values_list(
+        *ends, *of("run__outputs__"), "feeds", "run__outputs__dataset"
+    )
+    found = [row[:-2] for row in reads.distinct() if Read.evidence(*row[-2:])]
+    ends = "source__dataset__group", "target__dataset__group"
+    edges = Edge.objects.filter(**near(*ends))
+    if not upstream:  # Another edge goes around a stage's intermediate rows, and tells more.
+        edges = edges.exclude(joins=Edge.Joins.ROWS, target__rows__part_of="")
+    found += edges.values_list(*ends, *of("target__")).distinct()
+    yield from (_Flow._make([*facts, status == Status.PUBLISHED]) for *facts, status in found)
+    ends = "source__group", "target__group"
+    declared = Declaration.objects.filter(**near(*ends)).values_list(*ends, "derivation")
+    yield from (_Flow(*row) for row in declared)

@@ -1,0 +1,70 @@
+"""An incident's titles, notes and reasons may quote its traces, and were stored as written."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from copy import copy
+from typing import Any
+
+from graphs.selectors.veil import HIDDEN, Veil
+from lineage_core.models import AuditEntry
+from triage.models import Cause, Trace
+from triage.selectors.veiled import veil_traces
+from triage.wording.findings import VALUE_SHOWN, finding_text, segment_text
+from triage.wording.traces import summary
+from triage.wording.values import key_text
+
+_INCIDENTS_AT_ONCE = 50  # A page lists neighbours, so it takes a query or two and not one each.
+_TELLING = 4  # A shorter cell is known only in its sentence: alone, it could be any word or count.
+
+
+class IncidentVeil(Veil):
+    def __init__(self, *, lifted: bool = False) -> None:
+        super().__init__(lifted=lifted)
+        self._blocks: dict[int, dict[int, dict[str, str]]] = {}
+
+    def text(self, incident: int | None, text: str) -> str:
+        """Less the hidden cells of the traces that the incident was opened on."""
+        if not (incident and text and self.hides):
+            return text
+        if (block := incident // _INCIDENTS_AT_ONCE) not in self._blocks:
+            self._blocks[block] = self._load(block * _INCIDENTS_AT_ONCE)
+        phrases = self._blocks[block].get(incident, {})
+        quoted = sorted((phrase for phrase in phrases if phrase in text), key=len, reverse=True)
+        if not quoted:
+            return text
+        return re.sub("|".join(map(re.escape, quoted)), lambda found: phrases[found[0]], text)
+
+    def entry(self, entry: AuditEntry) -> AuditEntry:
+        """A copy: the log itself cannot change."""
+        shown = copy(entry)
+        shown.reason = self.text(entry.incident, entry.reason)
+        shown.details = self.titled(entry.incident, entry.details)
+        return shown
+
+    def titled(self, incident: int | None, facts: dict[str, Any]) -> dict[str, Any]:
+        """Of an audit entry or a webhook's call. The rest are names, which programs rely on."""
+        shown = {n: self.titled(incident, v) for n, v in facts.items() if isinstance(v, dict)}
+        shown_text = {n: self.text(incident, facts[n]) for n in facts.keys() & {"title", "reason"}}
+        return facts | shown | shown_text
+
+    def _load(self, first: int) -> dict[int, dict[str, str]]:
+        causes = Cause.objects.filter(incident__gte=first, incident__lt=first + _INCIDENTS_AT_ONCE)
+        traced = {(c.incident_id, c.trace) for c in causes.select_related("trace") if c.trace}
+        found = defaultdict[int, dict[str, str]](dict)
+        shown = veil_traces([trace for _, trace in traced], self)
+        for (incident, whole), (trace, cells) in zip(traced, shown, strict=True):
+            long = (cut for cell in cells for cut in (cell, cell[:VALUE_SHOWN]))
+            found[incident] |= {cell: HIDDEN for cell in long if len(cell) >= _TELLING}
+            pairs = zip(_phrases(whole), _phrases(trace), strict=True)
+            found[incident] |= {before: after for before, after in pairs if before != after}
+        return found
+
+
+def _phrases(trace: Trace) -> Iterator[str]:
+    """All that Backtrail itself writes of a trace into an incident."""
+    yield summary(trace.key, trace.result)
+    yield f"{key_text(trace.key)} is wrong"
+    for finding in trace.result["findings"]:
+        yield finding_text(finding)
+        yield from (segment_text(dict([each])) for each in (finding["segment"] or {}).items())
