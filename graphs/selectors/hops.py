@@ -8,7 +8,7 @@ from graphs.analysis.columns import Hop
 from graphs.analysis.derivations import Derivation
 from graphs.analysis.names import Name
 from graphs.analysis.reach import Link, Step
-from graphs.analysis.versions import Node
+from graphs.analysis.versions import Evidence, Node
 from graphs.models import Dataset
 from graphs.selectors.derivations import derivations, digests_of
 from graphs.selectors.today import dependencies_at
@@ -26,7 +26,7 @@ class StoredHops:
     def today(self, nodes: Sequence[Node]) -> Iterator[Hop]:
         """A flow that is described gains nothing from being declared without its columns."""
         found = set(dependencies_at(nodes, upstream=self._upstream, derivations=True))
-        described = {each[:2] for each in found if each.derivation}
+        described = {e[:2] for e in found if e.derivation and e.evidence != Evidence.DECLARED}
         hops = self.over(
             (each.link(upstream=self._upstream), each.derivation)
             for each in found
