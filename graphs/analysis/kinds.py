@@ -22,14 +22,14 @@ _BY_FACET = {
 _MODEL_FILE = re.compile(r"\.(onnx|safetensors|pt|pth|joblib|pmml|keras)$", re.IGNORECASE)
 
 
-def kind_inferred(names: list[Name], *, facet: str, type: str) -> str:
-    """`facet` is OpenLineage's dataset type. A path that also has a table's name is a table."""
+def kind_inferred(names: list[Name], *, facet: str, role: str) -> str:
+    """From OpenLineage's dataset type and our own. A path that has a table's name is a table."""
     by_scheme = {_BY_SCHEME.get(name.namespace.partition(":")[0].lower()) for name in names}
-    if type == "export":
+    if role == "export":
         return "export"
     if facet in _BY_FACET:
         return _BY_FACET[facet]
     if by_scheme == {"file"}:
         return "model" if _MODEL_FILE.search(names[0].name) else "file"
-    otherwise = "dashboard" if type == "report" else "table"
+    otherwise = "dashboard" if role == "report" else "table"
     return min(filter(None, by_scheme - {"file"}), default=otherwise)

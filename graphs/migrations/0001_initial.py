@@ -21,6 +21,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Dataset',
+            fields=[
+                ('id', models.UUIDField(help_text='Follows from namespace and name.', primary_key=True, serialize=False)),
+                ('namespace', models.TextField()),
+                ('name', models.TextField()),
+                ('facts', models.JSONField(default=dict, help_text='The newest that pipelines said of each topic: [stamp, value].')),
+                ('stated_owner', models.TextField(db_index=True, default='')),
+                ('incidental', models.BooleanField(default=False, help_text='Kept out of lists and graphs.')),
+                ('due_at', models.DateTimeField(db_index=True, help_text='Of a group: overdue from then, by its usual rhythm.', null=True)),
+                ('kind', models.CharField(blank=True, choices=[('table', 'Table'), ('file', 'File'), ('event', 'Event'), ('api', 'API'), ('dashboard', 'Dashboard'), ('metric', 'Metric'), ('model', 'Model'), ('export', 'Export'), ('external_system', 'External System')], max_length=16)),
+                ('type', models.CharField(blank=True, choices=[('source', 'Source'), ('transformation', 'Transformation'), ('feature_store', 'Feature Store'), ('model_inference', 'Model Inference'), ('decision', 'Decision'), ('report', 'Report'), ('export', 'Export')], max_length=16)),
+                ('criticality', models.CharField(blank=True, choices=[('low', 'Low'), ('medium', 'Medium'), ('high', 'High'), ('critical', 'Critical')], max_length=8)),
+                ('writes', models.CharField(blank=True, choices=[('replace', 'replaces the whole dataset'), ('append', 'adds to the dataset'), ('interval', "replaces its run's interval"), ('view', 'defines a view')], max_length=8)),
+                ('documentation_url', models.TextField(blank=True)),
+                ('runbook_url', models.TextField(blank=True)),
+                ('dashboard_url', models.TextField(blank=True)),
+                ('group', models.ForeignKey(help_text='Itself, or the alias shown.', on_delete=django.db.models.deletion.PROTECT, related_name='members', to='graphs.dataset')),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
             name='Document',
             fields=[
                 ('digest', models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -83,34 +106,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Dataset',
-            fields=[
-                ('id', models.UUIDField(help_text='Follows from namespace and name.', primary_key=True, serialize=False)),
-                ('namespace', models.TextField()),
-                ('name', models.TextField()),
-                ('facts', models.JSONField(default=dict, help_text='The newest that pipelines said of each topic: [stamp, value].')),
-                ('stated_owner', models.TextField(db_index=True, default='')),
-                ('incidental', models.BooleanField(default=False, help_text='Kept out of lists and graphs.')),
-                ('due_at', models.DateTimeField(db_index=True, help_text='Of a group: overdue from then, by its usual rhythm.', null=True)),
-                ('kind', models.CharField(blank=True, choices=[('table', 'Table'), ('file', 'File'), ('event', 'Event'), ('api', 'API'), ('dashboard', 'Dashboard'), ('metric', 'Metric'), ('model', 'Model'), ('export', 'Export'), ('external_system', 'External System')], max_length=16)),
-                ('type', models.CharField(blank=True, choices=[('source', 'Source'), ('transformation', 'Transformation'), ('feature_store', 'Feature Store'), ('model_inference', 'Model Inference'), ('decision', 'Decision'), ('report', 'Report'), ('export', 'Export')], max_length=16)),
-                ('criticality', models.CharField(blank=True, choices=[('low', 'Low'), ('medium', 'Medium'), ('high', 'High'), ('critical', 'Critical')], max_length=8)),
-                ('writes', models.CharField(blank=True, choices=[('replace', 'replaces the whole dataset'), ('append', 'adds to the dataset'), ('interval', "replaces its run's interval"), ('view', 'defines a view')], max_length=8)),
-                ('documentation_url', models.TextField(blank=True)),
-                ('runbook_url', models.TextField(blank=True)),
-                ('dashboard_url', models.TextField(blank=True)),
-                ('group', models.ForeignKey(help_text='Itself, or the alias shown.', on_delete=django.db.models.deletion.PROTECT, related_name='members', to='graphs.dataset')),
-            ],
-            options={
-                'abstract': False,
-            },
-        ),
-        migrations.CreateModel(
             name='ColumnTag',
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('id', models.UUIDField(help_text='Follows from dataset and column.', primary_key=True, serialize=False)),
                 ('column', models.TextField()),
                 ('label', models.TextField()),
+                ('tagged_by', models.TextField(default='', help_text='Blank: a tags facet.')),
+                ('withdrawn', models.BooleanField(default=False)),
                 ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='column_tags', to='graphs.dataset')),
             ],
         ),
@@ -253,6 +255,30 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Spec',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('sort', models.CharField(choices=[('metric', 'metric'), ('contract', 'contract'), ('mapping', 'mapping')], max_length=8)),
+                ('key', models.UUIDField(help_text='Follows from what it is about. Its versions share it.')),
+                ('version', models.CharField(blank=True, max_length=200)),
+                ('title', models.TextField()),
+                ('active', models.BooleanField()),
+                ('content', models.JSONField(help_text='Every field, as the API gives it.')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('key', 'version'), name='spec_identity')],
+            },
+        ),
+        migrations.CreateModel(
+            name='SpecField',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('field', models.TextField(db_index=True, help_text='Case-folded. Blank for the whole dataset.')),
+                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
+                ('spec', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='named', to='graphs.spec')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Team',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -367,6 +393,17 @@ class Migration(migrations.Migration):
             model_name='dataset',
             name='latest',
             field=models.ForeignKey(help_text='That was published.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='graphs.version'),
+        ),
+        migrations.CreateModel(
+            name='Purge',
+            fields=[
+                ('dataset', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='graphs.dataset')),
+                ('columns', models.JSONField(help_text='Those then known to be sensitive, in folded case.')),
+                ('actor', models.TextField()),
+                ('at', models.DateTimeField()),
+                ('note', models.TextField(default='')),
+                ('version', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.version')),
+            ],
         ),
         migrations.CreateModel(
             name='Alias',

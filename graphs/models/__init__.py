@@ -4,7 +4,8 @@ from graphs.models.imports import Import, ImportChunk
 from graphs.models.marks import Certainty, Mark
 from graphs.models.rows import Block, LinkBlock, RowBlock, RowSet, StoredDiff, StoredProfile
 from graphs.models.runs import Assertion, Run
-from graphs.models.sensitive import ColumnTag
+from graphs.models.sensitive import ColumnTag, Purge
+from graphs.models.specs import Spec, SpecField
 from graphs.models.teams import Claim, SourceRule, Team
 from graphs.models.versions import Edge, Read, Version
 
@@ -26,12 +27,15 @@ __all__ = [
     "Job",
     "LinkBlock",
     "Mark",
+    "Purge",
     "Read",
     "Rejection",
     "RowBlock",
     "RowSet",
     "Run",
     "SourceRule",
+    "Spec",
+    "SpecField",
     "StoredDiff",
     "StoredProfile",
     "Team",

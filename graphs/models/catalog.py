@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
@@ -17,6 +18,10 @@ class Criticality(models.TextChoices):
     MEDIUM = "medium"
     HIGH = "high"
     CRITICAL = "critical"
+
+    @classmethod
+    def highest(cls, words: Iterable[str]) -> str:
+        return max(filter(None, words), key=cls.values.index, default="")
 
 
 class Document(models.Model):
@@ -162,7 +167,7 @@ class Alias(models.Model):
 
 
 class Declaration(models.Model):
-    """An edge that a job or dataset event declares, and that no run need have been seen to take."""
+    """An edge that an event or a `Spec` declares, and that no run need have been seen to take."""
 
     source = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
     target = models.ForeignKey(Dataset, models.PROTECT, related_name="+")

@@ -1,7 +1,7 @@
 """A dataset as people see it: under all of its names, with its owner and its settings."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -10,7 +10,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from graphs.analysis.claims import Claims, Owner
+from graphs.analysis.claims import Claims, Level, Owner
 from graphs.analysis.kinds import kind_inferred
 from graphs.analysis.names import Pattern
 from graphs.models import (
@@ -98,11 +98,11 @@ class Profile:
     def kind(self) -> str:
         return (
             self._chosen("kind", Dataset.Kind.values)
-            or self.stated.get("declared kind")
+            or next(self._declared("kind"), "")
             or kind_inferred(
                 [name.full_name for name in self.names],
                 facet=self.stated.get("kind") or "",
-                type=self.type,
+                role=self.type,
             )
         )
 
@@ -112,13 +112,19 @@ class Profile:
 
     @cached_property
     def criticality(self) -> str:
-        default: str = self.stated.get("stage criticality", Criticality.MEDIUM.value)
+        """One minor field that someone mapped does not make a pipeline's table minor."""
+        declared = Criticality.highest(self._declared("criticality"))
+        usual = "" if declared and not self.is_written else Criticality.MEDIUM.value
+        default = Criticality.highest([self.stated.get("stage criticality", usual), declared])
         return self._chosen("criticality", Criticality.values) or default
+
+    @property
+    def schema_digest(self) -> str | None:
+        return self.stated.get("schema") or self.stated.get("stage schema")
 
     @cached_property
     def schema(self) -> list[dict[str, str]] | None:
-        digest = self.stated.get("schema") or self.stated.get("stage schema")
-        return Document.objects.get(pk=digest).content if digest else None
+        return Document.objects.get(pk=self.schema_digest).content if self.schema_digest else None
 
     @property
     def served(self) -> bool:
@@ -176,12 +182,18 @@ class Profile:
 
     @cached_property
     def owner(self) -> Owner | None:
-        return self.claims.owner(
+        claimed = self.claims.owner(
             jobs=[self.writer.full_name] if self.writer else [],
             stated_on_job=self.writer.stated_owner if self.writer else "",
             datasets=[name.full_name for name in self.names],
             stated_on_dataset=next(filter(None, (name.stated_owner for name in self.names)), ""),
         )
+        return claimed or next((Owner(t, Level.DATASET) for t in self._declared("owner")), None)
+
+    def _declared(self, topic: str) -> Iterator[str]:
+        """What mappings, contracts and metrics say, under each name."""
+        facts = (name.facts.get(f"declared {topic}") for name in self.names)
+        return (fact[1] for fact in facts if fact and fact[1])
 
     def _chosen(self, field: str, words: list[str]) -> str:
         """By a person here, or else by a tag of that name."""

@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce, RowNumber
 
 from graphs.analysis.rhythm import WRITES_AVERAGED, Rhythm
 from graphs.analysis.timeline import Status
+from graphs.analysis.versions import Evidence
 from graphs.models import Dataset, Declaration, Job, Version
 from graphs.signals import graph_changed
 from lineage_core.batches import batches
@@ -37,7 +38,8 @@ def derived_refresh(datasets: Collection[UUID]) -> None:
 def declarations_refresh(declarers: Sequence[Job | Dataset]) -> None:
     for declarer in (each for each in declarers if "declared" in each.facts):
         job = declarer if isinstance(declarer, Job) else None
-        Declaration.objects.filter(Q(job=job) if job else Q(job=None, target=declarer)).delete()
+        own = Declaration.objects.filter(Q(job=job) if job else Q(job=None, target=declarer))
+        own.exclude(evidence=Evidence.DECLARED).delete()  # Those come from specs.
         stated = declarer.stated
         Declaration.objects.bulk_create(
             Declaration(

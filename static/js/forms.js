@@ -1,7 +1,7 @@
 /** Forms that post to the API. A refusal shows in place, and what was typed stays. */
 
-import { fetchText } from "./api.js";
-import { byId, failure } from "./dom.js";
+import { csrf, fetchText, refusal, UNREACHABLE, withQuery } from "./api.js";
+import { byId, failure, working } from "./dom.js";
 
 const DONE = "backtrail-done";
 
@@ -20,6 +20,40 @@ function nested(fields) {
 }
 
 /**
+ * Each child of a list is an object, made of its `data-field`s. One left blank is left out.
+ * @param {Element} list
+ */
+function rowsOf(list) {
+  const rows = [...list.children].map((row) => [...cellsOf(row)].map((cell) => [cell.dataset.field, cell.value]));
+  return rows.filter((cells) => cells.some(([, value]) => value)).map((cells) => Object.fromEntries(cells));
+}
+
+/**
+ * @param {Element} row
+ * @returns {NodeListOf<HTMLInputElement | HTMLSelectElement>}
+ */
+function cellsOf(row) {
+  return row.querySelectorAll("[data-field]");
+}
+
+/** @param {Element} list */
+export function addRow(list) {
+  const row = /** @type {Element} */ (list.children[0].cloneNode(true));
+  for (const cell of cellsOf(row)) cell.value = "";
+  list.append(row);
+  cellsOf(row)[0].focus();
+}
+
+/**
+ * A blank one stays, for the next to be copied from.
+ * @param {Element} row
+ */
+export function removeRow(row) {
+  if (row.parentElement?.children.length === 1) addRow(row.parentElement);
+  row.remove();
+}
+
+/**
  * A local time gains its zone, `data-unless` names a field that replaces this one, a button's
  * `data-choose` names the list of what is ticked, and the form's `data-with` holds the rest.
  * @param {HTMLFormElement} form
@@ -32,6 +66,7 @@ function bodyOf(form, button) {
     if (field.type === "datetime-local" && field.value) body[field.name] = new Date(field.value).toISOString();
     if (field.dataset.unless && body[field.dataset.unless]) delete body[field.name];
   }
+  for (const list of form.querySelectorAll("[data-rows]")) body[String(list.getAttribute("data-rows"))] = rowsOf(list);
   if (button?.dataset.choose) {
     const ticked = [...form.querySelectorAll("[data-choice]:checked")];
     body[button.dataset.choose] = ticked.map((box) => JSON.parse(String(box.getAttribute("data-choice"))));
@@ -40,7 +75,7 @@ function bodyOf(form, button) {
 }
 
 /**
- * @param {HTMLFormElement} form
+ * @param {HTMLFormElement} form With `data-visit` it leads to that address, or else to the answer's.
  * @param {HTMLElement | null} button Its `data-done` may quote a field of the answer, as {name}.
  *   Its `data-joined` replaces that where the answer says `joined`.
  */
@@ -54,12 +89,36 @@ export async function send(form, button) {
     const answer = JSON.parse((await fetchText(url, body, method)) || "{}");
     const done = (answer.joined ? button?.dataset.joined : undefined) ?? button?.dataset.done ?? "Saved.";
     sessionStorage.setItem(DONE, done.replace(/\{(\w+)\}/, (_, name) => answer[name]));
-    if (form.hasAttribute("data-visit")) location.assign(answer.url);
+    if (form.hasAttribute("data-visit")) location.assign(form.getAttribute("data-visit") || answer.url);
     else location.reload();
   } catch (error) {
     (button?.closest("form > .inline") ?? form).append(failure(error));
   } finally {
     button?.toggleAttribute("disabled", false);
+  }
+}
+
+/**
+ * Posts the chosen file as it is to `data-upload`, and announces the answer's summary.
+ * @param {HTMLInputElement} input
+ */
+export async function sendFile(input) {
+  const [file] = input.files ?? [];
+  const status = byId(String(input.dataset.status));
+  if (!file) return;
+  status.replaceChildren(working(`Loading ${file.name}…`));
+  try {
+    const request = { method: "POST", body: file, headers: { ...csrf, "Content-Type": "application/octet-stream" } };
+    const response = await fetch(withQuery(String(input.dataset.upload), { name: file.name }), request).catch(() => {
+      throw new Error(UNREACHABLE);
+    });
+    if (!response.ok) throw refusal(response.status, await response.text());
+    sessionStorage.setItem(DONE, `${file.name}: ${(await response.json()).summary}`);
+    location.reload();
+  } catch (error) {
+    status.replaceChildren(failure(error));
+  } finally {
+    input.value = "";
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { askTrace } from "./api.js";
 import { byId, failure, localiseTimes, on } from "./dom.js";
-import { announceLastChange, send } from "./forms.js";
+import { addRow, announceLastChange, removeRow, send, sendFile } from "./forms.js";
 import { load, loadVisible, reveal } from "./fragments.js";
 
 const COPIED_MS = 1500;
@@ -17,6 +17,12 @@ on("submit", "form[data-method]", (form, event) => {
 });
 
 on("input", "form[data-method]", (form) => form.toggleAttribute("data-edited", true));
+
+on("change", "input[data-upload]", (input) => sendFile(/** @type {HTMLInputElement} */ (input)));
+
+on("click", "[data-add-row]", (button) => addRow(byId(String(button.dataset.addRow))));
+
+on("click", "[data-remove-row]", (button) => removeRow(/** @type {Element} */ (button.closest("[data-rows] > *"))));
 
 on("toggle", "details", loadVisible);
 
