@@ -47,9 +47,17 @@ def event_of(made: Portable, kind: str = "") -> dict[str, Any]:
         "schemaURL": f"{_SPEC}/2-0-2/OpenLineage.json#/$defs/RunEvent",
         "run": {"runId": made.run_id, **_facets(extractionError=made.partial and _PARTIAL)},
         "job": _named(job, sql=_told(query=made.sql)),
-        "inputs": [_named(name, version=_told(datasetVersion=v)) for name, v in made.inputs],
+        "inputs": list(_inputs(made)),
         "outputs": [output],
     }
+
+
+def _inputs(made: Portable) -> Iterator[dict[str, Any]]:
+    """Beside a named version, a read of what nobody recorded needs a name too, or it is lost."""
+    pinned = {dataset for dataset, version in made.inputs if version}
+    for dataset, version in made.inputs:
+        called = version or ("unrecorded" if dataset in pinned else "")
+        yield _named(dataset, version=_told(datasetVersion=called))
 
 
 def _lineage(derivation: Derivation) -> dict[str, Any]:

@@ -192,7 +192,7 @@ def _derivation(
 
 def _schema(node: Node, *, whole: bool) -> Iterator[dict[str, str]]:
     """A table that is only read is listed with the columns that are read, which is no schema."""
-    for name in node.columns:
+    for name in dict.fromkeys(node.columns + node.undescribed):
         facts = {"type": node.types.get(name, ""), "description": node.labels.get(name, "")}
         if whole or any(facts.values()):
             yield {"name": name, **facts}

@@ -1,10 +1,10 @@
 """A version and all that it was built from, in a form that can leave."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from uuid import UUID
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 
 from graphs.analysis.derivations import Derivation
 from graphs.analysis.names import Name, id_for
@@ -33,7 +33,6 @@ class _Export:
     def __init__(self, versions: list[Version], reached: Reach[Node]) -> None:
         self.versions = {version.uid: version for version in versions}
         self._cut_short = {node.id for node in reached.unfinished}
-        self._uses = Counter((version.dataset.group_id, version.name) for version in versions)
         self._sources = defaultdict[UUID, set[Node]](set)
         for link in reached.links:
             self._sources[link.near.id].add(Node(link.far.dataset, link.far.id))
@@ -47,13 +46,22 @@ class _Export:
                 if pk == group:
                     self._names[group] = Name(*name)
         self._names |= {v.dataset.group_id: v.dataset.full_name for v in [*versions, versions[0]]}
+        self._called, taken = dict[UUID, Input](), set[Input]()
+        for version in versions:
+            # A name that was reused could not say which of its versions was read.
+            word = version.run.uid if vars(version)["has_namesakes"] else version.name
+            called = Input(self._names[version.dataset.group_id], word)
+            if called in taken:  # One run wrote it under two aliases.
+                called = called._replace(version=str(version.uid))
+            self._called[version.uid] = called
+            taken.add(called)
 
     def portable(self, version: Version) -> Portable:
         derivation, run = self._derivation(version), version.run
         inputs = list(dict.fromkeys(self._inputs(version)))
         unread = set(derivation.inputs if derivation else ()) - {each.dataset for each in inputs}
         return Portable(
-            *self._named(version),
+            *self._called[version.uid],
             version.written_at,
             derivation,
             inputs + [Input(name) for name in sorted(unread)],
@@ -64,12 +72,6 @@ class _Export:
             job=run.job.full_name,
             run=_run_id(version),
         )
-
-    def _named(self, version: Version) -> Input:
-        """A name that was reused could not say which of its versions was read."""
-        group = version.dataset.group_id
-        is_own = self._uses[group, version.name] == 1
-        return Input(self._names[group], version.name if is_own else version.run.uid)
 
     def _inputs(self, version: Version) -> Iterator[Input]:
         """A stage's copy of what it read stands for the versions that it copied."""
@@ -83,7 +85,7 @@ class _Export:
                 elif node.id not in copies:
                     copies.append(node.id)
         yield from sorted(Input(self._names[group]) for group in unrecorded)
-        yield from map(self._named, sorted(read, key=_age))
+        yield from (self._called[each.uid] for each in sorted(read, key=_age))
 
     def _derivation(self, version: Version) -> Derivation | None:
         if (found := self._derivations.get(self._digests.get(version.uid, ""))) is None:
@@ -97,7 +99,11 @@ class _Export:
 
 def _versions(uids: Iterable[UUID]) -> dict[UUID, Version]:
     found = Version.objects.select_related("dataset", "run__job").defer("run__stack_trace")
-    found = found.prefetch_related("schema", "run__sql").annotate(beside=Count("run__outputs"))
+    same = Version.objects.writes().filter(dataset__group=OuterRef("dataset__group"))
+    namesakes = same.filter(name=OuterRef("name")).exclude(pk=OuterRef("pk"))
+    found = found.prefetch_related("schema", "run__sql").annotate(
+        beside=Count("run__outputs"), has_namesakes=Exists(namesakes)
+    )
     return {v.uid: v for batch in batches(set(uids)) for v in found.filter(uid__in=batch)}
 
 

@@ -37,7 +37,7 @@ class Gate:
 
     def __init__(self):
         self.paused, self.unknown, self.hold = set(), set(), dict(HOLD)
-        self.script, self.always = [], None
+        self.route, self.script, self.always = "/api/v1/gate", [], None
         self.requests, self.headers, self.sizes = [], [], []
 
     def answer(self, name, body):
@@ -58,7 +58,7 @@ class Gate:
         self.headers.append(handler.headers)
         self.sizes.append(len(content))
         send = self.script.pop(0) if self.script else self.always
-        if handler.path != "/api/v1/gate":
+        if handler.path.partition("?")[0] != self.route:
             send = reply(404)
         elif handler.headers["Authorization"] != f"Bearer {TOKEN}":
             send = reply(401, {"code": "authentication_failed", "message": "No such token."})

@@ -14,6 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.sdk import stub
+from tests.sdk.documents import adsl, saved
 from tests.support.browser import Graph
 from tests.support.servers import ROOT, Site
 
@@ -72,3 +73,7 @@ def test_the_sdk_works_alone(tmp_path):
         env = {"BACKTRAIL_URL": gate.url, "BACKTRAIL_TOKEN": stub.TOKEN, "HOME": str(tmp_path)}
         command = [tmp_path / "bin/backtrail", "gate", "db"]
         assert [subprocess.call([*command, name], env=env) for name in ("open", "held")] == [0, 1]
+
+    old, new = saved(tmp_path / "old.json", adsl()), saved(tmp_path / "new.json", adsl("ARM"))
+    command = [tmp_path / "bin/backtrail", "check", old]
+    assert [subprocess.call([*command, path], env={}) for path in (old, new, "none")] == [0, 1, 2]

@@ -106,7 +106,7 @@ def _import(wanted: list[Portable], actor: str) -> list[Imported]:
         Imported(
             known[_key(each)],
             outcomes.get(_key(each), Outcome.KNOWN),
-            each.derivation and sum(map(len, each.derivation.inputs.values())),
+            sum(map(len, each.derivation.inputs.values())) if each.derivation else None,
         )
         for each in wanted
     ]
@@ -142,7 +142,7 @@ def _recorded(wanted: Sequence[Portable]) -> dict[Input, Version]:
         rows = rows.annotate(alias=F("dataset__group__members"))
         wholes = versions().prefetch_related("schema").filter(uid__in=rows.values("whole"))
         by_uid = {whole.uid: whole for whole in wholes}
-        for alias, whole, *words in rows.values_list("alias", "whole", "name", "run__uid"):
+        for alias, whole, *words in rows.values_list("alias", "whole__uid", "name", "run__uid"):
             for word in words:
                 called[alias, run_id(word)][whole] = by_uid[whole]
     found = {}

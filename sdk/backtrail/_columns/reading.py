@@ -107,8 +107,8 @@ class _Part:
 
     @property
     def _single(self) -> Any:
-        is_boxed = isinstance(self.value, list) and len(self.value) == 1
-        return self.value[0] if is_boxed else self.value
+        value = self.value
+        return value[0] if isinstance(value, list) and len(value) == 1 else value
 
     def wrong(self, problem: str) -> BacktrailError:
         return BacktrailError(f"{self.path}: {problem}.")
