@@ -159,7 +159,7 @@ class ColumnWalk:
     def _gaps(self, hop: Hop, named: dict[str, int]) -> Iterator[tuple[int, str]]:
         """What may depend on these columns, for all that is recorded."""
         derivation, near = hop.derivation, [n for name, n in named.items() if name != ANY]
-        if not near:
+        if not near or (derivation and derivation.content.get("adds")):  # See derivation_from.
             return
         if derivation is None or not hop.is_described:
             yield near[0], ANY
