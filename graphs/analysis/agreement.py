@@ -82,16 +82,18 @@ class Observed:
 
     def _judge(self, promise: Promise) -> tuple[Verdict, str]:
         source, target, flow = promise[:3]
-        schema = self._schemas.get(source)
-        lacks = flow.source_field and schema and not _among(flow.source_field, schema)
         verdict, reason = self._seek(promise)
-        if lacks and verdict != Verdict.AGREES:
-            return Verdict.NOT_OBSERVED, "The source's schema has no such field."
-        if target not in self._written:
-            # Services and metrics seldom report runs, whereas a mapping speaks of a pipeline.
-            silent = Verdict.NOT_OBSERVED if promise.sort == Sort.MAPPING else None
-            return silent or Verdict.CANNOT_BE_CHECKED, "No recorded run writes the target."
-        return verdict, reason
+        if verdict == Verdict.AGREES:
+            return verdict, reason
+        ends = ("source", source, flow.source_field), ("target", target, flow.target_field)
+        for end, table, field in ends:
+            if field and table in self._schemas and not _among(field, self._schemas[table]):
+                return Verdict.NOT_OBSERVED, f"The schema of the {end} has no such field."
+        if target in self._written:
+            return verdict, reason
+        # Services and metrics seldom report runs, whereas a mapping speaks of a pipeline.
+        verdict = verdict if promise.sort == Sort.MAPPING else Verdict.CANNOT_BE_CHECKED
+        return verdict, "No recorded run writes the target."
 
     def _seek(self, promise: Promise) -> tuple[Verdict, str]:
         source, target, flow = promise[:3]

@@ -1,7 +1,7 @@
 """Lineage as people declare it. Mappings, contracts and metrics all come down to flows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -152,8 +152,11 @@ def dotted(name: Name, field: str) -> str:
     return f"{name.name}.{field}" if field else name.name
 
 
-def derivation_from(flows: Iterable[Flow]) -> Derivation | None:
-    """A consumer's own columns are not known. A made-up name would end the walk there."""
+def derivation_from(flows: Sequence[Flow]) -> Derivation | None:
+    """A consumer's own columns are not known, and a made-up name would end the walk there.
+
+    One of partial flows only `adds` edges: another hop says what is left in doubt.
+    """
     edges = [
         ColumnEdge(flow.source, flow.source_field, flow.target_field or _WHOLE, flow.how)
         for flow in flows
@@ -167,4 +170,5 @@ def derivation_from(flows: Iterable[Flow]) -> Derivation | None:
         for source, found in made.inputs.items()
     ]
     columns = [name for name in made.columns if name != _WHOLE]
-    return Derivation({**made.content, "columns": columns, "inputs": inputs})
+    adds = any(flow.partial for flow in flows)
+    return Derivation({**made.content, "columns": columns, "inputs": inputs, "adds": adds})

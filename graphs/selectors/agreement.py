@@ -56,6 +56,8 @@ class Agreement:
         unseen, untold, unchecked, agreed = (self.counts[verdict] for verdict in Verdict)
         rest = f"Runs confirm {count(agreed, 'declared flow')}"
         rest += f"; {unchecked:,} cannot be checked." if unchecked else "."
+        if unchecked == len(self.lines):
+            return f"{count(unchecked, 'declared flow')} cannot be checked against any run."
         if not self.disagreements:
             return f"No disagreement was found. {rest}"
         return (
@@ -66,6 +68,20 @@ class Agreement:
 
 def agreement_of(*, system: str, entity: str) -> Agreement:
     return agreement(set(groups_named(system=system, entity=entity)) if system or entity else None)
+
+
+def agreement_on(spec: Spec) -> Agreement:
+    """Its own flows, and what it might have declared and does not."""
+    subject = Dataset.objects.get(pk=spec.terms.subject.id).group_id
+    field = spec.content.get("target_field", "").casefold()
+
+    def is_its_gap(line: Line) -> bool:
+        if spec.sort == Sort.CONTRACT:
+            return line.source.pk == subject
+        return line.target.pk == subject and field in ("", line.target_field.casefold())
+
+    lines = agreement([subject]).lines if spec.active else []
+    return Agreement([e for e in lines if (e.spec == spec.pk if e.spec else is_its_gap(e))])
 
 
 def agreement(groups: Collection[UUID] | None = None) -> Agreement:

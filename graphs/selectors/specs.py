@@ -22,7 +22,7 @@ def specs(
         if field:  # What takes a whole dataset takes each of its fields.
             named = named.filter(field__in=[field.casefold(), *([""] if entity else [])])
         found = found.filter(pk__in=named.values("spec"))
-    return found.order_by("title", "pk")
+    return found.order_by("-active", "title", "pk")
 
 
 def specs_naming(dataset: Dataset) -> QuerySet[Spec]:
@@ -35,10 +35,6 @@ def groups_named(*, system: str, entity: str) -> QuerySet[Dataset, UUID]:
     asked = {"namespace__iexact": system, "name__iexact": entity}
     found = Dataset.objects.filter(**{lookup: text for lookup, text in asked.items() if text})
     return found.values_list("group", flat=True)
-
-
-def groups_in(spec: Spec) -> set[UUID]:
-    return set(spec.named.values_list("dataset__group", flat=True))
 
 
 def summary_of(

@@ -56,7 +56,8 @@ class Receipt(NamedTuple):
 @record_lock()
 def spec_save(*, spec: Spec, replacing: int | None = None, actor: str) -> Spec:
     old = [_held(replacing)] if replacing else []
-    if Spec.objects.filter(key=spec.key, version=spec.version).exclude(pk=replacing).exists():
+    twin = Spec.objects.filter(key=spec.key, version=spec.version).first()
+    if twin and twin.pk != replacing:
         raise Conflict(f"The {spec.sort} {spec} is declared already. Edit that one.")
     spec.pk = replacing
     _replace(old, [spec])

@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404, render
 from graphs.analysis.agreement import Verdict
 from graphs.analysis.specs import Sort
 from graphs.models import Criticality, Dataset, Spec
-from graphs.selectors.agreement import Agreement, agreement, agreement_of
-from graphs.selectors.specs import groups_in, specs, summary_of
+from graphs.selectors.agreement import agreement_of, agreement_on
+from graphs.selectors.specs import specs, summary_of
 from graphs.serializers.specs import AgreementQuery, NewSpecQuery, SpecQuery
 from lineage_core.pages import page, paged, validated
 from lineage_core.roles import READERS, RESPONDERS
@@ -48,8 +48,7 @@ def comparison(request: HttpRequest) -> HttpResponse:
 @page(GET=READERS)
 def spec(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Spec, pk=pk)
-    lines = agreement(groups_in(found)).lines if found.active else []
-    own = Agreement([line for line in lines if line.spec == pk])
+    own = agreement_on(found)
     context = {
         "spec": found,
         "only": [found],

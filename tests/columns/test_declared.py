@@ -57,11 +57,11 @@ def built(table, reads, minute=0, **columns):
     return run(f"{table}1", minute, minute + 1, reads, ds(table, **(columns and facet(**columns))))
 
 
-def feeds(start):
+def feeds(start, direction=Direction.DOWN):
     """The columns that it is known to feed, and the tables that it may."""
     table, column = start.split(".")
     dataset = Dataset.objects.get(pk=dataset_id(table))
-    found = ColumnLineage.of_column(dataset, column, Direction.DOWN)
+    found = ColumnLineage.of_column(dataset, column, direction)
     return sorted(map(str, found.columns)), sorted(map(str, found.unknown))
 
 
@@ -158,6 +158,8 @@ def test_a_mapping_rules_nothing_out_and_blurs_nothing_that_runs_describe(estate
         estate.call("POST", "mappings", mapping("a.x", f"{target}.mapped"))
     assert feeds("a.x") == (["b.mapped", "c.mapped", "c.x", "d.mapped"], ["b", "d"])
     assert feeds("a.y") == (["c.y"], ["b", "d"])
+    assert feeds("c.y", Direction.UP) == (["a.y"], [])
+    assert feeds("d.other", Direction.UP) == ([], ["a"])
 
 
 def test_a_field_reaches_only_the_consumers_and_metrics_that_read_it(estate):
@@ -236,7 +238,7 @@ def test_declared_and_observed_lineage_are_compared_both_ways(estate):
     assert findings(estate, entity="extra") == {"extra>mart": "not_declared"}
 
 
-def test_a_contract_is_compared_with_its_readers_and_a_metric_with_the_schema(estate):
+def test_a_contract_is_compared_with_its_readers_and_a_metric_with_the_schema(estate, signed_in):
     schema = {"fields": [{"name": name} for name in ("cents", "email")]}
     estate.send(
         run("publish1", 0, 1, [], ds("paid", schema=schema)),
@@ -244,7 +246,7 @@ def test_a_contract_is_compared_with_its_readers_and_a_metric_with_the_schema(es
         built("stowaway", "paid", 2),
     )
     cents = {"fields": "cents"}
-    estate.call("POST", "contracts", contract("paid", ledger=cents, mailer=cents))
+    made = estate.call("POST", "contracts", contract("paid", ledger=cents, mailer=cents))
     estate.call("POST", "metrics", metric("revenue", "paid.dollars"))
     assert findings(estate) == {
         "paid.cents>ledger": "agrees",
@@ -253,6 +255,7 @@ def test_a_contract_is_compared_with_its_readers_and_a_metric_with_the_schema(es
         "paid.cents>mailer": "cannot_be_checked",
         "paid.dollars>revenue": "not_observed",
     }
+    assert "disagree in 2 places" in signed_in().get(made["url"]).text
 
 
 def test_pages_keep_text_as_text_and_ask_no_more_as_they_grow(estate, signed_in, rf):

@@ -136,7 +136,7 @@ class ContractFields(SpecFields):
             else:
                 seen.add(name)
                 continue
-            raise serializers.ValidationError({"consumers": {index: [problem]}})  # type: ignore[dict-item]
+            raise serializers.ValidationError({"consumers": {index: [problem]}})
         return told
 
 
