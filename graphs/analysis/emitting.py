@@ -1,4 +1,4 @@
-"""A version as an OpenLineage event, from which the intake makes the same version again."""
+"""A version as OpenLineage events, from which the intake makes the same version again."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -31,8 +31,16 @@ _PARTIAL = {
 }
 
 
+def events_of(made: Portable) -> list[dict[str, Any]]:
+    last = event_of(made)
+    if made.started_at is None:
+        return [last]
+    bare = Portable(made.dataset, "", made.started_at, job=made.job, run=made.run_id)
+    return [event_of(bare, "START"), last]
+
+
 def event_of(made: Portable, kind: str = "") -> dict[str, Any]:
-    job = made.job or made.dataset._replace(name=f"derive {made.dataset.name}")
+    """The one that says everything."""
     output = _named(
         made.dataset,
         version=_told(datasetVersion=made.version),
@@ -46,7 +54,7 @@ def event_of(made: Portable, kind: str = "") -> dict[str, Any]:
         "producer": PRODUCER,
         "schemaURL": f"{_SPEC}/2-0-2/OpenLineage.json#/$defs/RunEvent",
         "run": {"runId": made.run_id, **_facets(extractionError=made.partial and _PARTIAL)},
-        "job": _named(job, sql=_told(query=made.sql)),
+        "job": _named(made.writer, sql=_told(query=made.sql)),
         "inputs": list(_inputs(made)),
         "outputs": [output],
     }

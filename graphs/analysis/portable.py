@@ -1,6 +1,7 @@
 """Versions as they travel between installations and tools, to and from dplyneage's documents."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -35,11 +36,16 @@ class Portable:
     lifecycle: str = ""
     partial: bool = False
     """It may have further inputs."""
+    started_at: datetime | None = None
     job: Name | None = None
     run: str = ""
 
     def __str__(self) -> str:
         return f"{self.dataset.name}@{self.version}"
+
+    @property
+    def writer(self) -> Name:
+        return self.job or self.dataset._replace(name=f"derive {self.dataset.name}")
 
     @property
     def run_id(self) -> str:
@@ -67,7 +73,7 @@ def versions_in(
     for id_, node in document.nodes.items():
         if id_ in made or node.version:
             overruled = node.type == "target" and bool(version or written_at)
-            at = (None if overruled else _time(id_, node)) or written_at or now
+            at = (None if overruled else _time(id_, node, "written_at")) or written_at or now
             named = ("" if overruled else node.version) or version
             when[id_] = named or at.isoformat().replace("+00:00", "Z"), at
     into: dict[str, list[Edge]] = {id_: [] for id_ in when}
@@ -89,6 +95,7 @@ def versions_in(
             node.model.get("sql", ""),
             node.status or Status.PUBLISHED,
             partial=node.partial,
+            started_at=_time(id_, node, "started_at") if when[id_][0] == node.version else None,
         )
 
     return {id_: portable(id_) for id_ in when}
@@ -132,18 +139,19 @@ def _node(made: Portable, is_target: bool, used: list[str], inputs: tuple[str, .
         columns = derivation.columns + derivation.undescribed
         columns.sort(key=lambda name: place.get(name.casefold(), len(place)))
     else:
-        columns = list(dict.fromkeys([*(column["name"] for column in made.schema), *used]))
+        columns = [c["name"] for c in made.schema] + [c for c in used if c.casefold() not in schema]
 
     def told(fact: str) -> dict[str, str]:
         return {c: text for c in columns if (text := schema.get(c.casefold(), {}).get(fact))}
 
     return Node(
         kind,
-        tuple(columns),
+        tuple(dict.fromkeys(columns)),
         told("type"),
         told("description"),
         {"sql": made.sql} if made.sql else {},
         version=made.version,
+        started_at=made.started_at.isoformat() if made.started_at else "",
         written_at=made.at.isoformat(),
         status="" if made.status == Status.PUBLISHED else made.status,
         inputs=inputs,
@@ -198,11 +206,10 @@ def _schema(node: Node, *, whole: bool) -> Iterator[dict[str, str]]:
             yield {"name": name, **facts}
 
 
-def _time(id_: str, node: Node) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(node.written_at) if node.written_at else None
-    except ValueError:
-        moment = None
-    if node.written_at and not (moment and moment.tzinfo):
-        raise BacktrailError(f"The written_at of {id_!r} must be like 2026-03-08T02:00:00Z.")
-    return moment
+def _time(id_: str, node: Node, key: str) -> datetime | None:
+    if not (text := getattr(node, key)):
+        return None
+    with suppress(ValueError):
+        if (moment := datetime.fromisoformat(text)).tzinfo:
+            return moment
+    raise BacktrailError(f"The {key} of {id_!r} must be like 2026-03-08T02:00:00Z.")

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from backtrail._columns.document import Document
-from graphs.analysis.emitting import event_of
+from graphs.analysis.emitting import events_of
 from graphs.analysis.portable import Portable, document_of
 from graphs.intake.documents.checking import check_document
 from graphs.intake.documents.importing import Outcome, import_document
@@ -72,14 +72,14 @@ class DocumentExport(APIView):
 
 
 class EventExport(APIView):
-    """An OpenLineage event for a version and for each upstream of it, the oldest first."""
+    """OpenLineage events for a version and for all upstream of it, the oldest first."""
 
     roles = {"GET": READERS}
 
     @extend_schema(responses={200: {"type": "array", "items": {"type": "object"}}})
     def get(self, request: Request, uid: UUID) -> Response:
         itself, *upstream = _exported(uid)
-        return Response([event_of(each) for each in (*upstream, itself)])
+        return Response([event for each in (*upstream, itself) for event in events_of(each)])
 
 
 def _exported(uid: UUID) -> list[Portable]:

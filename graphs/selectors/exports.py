@@ -58,6 +58,7 @@ class _Export:
 
     def portable(self, version: Version) -> Portable:
         derivation, run = self._derivation(version), version.run
+        began = run.started_at
         inputs = list(dict.fromkeys(self._inputs(version)))
         unread = set(derivation.inputs if derivation else ()) - {each.dataset for each in inputs}
         return Portable(
@@ -69,6 +70,7 @@ class _Export:
             run.sql.content if run.sql else "",
             version.status,
             partial=run.lineage_is_partial or version.uid in self._cut_short,
+            started_at=began if began and began < version.written_at else None,
             job=run.job.full_name,
             run=_run_id(version),
         )

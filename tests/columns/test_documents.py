@@ -98,6 +98,12 @@ def test_a_stages_version_takes_a_derivation_and_keeps_its_rows(estate, lab):
     post(estate, content, 200, version="r")
 
 
+def test_a_document_does_not_hide_a_pipelines_write_from_later_readers(estate):
+    estate.send(run("load1", 1, 2, "a", "b"), run("report1", 8, 9, "b", "c"))
+    post(estate, document("a.x b.x"), version="told", written_at=at(5))
+    assert estate.down("b@load1") == "c@report1"
+
+
 def test_a_name_that_two_runs_used_is_refused(estate):
     estate.send(*(run(f"load{n}", n, n, "a", ds("b", **version("v"))) for n in (1, 2)))
     assert "Give the run's id" in post(estate, document("a.x b.x"), 409, version="v")["message"]

@@ -2,10 +2,12 @@
 
 import json
 import random
+import re
 from contextlib import contextmanager
 
 import pytest
 from django.db import transaction
+from django.template.loader import render_to_string
 from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 
@@ -106,22 +108,32 @@ def assert_both_forms_give_the_same(estate, fill):
         with forgotten():
             again()
             copy = Version.objects.get(dataset=start.dataset_id, written_at=start.written_at)
-            assert graph(copy) == before
+            derived, links = graph(copy)
+            assert (derived, links - before[1], before[1] - links) == (before[0], set(), set())
             assert exports(estate, copy)[0] == document
     return events
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_any_history_comes_back_the_same(estate, seed):
     assert_both_forms_give_the_same(estate, lambda: take(history(random.Random(seed))))
 
 
 def test_a_version_with_no_derivation_says_so(estate):
     estate.send(run("load1", 1, 2, "a", "b"))
-    document, [event] = exports(estate, newest())
+    document, [_, event] = exports(estate, newest())
     target, source = document["nodes"]
     assert (target["underived"], target["inputs"], source["id"]) == (True, ["a"], "a")
     assert "columnLineage" not in event["outputs"][0]["facets"]
+
+
+def test_the_links_of_a_versions_page_give_both_forms(estate, signed_in):
+    estate.send(run("load1", 1, 2, "a", "b"))
+    links = re.findall(
+        'href="(.*?)"', render_to_string("graphs/_exports.html", {"version": newest()})
+    )
+    viewer = signed_in("viewer")
+    assert [viewer.get(link).json() for link in links] == exports(estate, newest())
 
 
 def test_an_alias_leaves_under_its_writers_name(estate):

@@ -23,6 +23,7 @@ from lineage_core.batches import batches
 from lineage_core.wording import count, some
 
 _CATCHING_UP_FOR = timedelta(seconds=20)
+_REMEDY = "Import the document of its newest version, naming that version."
 
 
 def check_document(document: Document, *, namespace: str = "") -> Report:
@@ -48,7 +49,7 @@ def check_document(document: Document, *, namespace: str = "") -> Report:
             else:
                 notes.append(f"{where} is new to the server.")
         elif (before := current[groups[each.dataset]]) is None:
-            unchecked.append(f"{where} has no derivation on the server. Import its document.")
+            unchecked.append(f"{where} has no derivation on the server. {_REMEDY}")
             continue
         elif document.nodes[id_].underived:
             continue

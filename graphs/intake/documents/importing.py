@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from backtrail._columns.document import Document
 from graphs.analysis.derivations import Derivation
-from graphs.analysis.emitting import event_of
+from graphs.analysis.emitting import event_of, events_of
 from graphs.analysis.names import run_id
 from graphs.analysis.portable import Input, Portable, names_in, versions_in
 from graphs.analysis.timeline import Status
@@ -81,14 +81,16 @@ def import_versions(given: Iterable[Portable], *, actor: str) -> list[Imported]:
 
 @record_lock()
 def _import(wanted: list[Portable], actor: str) -> list[Imported]:
-    known = _recorded(wanted)
+    known, shared = _recorded(wanted), _written_by_others(wanted)
     digests = digests_of(version.uid for version in known.values())
     stored, events, outcomes = derivations(digests.values()), [], dict[Input, Outcome]()
     for each in wanted:
         key = _key(each)
         if (version := known.get(key)) is None:
             outcomes[key] = Outcome.RECORDED
-            events.append(event_of(each))
+            # A document is no proof of a write. It must not hide a pipeline's from later readers.
+            adds = not each.lifecycle and each.dataset.id in shared
+            events += events_of(replace(each, lifecycle="ALTER") if adds else each)
         elif each.derivation and version.uid not in digests:
             outcomes[key] = Outcome.ATTACHED
             events.append(_attaching(each, version))
@@ -115,8 +117,9 @@ def _import(wanted: list[Portable], actor: str) -> list[Imported]:
 def _fold_now(events: list[Event]) -> None:
     """Within the caller's transaction, so that no other import comes between check and write."""
     Event.objects.bulk_create(events, ignore_conflicts=True)
-    stored = Event.objects.filter(digest__in=[event.digest for event in events])
-    fold(list(stored.values_list("pk", flat=True)))
+    stored = Event.objects.values_list("pk", flat=True)
+    for batch in batches(event.digest for event in events):
+        fold(list(stored.filter(digest__in=batch)))
 
 
 def _attaching(made: Portable, version: Version) -> dict[str, Any]:
@@ -156,6 +159,12 @@ def _recorded(wanted: Sequence[Portable]) -> dict[Input, Version]:
         if fitting:
             found[_key(each)] = fitting[0]
     return found
+
+
+def _written_by_others(wanted: Sequence[Portable]) -> set[UUID]:
+    found = Version.objects.writes().exclude(run__job__in={each.writer.id for each in wanted})
+    found = found.filter(dataset__group__members__in={each.dataset.id for each in wanted})
+    return set(found.values_list("dataset__group__members", flat=True).distinct())
 
 
 def _key(version: Portable) -> Input:

@@ -34,6 +34,7 @@ class Node:
     dataset: str = ""
     """Where it is not the node's id."""
     version: str = ""
+    started_at: str = ""
     written_at: str = ""
     status: str = ""
     inputs: tuple[str, ...] = ()
@@ -44,7 +45,7 @@ class Node:
     partial: bool = False
     """It may have further inputs."""
 
-    TEXTS = ("namespace", "dataset", "version", "written_at", "status")
+    TEXTS = ("namespace", "dataset", "version", "started_at", "written_at", "status")
     LISTS = ("inputs", "undescribed")
     FLAGS = ("underived", "partial")
 
