@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import starmap
+from typing import Any, NamedTuple
 from uuid import UUID
+
+from django.db.models import F, Q, QuerySet
 
 from graphs.analysis.columns import Hop
 from graphs.analysis.derivations import Derivation
@@ -64,24 +67,24 @@ class EveryHop:
             self.columns[group].update(c["name"].casefold() for c in documents[digest].content)
 
 
+def _into(found: QuerySet[Any], source: str, version: str, *more: str) -> QuerySet[Any]:
+    """Each distinct flow once, however many runs repeat it."""
+    ends = found.annotate(up=F(f"{source}__group"), down=F(f"{version}dataset__group"))
+    facts = derivation_at(version), f"{version}is_current", f"{version}status"
+    return ends.filter(down__isnull=False).values_list("up", "down", *facts, *more).distinct()
+
+
+# Made once: that takes longer than running them.
+_READS = _into(Read.objects.all(), "dataset", "run__outputs__", "feeds", "run__outputs__dataset")
+_EDGES = _into(Edge.objects.all(), "source__dataset", "target__")
+# Another edge goes around a stage's intermediate rows, and tells more of what the stage holds.
+_EDGES_DOWN = _EDGES.exclude(joins=Edge.Joins.ROWS, target__rows__part_of="")
+_DECLARED = Declaration.objects.annotate(up=F("source__group"), down=F("target__group"))
+
+
 def _flows(groups: list[UUID], *, upstream: bool) -> Iterator[_Flow]:
-    def near(source: str, target: str) -> dict[str, list[UUID]]:
-        return {f"{target if upstream else source}__in": groups}
-
-    def of(version: str) -> tuple[object, ...]:
-        return derivation_at(version), f"{version}is_current", f"{version}status"
-
-    ends = "dataset__group", "run__outputs__dataset__group"
-    reads = Read.objects.filter(**near(*ends), run__outputs__isnull=False).values_list(
-        *ends, *of("run__outputs__"), "feeds", "run__outputs__dataset"
-    )
-    found = [row[:-2] for row in reads.distinct() if Read.evidence(*row[-2:])]
-    ends = "source__dataset__group", "target__dataset__group"
-    edges = Edge.objects.filter(**near(*ends))
-    if not upstream:  # Another edge goes around a stage's intermediate rows, and tells more.
-        edges = edges.exclude(joins=Edge.Joins.ROWS, target__rows__part_of="")
-    found += edges.values_list(*ends, *of("target__")).distinct()
+    near = Q(down__in=groups) if upstream else Q(up__in=groups)
+    found = [row[:-2] for row in _READS.filter(near) if Read.evidence(*row[-2:])]
+    found += (_EDGES if upstream else _EDGES_DOWN).filter(near)
     yield from (_Flow._make([*facts, status == Status.PUBLISHED]) for *facts, status in found)
-    ends = "source__group", "target__group"
-    declared = Declaration.objects.filter(**near(*ends)).values_list(*ends, "derivation")
-    yield from (_Flow(*row) for row in declared)
+    yield from starmap(_Flow, _DECLARED.filter(near).values_list("up", "down", "derivation"))

@@ -11,14 +11,16 @@ from rest_framework.request import Request
 from graphs.analysis.names import Name
 from graphs.analysis.record import Stage
 from graphs.analysis.sensitive import is_among
+from graphs.models import Import
 from graphs.selectors.sensitive import Sensitivity
 from lineage_core.errors import Forbidden
 from lineage_core.roles import RESPONDERS
 
 HIDDEN = "[hidden]"
 
+_REFUSED = "The reason may quote a sensitive cell, so only the sender and responders can read it."
 # As `repr` writes text, perhaps cut short. What follows "column" or "mean" is a column's name.
-_QUOTED = re.compile(r"""(column |mean )?(?<!\w)(['"])(?:\\.|(?!\2).)*(?:\2|$)""")
+_QUOTED = re.compile(r"""(column |mean )?(?<!\w)(['"])(?:\\.?|(?!\2)[^\\])*(?:\2|$)""")
 
 
 class Veil:
@@ -65,7 +67,14 @@ class Veil:
             )
 
     def unquoted(self, message: str) -> str:
-        """An import's warning or refusal, less the cells that it quotes."""
+        """An import's warning, less the cells that it quotes."""
         if not (_QUOTED.search(message) and self.hides):
             return message
         return _QUOTED.sub(lambda found: found[0] if found[1] else HIDDEN, message)
+
+    def refusal(self, upload: Import, reader: object) -> dict[str, str] | None:
+        """It may quote any cell of any dataset. Whoever sent the files has those already."""
+        error: dict[str, str] | None = upload.work.error
+        if error and upload.sender != str(reader) and self.hides:
+            return {"code": error["code"], "message": _REFUSED}
+        return error

@@ -129,8 +129,6 @@ class ImportSerializer(BackgroundSerializer):
     was_known = serializers.BooleanField()
 
     def to_representation(self, upload: Import) -> dict[str, Any]:
-        """A refusal may quote a cell. Whoever sent the file needs that, and has it already."""
-        shown, request = super().to_representation(upload), self.context["request"]
-        if (error := shown["error"]) and upload.sender != str(request.user):
-            shown["error"] = error | {"message": Veil.of(request).unquoted(error["message"])}
-        return shown
+        request = self.context["request"]
+        error = Veil.of(request).refusal(upload, request.user)
+        return super().to_representation(upload) | {"error": error}

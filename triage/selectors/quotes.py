@@ -33,7 +33,8 @@ class IncidentVeil(Veil):
         quoted = sorted((phrase for phrase in phrases if phrase in text), key=len, reverse=True)
         if not quoted:
             return text
-        return re.sub("|".join(map(re.escape, quoted)), lambda found: phrases[found[0]], text)
+        whole_words = rf"(?<![^\W_])(?:{'|'.join(map(re.escape, quoted))})(?![^\W_])"
+        return re.sub(whole_words, lambda found: phrases[found[0]], text)
 
     def entry(self, entry: AuditEntry) -> AuditEntry:
         """A copy: the log itself cannot change."""

@@ -12,7 +12,7 @@ from graphs.models import Run
 from graphs.rows.store import StoredRecord
 from graphs.selectors.pipelines import baseline_for, pair_for, stage_before
 from graphs.selectors.veil import Veil
-from lineage_core.errors import BacktrailError, NotFound
+from lineage_core.errors import BacktrailError, Forbidden, NotFound
 from lineage_core.progress import Progress
 from lineage_core.work import work_enqueue
 from triage.models import Trace
@@ -37,7 +37,7 @@ def trace_request(
     """A row that is unknown is refused here, so that the caller need not wait to hear it."""
     twin_run, parts = baseline_for(run, baseline), canonical_key(key)
     pair = pair_for(Pairs(StoredRecord()), run, twin_run, stage)
-    (veil or Veil()).refuse_lookup(*pair.now_stages, *pair.baseline_stages)
+    _refuse_probing(pair, veil or Veil(), pins=bool(references))
     _check_length(pair, parts)
     against = against or (Trace.Against.HISTORY if references else default_against(pair, parts))
     by_history = against == Trace.Against.HISTORY
@@ -70,6 +70,12 @@ def default_against(pair: Pair, key: Sequence[str]) -> Trace.Against:
     if not has_periods or (pair.compared and baseline_covers(pair, frames.join_key(key))):
         return Trace.Against.TWIN
     return Trace.Against.HISTORY
+
+
+def _refuse_probing(pair: Pair, veil: Veil, *, pins: bool) -> None:
+    veil.refuse_lookup(*pair.now_stages, *pair.baseline_stages)
+    if pins and pair.layout.period in veil.columns(pair.stage):
+        raise Forbidden("Its periods are sensitive, so only responders and admins may pin them.")
 
 
 def _check_length(pair: Pair, key: list[str]) -> None:
