@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+from datetime import date
 
 import pytest
 from django.db import connection
@@ -12,6 +13,8 @@ from django.test.utils import CaptureQueriesContext
 from graphs.analysis.waves import waves
 from graphs.models import Declaration
 from lineage_core import limits
+from lineage_site.demo.changes import plan_unit_change
+from lineage_site.demo.fortnight import fortnight
 from tests.support.estate import Estate
 from tests.support.events import NS, dataset_id, ds, event
 
@@ -94,7 +97,7 @@ def test_a_viewer_sees_every_consumer_before_anything_is_saved(billing, api):
 
     assert answer["summary"] == (
         "Not on your own. usage.amount_cents has 3 consumers and possibly 1 more, "
-        "in 3 teams (1 with no owner). Critical: board."
+        "in 3 teams; nobody owns 1 of them. Critical: board."
     )
     assert [(name, c["wave"], c["owner"], c["basis"]) for name, c in found.items()] == [
         ("big", 1, "care", "observed"),
@@ -113,7 +116,10 @@ def test_a_viewer_sees_every_consumer_before_anything_is_saved(billing, api):
 
 
 def test_the_kind_of_change_decides_who_goes_first(billing):
-    down, up = dict(big=1, invoices=1, board=2, bank=2), dict(big=1, board=1, bank=1, invoices=2)
+    down, up = (
+        {"big": 1, "invoices": 1, "board": 2, "bank": 2},
+        {"big": 1, "board": 1, "bank": 1, "invoices": 2},
+    )
     orders = {"rename": down, "unit": down, "meaning": down, "drop": up, "type": up}
     for kind, order in orders.items():
         assert by_name(preview(billing, kind=kind), "wave") == order
@@ -161,9 +167,11 @@ def test_a_declared_consumer_has_the_criticality_that_was_declared(billing):
 
 
 def test_a_column_that_nothing_knows_is_no_all_clear(billing):
-    plan = Plan(billing, column="amount_cent").get()
-    assert plan["summary"] == "Not ready. Nothing records usage.amount_cent."
-    assert "The nearest names: amount_cents, " in plan["gaps"][0]["message"]
+    plan = Plan(billing, column="amount_cent")
+    assert list(plan.consumers("basis").values()) == ["possible"] * 6
+    filled = plan.fill(**ALL_THREE)
+    assert filled["summary"].startswith("Not ready. Nothing records usage.amount_cent.")
+    assert "The nearest names: amount_cents, " in filled["gaps"][0]["message"]
 
 
 def test_a_plan_is_ready_once_all_three_entries_of_every_consumer_are_done(billing):
@@ -187,7 +195,12 @@ def test_a_sign_off_holds_only_for_what_was_signed(billing):
     plan.fill("board", fixture="another.yml")
     billing.send(build("invoices", minute=5, total="usage.amount_cents", fee="usage.amount_cents"))
 
-    assert plan.consumers("signed_off") == dict(big=False, invoices=False, board=False, bank=True)
+    assert plan.consumers("signed_off") == {
+        "big": False,
+        "invoices": False,
+        "board": False,
+        "bank": True,
+    }
     assert [name for name, by in plan.consumers("met_by").items() if not by] == ["big"]
     assert plan.fill(met=True, signed_off=True)["ready"]
 
@@ -300,3 +313,18 @@ def test_queries_do_not_grow_with_the_consumers(billing, signed_in):
             yield len(queries)
 
     assert list(counts("t")) == list(counts(*(f"t{n}" for n in range(30))))
+
+
+def test_the_demo_has_a_half_done_plan(estate):
+    estate.send(
+        [e for e in fortnight(date(2026, 3, 15)) if e["eventTime"].startswith("2026-03-15")]
+    )
+    plan_unit_change()
+    plan_unit_change()
+    [listed] = estate.get("changes")["results"]
+    found = by_name(estate.get(f"changes/{listed['id']}/consumers"))
+    assert {name for name, each in found.items() if each["done"]} == {
+        "finance.invoices",
+        "finance.revenue_by_region",
+    }
+    assert found["/inbound/direct_debits.xml"]["basis"] == "possible"

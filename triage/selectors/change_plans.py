@@ -1,7 +1,7 @@
 """A plan as it stands: the graph's consumers, each beside its checklist."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
@@ -62,13 +62,12 @@ class Survey:
             consumers, ruled_out = ([Consumer(**c) for c in kept[part]] for part in _LISTS)
             return cls(consumers, ruled_out, [Gap(*gap) for gap in kept["gaps"]], [])
         waiting = events_waiting()  # Before the walk, so that it errs safely.
-        found, near = Consumers(plan.dataset, plan.column), _meant_instead(plan)
-        return cls(
-            found.in_waves(furthest_first=plan.readers_go_first),
-            found.ruled_out(),
-            list(_gaps(plan, found, waiting, near)),
-            near,
-        )
+        near = _meant_instead(plan)
+        found = Consumers(plan.dataset, "" if near else plan.column)
+        consumers = found.in_waves(furthest_first=plan.readers_go_first)
+        if near:  # A name that nothing knows rules nothing out.
+            consumers = [replace(each, basis=Basis.POSSIBLE, columns=[ANY]) for each in consumers]
+        return cls(consumers, found.ruled_out(), list(_gaps(plan, found, waiting, near)), near)
 
     def as_stored(self) -> dict[str, Any]:
         return {part: list(map(vars, getattr(self, part))) for part in _LISTS} | {"gaps": self.gaps}

@@ -1,27 +1,34 @@
 """Who reads what is to change, by today's graph: how, by which path, and in which wave."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef
+from django.urls import reverse
 
-from graphs.analysis.columns import ANY
+from graphs.analysis.columns import ANY, ColumnWalk, Hop
 from graphs.analysis.derivations import enclosing
 from graphs.analysis.names import id_for
+from graphs.analysis.reach import Link, reach
+from graphs.analysis.versions import Node
 from graphs.analysis.waves import waves
 from graphs.models import Criticality, Dataset, Declaration, Job, Read, Version
-from graphs.selectors.columns import ColumnLineage, ColumnStop, lineage_of
+from graphs.selectors.columns import ColumnLineage, ColumnStop
 from graphs.selectors.hops import StoredHops
 from graphs.selectors.jobs import job_profiles
 from graphs.selectors.lineage import Direction, Lineage, Stop
 from graphs.selectors.profiles import load_writers
+from graphs.selectors.today import todays_links
 from lineage_core.batches import batches
 
 S = TypeVar("S", Stop, ColumnStop)
+
+JOB = "job"
+"""The kind of a consumer that is no dataset."""
 
 _STEPS_KEPT = 12  # Or a long chain's paths would grow with its square.
 _SKIPPED = "…"
@@ -44,7 +51,6 @@ class Consumer:
     id: str
     namespace: str
     name: str
-    url: str
     kind: str
     type: str
     owner: str
@@ -60,24 +66,33 @@ class Consumer:
     in_cycle: bool = False
 
     @property
+    def url(self) -> str:
+        page = "job" if self.kind == JOB else "dataset"
+        return reverse(page, args=[id_for(self.namespace, self.name)])
+
+    @property
     def order(self) -> tuple[Any, ...]:
         return self.wave or 0, _URGENCY.index(self.criticality), self.name, self.namespace
 
 
 class Consumers:
     def __init__(self, dataset: Dataset, column: str) -> None:
-        self._start = dataset.group_id
+        self._start = start = Node(dataset.group_id, dataset.group_id)
         self._subject = f"{dataset}.{column}" if column else str(dataset)
-        self.affected = lineage_of(dataset, column, Direction.DOWN)
-        self.downstream = Lineage.today(dataset, Direction.DOWN) if column else self.affected
+        self._stored, self._hops = StoredHops(upstream=False), list[Hop]()
+        self._affected = (
+            ColumnLineage(Direction.DOWN, ColumnWalk([(start, column)], self._kept, upstream=False))
+            if column
+            else Lineage.today(dataset, Direction.DOWN)
+        )
 
     @property
     def complete(self) -> bool:
-        return self.affected.reached.complete and self.downstream.reached.complete
+        return self._affected.reached.complete
 
     def in_waves(self, *, furthest_first: bool) -> list[Consumer]:
         found = {each.id: each for each in self._datasets()}
-        links = self.affected.reached.links
+        links = self._affected.reached.links
         flows = {(str(link.near.dataset), str(link.far.dataset)) for link in links}
         for job, read in self._jobs(found):
             found[job.id] = job
@@ -91,30 +106,48 @@ class Consumers:
         return sorted(placed, key=lambda each: each.order)
 
     def ruled_out(self) -> list[Consumer]:
-        """Downstream of the dataset, but by column lineage not of the column."""
-        if not self.affected.reached.complete:
-            return []
-        reached = self.affected.reached.depth
-        spared = [stop for stop in self.downstream.stops if stop.node not in reached]
+        """Downstream of the dataset, but not of the column. Paths start at what is affected."""
+        affected = self._affected.reached.depth
+
+        def step(nodes: Sequence[Node]) -> Iterator[Link[Node]]:
+            return (
+                each for each in todays_links(nodes, upstream=False) if each.far not in affected
+            )
+
+        exits = (link.near for link, *_ in self._hops if link.far not in affected)
+        spared = Lineage(Direction.DOWN, reach(exits, step)).stops if self.complete else []
         load_writers(stop.profile for stop in spared)
         return [_consumer(stop, Basis.RULED_OUT, _path(stop)) for stop in spared]
 
+    def _kept(self, nodes: Sequence[Node]) -> list[Hop]:
+        """The walk's hops also tell how each consumer reads, and where the column's trail ends."""
+        found = list(self._stored.today(nodes))
+        self._hops += found
+        return found
+
     def _datasets(self) -> Iterator[Consumer]:
-        lineage, declared = self.affected, self._declared_criticality()
+        lineage, declared = self._affected, self._declared_criticality()
         load_writers(stop.profile for stop in lineage.stops)
-        uses = _uses(lineage) if isinstance(lineage, ColumnLineage) else {}
+        if not isinstance(lineage, ColumnLineage):
+            for stop in lineage.stops:
+                yield _consumer(stop, _known(stop), _path(stop), declared[stop.node.dataset])
+            return
+        uses = _uses(lineage.walk, self._hops)
         for stop in lineage.stops:
-            if isinstance(lineage, ColumnLineage):
-                found = _by_columns(stop, lineage.columns_in(stop))
-            else:
-                basis = Basis.OBSERVED if stop.certain else Basis.DECLARED
-                found = _consumer(stop, basis, _path(stop))
-            criticality = _criticality(found.criticality, declared[stop.node.dataset])
-            yield replace(found, criticality=criticality, uses=uses.get(stop.node.dataset, {}))
+            columns = lineage.columns_in(stop)
+            surest = min(columns, key=lambda c: (not c.is_known, not c.certain, c.depth))
+            yield _consumer(
+                stop,
+                _known(surest) if surest.is_known else Basis.POSSIBLE,
+                _path(surest),
+                declared[stop.node.dataset],
+                columns=sorted({each.column for each in columns}),
+                uses=uses.get(stop.node.dataset, {}),
+            )
 
     def _declared_criticality(self) -> defaultdict[UUID, set[str]]:
         found, declared = defaultdict(set), Declaration.objects.exclude(criticality="")
-        for batch in batches(node.dataset for node in self.affected.reached.depth):
+        for batch in batches(node.dataset for node in self._affected.reached.depth):
             rows = declared.filter(source__group__in=batch)
             for target, criticality in rows.values_list("target__group", "criticality"):
                 found[target].add(criticality)
@@ -129,22 +162,21 @@ class Consumers:
             run__children=None,
         ).values_list("run__job", "dataset__group")
         read = defaultdict(set)
-        for batch in batches([self._start, *map(UUID, datasets)]):
-            for job, group in reads.filter(dataset__group__in=batch).distinct():
-                read[job].add(str(group))
+        for batch in batches([self._start.dataset, *map(UUID, datasets)]):
+            for pk, group in reads.filter(dataset__group__in=batch).distinct():
+                read[pk].add(str(group))
         found = []
         for each in job_profiles(Job.objects.in_bulk(read).values()) if read else ():
             job, inputs = each.job, read[each.job.pk]
-            if str(self._start) in inputs:
+            if str(self._start.dataset) in inputs:
                 depth, path = 0, [self._subject]
             else:
                 depth, path = min((datasets[id_].depth, datasets[id_].path) for id_ in inputs)
             consumer = Consumer(
-                id=str(id_for("job", *job.full_name)),  # A job may have a dataset's name.
+                id=str(id_for(JOB, *job.full_name)),  # A job may have a dataset's name.
                 namespace=job.namespace,
                 name=job.name,
-                url=job.get_absolute_url(),
-                kind="job",
+                kind=JOB,
                 type="",
                 owner=each.owner.team if each.owner else "",
                 criticality=Criticality.MEDIUM.value,
@@ -157,29 +189,27 @@ class Consumers:
         return found
 
 
-def _consumer(stop: Stop, basis: Basis, path: list[str]) -> Consumer:
+def _consumer(
+    stop: Stop, basis: Basis, path: list[str], declared: Iterable[str] = (), **more: Any
+) -> Consumer:
     profile = stop.profile
     return Consumer(
         id=str(stop.node.dataset),
         namespace=stop.namespace,
         name=stop.name,
-        url=profile.dataset.get_absolute_url(),
         kind=profile.kind,
         type=profile.type,
         owner=profile.owner.team if profile.owner else "",
-        criticality=profile.criticality,
+        criticality=_criticality(profile.criticality, declared),
         basis=basis,
         depth=stop.depth,
         path=path,
+        **more,
     )
 
 
-def _by_columns(stop: Stop, columns: list[ColumnStop]) -> Consumer:
-    """The surest of its columns speaks for it."""
-    best = min(columns, key=lambda each: (not each.is_known, not each.certain, each.depth))
-    known = Basis.OBSERVED if best.certain else Basis.DECLARED
-    found = _consumer(stop, known if best.is_known else Basis.POSSIBLE, _path(best))
-    return replace(found, columns=sorted({each.column for each in columns}))
+def _known(stop: Stop | ColumnStop) -> Basis:
+    return Basis.OBSERVED if stop.certain else Basis.DECLARED
 
 
 def _path(end: S) -> list[str]:
@@ -196,15 +226,15 @@ def _criticality(own: str, declared: Iterable[str]) -> str:
     return min(stated, key=_URGENCY.index, default=own)
 
 
-def _uses(lineage: ColumnLineage) -> dict[UUID, dict[str, list[str]]]:
+def _uses(walk: ColumnWalk, hops: Iterable[Hop]) -> dict[UUID, dict[str, list[str]]]:
     """From every edge that leaves an affected column, and not only from those on the paths."""
-    walk, found = lineage.walk, defaultdict[UUID, dict[str, set[str]]](lambda: defaultdict(set))
+    found = defaultdict[UUID, dict[str, set[str]]](lambda: defaultdict(set))
     affected = {
         node: {walk.name(n).casefold() for n in numbers if n in walk.known.depth}
         for node, numbers in walk.by_table.items()
     }
     around = {node: set().union(*map(enclosing, names)) for node, names in affected.items()}
-    for link, derivation, sources in StoredHops(upstream=False).today(list(affected)):
+    for link, derivation, sources in hops:
         if derivation is None or link.near == link.far:
             continue
         names, structures = affected[link.near], around[link.near]

@@ -139,6 +139,6 @@ def _alone(plan: ChangePlan, *, is_open: bool) -> Iterator[None]:
         yield
 
 
-def _log(plan: ChangePlan, actor: str, action: str, reason: str, **details: object) -> None:
+def _log(plan: ChangePlan, actor: str, action: str, reason: str, **details: Any) -> None:
     subject = f"plan {plan.pk}: {plan}"
     audit(actor=actor, action=action, subject=subject, reason=reason, plan=plan.pk, **details)

@@ -16,8 +16,8 @@ class Rollout(NamedTuple):
     last: str
 
 
-_BESIDE = "Publish the new {} under a new name, beside the old. No reader can tell them apart."
-_FOLLOW = "Consumers move over, each after all that it reads."
+_BESIDE = "Publish the new {} under another name, since readers would not notice a switch."
+_FOLLOW = "Consumers move over, the nearest first."
 _RETIRE = "Remove the old one."
 _ROLLOUTS: dict[str, Rollout] = {
     "rename": Rollout("Publish it under the new name, beside the old.", _FOLLOW, _RETIRE),
@@ -25,12 +25,12 @@ _ROLLOUTS: dict[str, Rollout] = {
     "meaning": Rollout(_BESIDE.format("meaning"), _FOLLOW, _RETIRE),
     "drop": Rollout(
         "Announce it, and keep writing it.",
-        "Consumers stop using it, each after all of its own readers.",
+        "Consumers stop using it, the furthest first.",
         "Drop it.",
     ),
     "type": Rollout(
         "Announce it, and keep the old type.",
-        "Consumers learn to take both types, each after all of its own readers.",
+        "Consumers learn to take both types, the furthest first.",
         "Switch to the new type.",
     ),
 }
@@ -52,7 +52,7 @@ def _verdict(review: Review) -> str:
         return "Dropped."
     if plan.pk:
         return "Ready." if review.is_ready else "Not ready."
-    if review.lines:
+    if review.lines and not review.survey.near_columns:
         return "Not on your own."
     return "Not known." if review.survey.gaps else ""
 
@@ -60,7 +60,8 @@ def _verdict(review: Review) -> str:
 def _reach(review: Review) -> str:
     subject, consumers = review.plan.subject, review.survey.consumers
     if review.survey.near_columns:
-        return f"Nothing records {subject}."
+        readers = f" Its dataset has {count(len(consumers), 'consumer')}." * bool(consumers)
+        return f"Nothing records {subject}.{readers}"
     if not consumers:
         incomplete = ", but the record is incomplete" if review.survey.gaps else ""
         spared = count(len(review.ruled_out), "reader")
@@ -81,7 +82,7 @@ def _owned(review: Review) -> str:
     if not review.owners:
         return "with no known owner"
     teams = f"in {count(len(review.owners), 'team')}"
-    return f"{teams} ({unowned:,} with no owner)" if unowned else teams
+    return f"{teams}; nobody owns {unowned:,} of them" if unowned else teams
 
 
 def _critical(consumers: Sequence[Consumer]) -> str:

@@ -3,7 +3,7 @@
 from backtrail._columns.graph import INDIRECT
 from lineage_core.wording import some
 from triage.models import ChangePlan
-from triage.selectors.consumers import Basis, Consumer
+from triage.selectors.consumers import JOB, Basis, Consumer
 
 _VERBS = {
     "identity": "copies",
@@ -53,10 +53,10 @@ _RENAMED_FURTHER_UP = "It must follow if the new name is passed on to it, as by 
 
 def use_text(consumer: Consumer) -> str:
     """Such as "It copies a.x and filters on b.y."."""
-    if consumer.kind == "job":
+    if consumer.kind == JOB:
         return "It reports no output, so what it does with its input is not known."
     if consumer.basis == Basis.POSSIBLE:
-        return "Column lineage is missing on the way, so it may use it."
+        return "Column lineage neither shows that it uses the column nor rules that out."
     uses = [f"{_VERBS.get(kind, 'reads')} {some(read)}" for kind, read in consumer.uses.items()]
     return f"It {some(uses, len(uses))}." if uses else ""
 
@@ -66,7 +66,7 @@ def suggestion(plan: ChangePlan, consumer: Consumer) -> str:
     if plan.kind == plan.Kind.RENAME and consumer.depth > 1:
         return _RENAMED_FURTHER_UP
     if consumer.basis == Basis.POSSIBLE:
-        return f"Find out whether it uses it. If so, i{needs[_UNTOLD][1:]}"
+        return f"Check whether it is affected. If so, i{needs[_UNTOLD][1:]}"
     ways = dict.fromkeys(map(_way, consumer.uses)) or [_UNTOLD]
     return " ".join(dict.fromkeys(needs.get(way, needs[_UNTOLD]) for way in ways))
 
