@@ -17,6 +17,7 @@ class Kind(StrEnum):
     FAILED = "failed"
     ABSENT = "absent"
     CODE = "code"
+    DERIVATION = "derivation"
     SCHEMA = "schema"
     VOLUME = "volume"
 
@@ -30,6 +31,8 @@ class Written(NamedTuple):
     rows: int | None
     columns: dict[str, str] | None
     """Each with its type."""
+    derivation: str | None
+    version: UUID
 
 
 class Change(NamedTuple):
@@ -37,6 +40,7 @@ class Change(NamedTuple):
     kind: Kind
     text: str
     run: str | None
+    version: UUID | None = None
 
 
 def changes_in(writes: Sequence[Written], silent_until: datetime) -> Iterator[Change]:
@@ -47,10 +51,13 @@ def changes_in(writes: Sequence[Written], silent_until: datetime) -> Iterator[Ch
         if own := [each for each in earlier if each.job == write.job]:
             found = {
                 Kind.CODE: code_change(own[-1], write),
+                Kind.DERIVATION: _derivation(own, write),
                 Kind.SCHEMA: schema_change(_last_columns(own), write.columns),
                 Kind.VOLUME: _volume([each.rows for each in own if each.rows is not None], write),
             }
-            yield from (Change(write.at, k, text, write.run) for k, text in found.items() if text)
+            for kind, text in found.items():
+                if text:
+                    yield Change(write.at, kind, text, write.run, write.version)
     yield from _absence(writes, silent_until)
 
 
@@ -70,6 +77,12 @@ def schema_change(before: dict[str, str] | None, now: dict[str, str] | None) -> 
         "retyped": [f"{column} ({before[column]} to {now[column]})" for column in retyped],
     }
     return " ".join(f"Columns {how}: {some(names, 5)}." for how, names in parts.items() if names)
+
+
+def _derivation(earlier: Sequence[Written], write: Written) -> str:
+    before = next((each.derivation for each in reversed(earlier) if each.derivation), None)
+    differs = before and write.derivation and before != write.derivation
+    return "Its columns are made in another way." if differs else ""
 
 
 def _last_columns(writes: Sequence[Written]) -> dict[str, str] | None:

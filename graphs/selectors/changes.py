@@ -40,13 +40,13 @@ def changes_around(
 def written(version: Version) -> Written:
     run, schema = version.run, version.schema
     columns = _columns(schema) if schema else None
-    facts = run.code_version, run.sql_id, version.row_count, columns
-    return Written(version.written_at, run.uid, run.job_id, *facts)
+    facts = run.code_version, run.sql_id, version.row_count, columns, version.derivation_id
+    return Written(version.written_at, run.uid, run.job_id, *facts, version.uid)
 
 
 def _first(versions: QuerySet[Version], order: str, most: int) -> QuerySet[Version]:
     place = Window(RowNumber(), partition_by="dataset__group", order_by=[order, "uid"])
-    loaded = "written_at", "row_count", "schema", "uid", "dataset__group"
+    loaded = "written_at", "row_count", "schema", "derivation", "uid", "dataset__group"
     of_run = ("run__uid", "run__job", "run__code_version", "run__sql", "run__streaming")
     found = versions.annotate(place=place).filter(place__lte=most)
     return found.select_related("run", "dataset").only(*loaded, *of_run)

@@ -70,7 +70,7 @@ export function stylesheet() {
     },
     "edge.trail": { width: 2.5, "line-color": colour("differ"), "target-arrow-color": colour("differ") },
     "edge.path": { width: 3, "line-color": colour("action"), "target-arrow-color": colour("action") },
-    "edge.of-lines": { "source-endpoint": "50% 0", "target-endpoint": "-50% 0", "z-index-compare": "manual", "z-index": 3, "arrow-scale": 0.8 },
+    "edge.of-lines": { "source-endpoint": "50% 0", "target-endpoint": "-50% 0", "z-compound-depth": "top", "arrow-scale": 0.8 },
     "edge.indirect": { width: 1, "line-style": "dotted", "target-arrow-fill": "hollow" },
     "edge.masked": { "mid-target-arrow-shape": "tee", "mid-target-arrow-color": colour("ink") },
     "edge.unlinked": { "line-style": "dashed" },

@@ -72,9 +72,9 @@ export function localiseTimes(within) {
 }
 
 /**
- * Whether replacing this part would lose what someone has typed, ticked or is typing.
+ * Whether replacing this part would lose what someone has typed or ticked, or a form that they have opened.
  * @param {Element} part
  */
 export function isInUse(part) {
-  return Boolean(part.querySelector("form[data-edited], form :is(input, textarea, select):focus"));
+  return Boolean(part.querySelector("form[data-edited], form :is(input, textarea, select):focus, details[open]:focus-within form"));
 }

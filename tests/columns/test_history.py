@@ -7,6 +7,7 @@ import pytest
 from graphs.models import Document, Version
 from lineage_site.demo.trial import record_trial
 from tests.support.events import dataset_id, made, run
+from tests.support.incidents import Case
 
 
 def history(estate, name="t", namespace="db", **query):
@@ -97,6 +98,16 @@ def test_edges_and_columns_that_come_go_and_change(estate):
         ("added", "s", "a", "new", False),
         ("added", "s", "b", "new", False),
     ]
+
+
+def test_an_incident_lists_the_change_upstream(estate):
+    estate.send(
+        run("job1", 0, 1, "s", made("t", x="s.x")),
+        run("job2", 2, 3, "s", made("t", x="s.y")),
+        run("use1", 4, 5, "t", "u"),
+    )
+    [change] = Case(estate, "u").get("changes")["results"]
+    assert (change["dataset"], change["kind"], change["run_id"]) == ("t", "derivation", "job2")
 
 
 def test_the_order_and_repetition_of_edges_is_no_change(estate):
