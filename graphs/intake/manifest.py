@@ -11,7 +11,7 @@ from graphs.analysis.names import Name, run_id
 from graphs.analysis.record import Control, Expectations, Layout
 from graphs.intake.errors import BadFile
 from graphs.intake.folders import MANIFEST, Folder
-from graphs.intake.manifest_columns import column_edges
+from graphs.intake.manifest_columns import column_edges, refuse_too_many_edges
 from graphs.intake.manifest_fields import RunFields
 from graphs.intake.tables.cells import canonical_key
 from graphs.intake.tables.spelling import Spelling
@@ -70,6 +70,7 @@ def read_manifest(folder: Folder) -> Manifest:
         ran_by=run["ran_by"],
         log_url=run["log_url"],
     )
+    refuse_too_many_edges(run["stages"])
     written = {stage["name"]: _written_by(run, stage).name for stage in run["stages"]}
     stages = _with_siblings_by_name([_stage(run, stage, written) for stage in run["stages"]])
     _refuse_repeats(stages)

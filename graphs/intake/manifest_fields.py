@@ -15,6 +15,7 @@ from graphs.intake.scrub import scrubbed
 from graphs.intake.text import column_name
 from graphs.models import Criticality, Dataset
 from lineage_core import limits
+from lineage_core.addresses import without_passwords
 from lineage_core.api.serializers import (
     CountField,
     InstantField,
@@ -85,6 +86,14 @@ class ParametersField(serializers.DictField):
         return {name: Loose(value).as_shown for name, value in given.items()}
 
 
+class CodeField(serializers.CharField):
+    def __init__(self) -> None:
+        super().__init__(default="", allow_blank=True)
+
+    def to_internal_value(self, data: Any) -> str:
+        return without_passwords(super().to_internal_value(data))
+
+
 class FileField(serializers.CharField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(max_length=1_024, **kwargs)
@@ -123,7 +132,8 @@ class OriginFields(Fields):
     dataset = AddressField(required=False)
     column = AddressField()
     kind = WordField(["direct", *DIRECT, *INDIRECT], default="direct")
-    expression = serializers.CharField(default="", allow_blank=True)
+    expression = CodeField()
+    masking = serializers.BooleanField(default=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if ("stage" in attrs) == ("dataset" in attrs):
@@ -137,7 +147,7 @@ class PickerFields(OriginFields):
 
 class DerivationFields(Fields):
     column = AddressField()
-    expression = serializers.CharField(default="", allow_blank=True)
+    expression = CodeField()
     rule = NameField(default="", allow_blank=True)
     masking = serializers.BooleanField(default=False)
     inputs = OriginFields(many=True, default=list)
@@ -185,7 +195,7 @@ class StageFields(SpellingFields):
     part_of = NameField(default="", allow_blank=True)
     derivation = DerivationFields(many=True, default=list)
     picked_by = PickerFields(many=True, default=list)
-    sql = serializers.CharField(default="", allow_blank=True)
+    sql = CodeField()
     roster = NameField(default="", allow_blank=True)
     controls = ControlFields(many=True, default=list, max_length=limits.CONTROLS_PER_STAGE)  # type: ignore[call-arg]
 

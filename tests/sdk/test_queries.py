@@ -111,7 +111,9 @@ def test_column_lineage_gives_way_before_the_manifest_outgrows_its_limit(db, tmp
         return Recorded(tmp_path)
 
     who = recorded().stages["totals"]["derivation"][0]
-    assert {"stage": "orders", "column": "email", "kind": "direct"} in who["inputs"]
+    assert {"stage": "orders", "column": "email", "kind": "transformation"} in who["inputs"]
+    monkeypatch.setattr(writer, "MANIFEST_BYTES", (tmp_path / "run.json").stat().st_size - 20)
+    assert recorded().stages["totals"].keys() & {"sql", "derivation"} == {"derivation"}
     monkeypatch.setattr(writer, "MANIFEST_BYTES", (tmp_path / "run.json").stat().st_size - 20)
     assert "derivation" not in recorded().stages["totals"]
     assert len(Recorded(tmp_path).links("totals", "orders")) == 3
@@ -122,3 +124,40 @@ def test_a_query_is_not_mistaken_for_a_table_that_shares_its_name(db, tmp_path):
         run.sql("orders", db, "SELECT id, 0 AS eur FROM orders", key="id")
         run.sql("totals", db, TOTALS, key="who")
     assert "links" not in Recorded(tmp_path).edge("totals", "memory.main.orders")
+
+
+def made(db, folder, sql, **options):
+    with backtrail.record("p", out=folder, **options) as run:
+        run.table("orders", db, key="id")
+        run.sql("made", db, sql, key="id")
+    return Recorded(folder)
+
+
+def test_a_query_and_its_column_lineage_reach_the_server(db, lab, tmp_path):
+    sql = "SELECT id, md5(email) || eur AS who FROM orders WHERE id > 1 AND email > '2026-03-01'"
+    recorded = made(db, tmp_path, sql, interval=("2026-03-01", "2026-03-02"))
+    assert lab.load(tmp_path).children.get(name="made").sql.content == sql
+    assert recorded.made("made", "who") == {
+        "orders.email": "transformation, filter, masked: "
+        "MD5(orders.email) || orders.eur | orders.email > '{start}'",
+        "orders.eur": "transformation: MD5(orders.email) || orders.eur",
+        "orders.id": "filter: orders.id > 1",
+    }
+
+
+def test_a_private_literal_stays_at_home_and_a_change_in_it_still_shows(db, tmp_path):
+    sql = "SELECT id FROM orders /* Bo's */ WHERE email NOT IN ($$Bo@x.example$$, 'Cy') -- Bo"
+    private = {"hashed": "email", "hash_key": "k" * 16}
+    before = made(db, tmp_path / "a", sql, **private)
+    after = made(db, tmp_path / "b", sql.replace("Cy", "Di"), **private)
+    assert before.stages["made"]["sql"] == "SELECT id FROM orders ? WHERE email NOT IN (?"
+    assert "Bo" not in before.text
+    assert before.made("made", "id") != after.made("made", "id")
+
+
+def test_column_lineage_gives_way_before_it_has_more_edges_than_a_server_takes(
+    db, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(writer, "COLUMN_EDGES", 11)
+    assert made(db, tmp_path, "SELECT * FROM orders").derivation("made")
+    assert not made(db, tmp_path, "SELECT DISTINCT * FROM orders").derivation("made")

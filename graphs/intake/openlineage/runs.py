@@ -12,7 +12,7 @@ from graphs.intake.openlineage.events import RUN_KINDS, Envelope
 from graphs.intake.openlineage.feeds import feeds_of
 from graphs.intake.openlineage.statements import tags_of
 from graphs.intake.openlineage.subsets import partitions_of
-from graphs.intake.openlineage.writes import version_of
+from graphs.intake.openlineage.writes import versions_of
 from graphs.models import Document, Read, Run
 from graphs.services.observations import Observation
 from lineage_core import limits
@@ -34,7 +34,7 @@ def observe(told: Accumulated) -> Observation:
         **_code(Loose(told.job_facets)),
         **_circumstances(facets),
     )
-    versions = [version_of(run, told, name) for name in told.outputs]
+    versions = versions_of(run, told)
     assertions = list(assertions_in(told, run))
     run.skipped = was_skipped(told, run, assertions)
     run.rows_in = _total(map(_rows_read, told.inputs.values()))

@@ -5,9 +5,10 @@ from typing import Any
 
 from graphs.analysis.versions import Evidence
 from graphs.intake.loose import Loose
-from graphs.intake.openlineage.derivations import derivation_of, fields_in
+from graphs.intake.openlineage.derivations import fields_in
 from graphs.intake.openlineage.events import Envelope, Facets, Mention
 from graphs.intake.openlineage.feeds import feeds_of, sources_named, symlinks_of
+from graphs.intake.openlineage.queries import derivations_of
 from graphs.models import Dataset, Document, Job
 from graphs.services.catalog import SYMLINK, SYMLINKS_DELETED, Statement
 from graphs.services.derived import DERIVATION
@@ -26,13 +27,16 @@ def statements_in(event: Envelope) -> Iterator[Statement]:
             evidence = Evidence.EXPLICIT if "lineage" in subject.facets else Evidence.COLUMNS
             sources = sorted(set(sources_named(subject.facets)))
             edges = [[str(source.id), str(subject.name.id), evidence] for source in sources]
-            declared = {"declared": edges, **_derivations([subject])}
+            declared = {"declared": edges, **_derivations([], [subject], {})}
             yield Statement(Dataset, subject.name, stamp, declared)
             yield from (Statement(Dataset, source, stamp) for source in sources)
         return
     facts = _facts(subject.facets)
     if event.kind == "JOB" and (event.inputs or event.outputs or "lineage" in subject.facets):
-        facts |= {"declared": _declared(event), **_derivations(event.outputs, subject.facets)}
+        facts |= {
+            "declared": _declared(event),
+            **_derivations(event.inputs, event.outputs, subject.facets),
+        }
     yield Statement(Job, subject.name, stamp, facts)
     for mention in event.inputs + event.outputs:
         yield from _of_dataset(mention, stamp)
@@ -48,9 +52,8 @@ def kind_of(facet: Loose) -> str:
 
 
 def tags_of(facet: Loose) -> list[dict[str, str]]:
-    tags = (
-        {f: tag[f].text for f in ("key", "value", "field") if tag[f].text} for tag in facet["tags"]
-    )
+    held = (tag for tag in facet["tags"] if tag["value"].value is not False)
+    tags = ({f: tag[f].text for f in ("key", "value", "field") if tag[f].text} for tag in held)
     return [tag for tag in tags if "key" in tag and tag["key"] != "openlineage_client_version"]
 
 
@@ -79,10 +82,13 @@ def _declared(event: Envelope) -> list[list[str]]:
     ]
 
 
-def _derivations(outputs: list[Mention], job: Facets | None = None) -> dict[str, Document | None]:
+def _derivations(
+    inputs: list[Mention], outputs: list[Mention], job: Facets
+) -> dict[str, Document | None]:
+    read, written = ({each.name: each.facets for each in side} for side in (inputs, outputs))
     return {
-        f"{DERIVATION}{each.name.id}": Document.of(derivation_of(each.name, each.facets, job))
-        for each in outputs
+        f"{DERIVATION}{name.id}": Document.of(derivation)
+        for name, derivation in derivations_of(read, written, job).items()
     }
 
 

@@ -3,11 +3,12 @@
 import re
 from typing import Any
 
+from graphs.analysis.derivations import Derivation
 from graphs.analysis.names import Name
 from graphs.analysis.timeline import Mode, Status
 from graphs.intake.loose import Loose
 from graphs.intake.openlineage.accumulate import Accumulated, Use
-from graphs.intake.openlineage.derivations import derivation_of
+from graphs.intake.openlineage.queries import derivations_of
 from graphs.intake.openlineage.statements import kind_of, schema_of
 from graphs.intake.openlineage.subsets import is_exact, partitions_of
 from graphs.models import Document, Run, Version
@@ -23,7 +24,15 @@ _LIFECYCLE = {
 }
 
 
-def version_of(run: Run, told: Accumulated, dataset: Name) -> Version:
+def versions_of(run: Run, told: Accumulated) -> list[Version]:
+    inputs, outputs = (
+        {name: use.facets for name, use in side.items()} for side in (told.inputs, told.outputs)
+    )
+    found = derivations_of(inputs, outputs, told.job_facets, (run.interval_start, run.interval_end))
+    return [_version(run, told, name, found[name]) for name in outputs]
+
+
+def _version(run: Run, told: Accumulated, dataset: Name, derivation: Derivation | None) -> Version:
     use = told.outputs[dataset]
     facets = Loose(use.facets)
     lifecycle = facets["lifecycleStateChange"]["lifecycleStateChange"].word
@@ -46,7 +55,7 @@ def version_of(run: Run, told: Accumulated, dataset: Name) -> Version:
         partitions=[] if run.streaming else partitions_of(use.subsets),
         restated=any(content[field] not in (value, None, "") for field, value in first.items()),
         schema=schema_of(facets["schema"]),
-        derivation=Document.of(derivation_of(dataset, use.facets, told.job_facets)),
+        derivation=Document.of(derivation),
         contract_version=facets["backtrail"]["contractVersion"].text,
         corrects=facets["backtrail"]["corrects"].text,
         **content | {"name": content["name"] or run.uid} | first,

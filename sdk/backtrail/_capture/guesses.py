@@ -60,14 +60,14 @@ def values_and_periods(survey: Survey) -> None:
             column = model.fields[role] = model.meta.fields.get(role, next(usable, None))
             made = model.derivation.get(column_name(column)) if column else None
             for origin in made.origins if made else ():
-                if origin.kind == "direct" and (parent := survey.by_table.get(origin.table)):
+                if origin.is_direct and (parent := survey.by_table.get(origin.table)):
                     hints.setdefault((parent.name, role), []).append(column_name(origin.column))
 
 
 def _bookkeeping(survey: Survey, model: Model) -> Iterator[str]:
     for column in model.columns:
         made = model.derivation.get(column)
-        reads = made and any(origin.kind == "direct" for origin in made.origins)
+        reads = made and any(origin.is_direct for origin in made.origins)
         copied = made and made.copy_of
         parent = copied and survey.by_table.get(copied.table)
         if (

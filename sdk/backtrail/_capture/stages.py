@@ -53,14 +53,14 @@ class Stages:
 
     def outlines(self) -> Iterator[Stage]:
         for model in self._survey.models.values():
-            yield Stage(
+            stage = Stage(
                 model.name,
                 model.key,
                 Table(tuple(model.columns)),
                 inputs=[Edge(parent.name) for parent in model.parents],
-                derivation=self._captures.derivation(model.derivation.values()),
                 is_opaque=bool(model.parents and not model.derivation),
             )
+            yield self._captures.derived(stage, list(model.derivation.values()))
 
     def stage(self, model: Model) -> Stage:
         fields = {
@@ -110,7 +110,7 @@ class Stages:
             if not (plan := self.plan(model, period)):
                 stage = self._captures.table(stage, model.table, period)
                 return [replace(stage, inputs=[Edge(name, reason=model.problem) for name in reads])]
-            *parts, stage = self._captures.query(stage, plan)
+            *parts, stage = self._captures.query(replace(stage, sql=model.sql or ""), plan)
         except FAILURES as error:
             logger.warning("%s: %s", plain(model.name), plain(str(error)))
             return [self._captures.failed(stage, error, reads)]

@@ -3,9 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-import sqlglot
-from sqlglot import exp
-
 from backtrail import _sql
 from backtrail._record.cells import column_name
 from backtrail._record.frames import Frame
@@ -52,18 +49,24 @@ class Captures:
         edges = [Edge(name).unlinked(stage.keyless, detail) for name in dict.fromkeys(reads)]
         return replace(stage, inputs=edges)
 
-    def derivation(self, derived: Iterable[_sql.Derivation]) -> list[Derivation]:
-        return [
+    def derived(self, stage: Stage, derived: Sequence[_sql.Derivation]) -> Stage:
+        derivation = [
             Derivation(
                 column_name(made.column),
-                made.expression,
-                [
-                    Origin(self.stage_of(o.table), column_name(o.column), o.kind)
-                    for o in made.origins
-                ],
-                reveals=not _only_counts(made.expression, self.engine.dialect),
+                made.told,
+                self._origins(made.origins),
+                reveals=any(o.is_direct and o.masking != "count" for o in made.origins),
+                is_whole=made.is_whole,
             )
             for made in derived
+        ]
+        pickers = self._origins(derived[0].picked_by if derived else ())
+        return replace(stage, derivation=derivation, picked_by=pickers)
+
+    def _origins(self, origins: Iterable[_sql.Origin]) -> list[Origin]:
+        return [
+            Origin(self.stage_of(table), column_name(column), kind, condition, bool(masking))
+            for table, column, kind, condition, masking in origins
         ]
 
     def _filled(self, stage: Stage, captured: _sql.Stage, parts: dict[str, str]) -> Stage:
@@ -74,10 +77,8 @@ class Captures:
             )
             for e in captured.edges
         ]
-        derivation = self.derivation(captured.derivation)
-        return replace(
-            stage, rows=rows, inputs=edges, derivation=derivation, is_opaque=not derivation
-        )
+        stage = replace(stage, rows=rows, inputs=edges, is_opaque=not captured.derivation)
+        return self.derived(stage, captured.derivation)
 
     def _edge(self, stage: Stage, captured: _sql.Edge, source: str) -> Edge:
         edge = Edge(source, None, captured.precision or "exact", captured.reason or "")
@@ -102,14 +103,3 @@ def unrecorded(table: _sql.Table) -> str:
 
 def _lowered(columns: Sequence[str]) -> tuple[str, ...]:
     return tuple(map(column_name, columns))
-
-
-def _only_counts(expression: str, dialect: str) -> bool:
-    if "count" not in expression.lower():
-        return False
-    try:
-        tree = sqlglot.parse_one(expression, dialect=dialect)
-    except sqlglot.errors.SqlglotError:
-        return False
-    columns = list(tree.find_all(exp.Column))
-    return bool(columns) and all(column.find_ancestor(exp.Count) for column in columns)

@@ -101,7 +101,6 @@ def _derivation(column: str, uses: Sequence[Use], parents: Sequence[Stage]) -> D
         " | ".join(dict.fromkeys(use.expression for use in passing if use.expression)),
         list(_origins(column, uses, parents)),
         rule=", ".join(dict.fromkeys(use.rule for use in uses if use.rule))[: fields.NAME_LENGTH],
-        masking=bool(passing) and all(use.masking for use in passing),
     )
 
 
@@ -110,7 +109,7 @@ def _origins(column: str, uses: Iterable[Use], parents: Sequence[Stage]) -> Iter
         condition = use.expression if use.kind in INDIRECT else ""
         for name in use.columns:
             found = [
-                Origin(parent.name, theirs, use.kind, condition)
+                Origin(parent.name, theirs, use.kind, condition, use.masking)
                 for parent in parents
                 for theirs in _meant(name, column, parent)
             ]

@@ -15,6 +15,7 @@ class Origin(NamedTuple):
     kind: str
     expression: str = ""
     """The condition in which it counts, where it passes on no value."""
+    masking: bool = False
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,10 @@ class Derivation:
     expression: str
     inputs: Sequence[Origin]
     rule: str = ""
-    masking: bool = False
     reveals: bool = True
     """False where it only counts what it reads."""
+    is_whole: bool = True
+    """False where it has origins besides these."""
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from backtrail._record import files
+from backtrail._record.lineage import Lineage, filled
 from backtrail._record.privacy import Hidden, Privacy, digest
-from backtrail._record.stages import Derivation, Edge, Origin, Stage, link_columns
+from backtrail._record.stages import Edge, Stage, link_columns
 from backtrail._record.tables import Table
 from backtrail._text import plain
 
 MANIFEST = "run.json"
 OUR_FILES = re.compile(r"[0-9]{3,}-[\w-]*\.(rows|from-[0-9]{3,})\.(csv|jsonl)")
 KEY_BYTES, MANIFEST_BYTES = 4_096, 4 * 2**20  # The server refuses more.
-EXPRESSION_LENGTH = 2_000
+COLUMN_EDGES = 1_000_000  # Likewise.
+Entry = dict[str, Any]
 Rule = Callable[[Sequence[str]], Sequence[str]]
 
 logger = logging.getLogger("backtrail")
@@ -38,13 +40,14 @@ class Writer:
         if self._hidden.hashed:
             key_id = digest(self._privacy.key, "\0")[1:9]
             manifest["parameters"] = {**run.get("parameters", {}), "hash_key_id": key_id}
-        entries = [self._stage(stage) for stage in self._stages.values()]
+        lineage = Lineage(self._stages, self._privacy, self._hidden, run.get("interval", {}))
+        entries = [self._stage(stage, lineage) for stage in self._stages.values()]
         head = json.dumps(manifest, indent=2, default=str).removesuffix("\n}")
         _fit(entries, MANIFEST_BYTES - len(head) - 32)
         stages = ",\n".join(map(json.dumps, entries))
         (self._folder / MANIFEST).write_text(f'{head},\n  "stages": [\n{stages}\n]}}\n')
 
-    def _stage(self, stage: Stage) -> dict[str, Any]:
+    def _stage(self, stage: Stage, lineage: Lineage) -> dict[str, Any]:
         stem = f"{self._numbers[stage.name]}-{re.sub(r'[^A-Za-z0-9_]+', '-', stage.name)[:60]}"
         columns = [*stage.rows.columns, *(c for c in stage.key if c not in stage.rows.columns)]
         rules = {
@@ -59,9 +62,9 @@ class Writer:
             **self._fields(stage),
             "part_of": stage.part_of,
             "inputs": [self._input(stem, stage, edge) for edge in stage.inputs],
-            **self._lineage(stage),
+            **lineage.of(stage),
         }
-        return _filled(entry)
+        return filled(entry)
 
     def _fields(self, stage: Stage) -> dict[str, Any]:
         """A hash is no number and no period, and a control would give either away."""
@@ -89,47 +92,6 @@ class Writer:
             entry["reason"] = plain(f"{edge.reason} {'' if self._privacy else edge.detail}")
         return entry
 
-    def _lineage(self, stage: Stage) -> dict[str, Any]:
-        """A column with an origin that is no input cannot be told in full, so it is not told."""
-        family = {stage.name, stage.part_of}
-        own = (s for s in self._stages.values() if s.name in family or s.part_of == stage.name)
-        read = {edge.stage for each in own for edge in each.inputs}
-        told = [
-            made
-            for made in stage.derivation
-            if all(origin.stage in read for origin in (*made.inputs, *stage.picked_by))
-        ]
-        if not told:
-            return {}
-        return {
-            "derivation": [self._derivation(made) for made in told],
-            "picked_by": self._origins(stage.picked_by),
-        }
-
-    def _derivation(self, made: Derivation) -> dict[str, Any]:
-        return _filled(
-            {
-                "column": made.column,
-                "expression": self._expression(made.expression, made.inputs),
-                "rule": made.rule,
-                "masking": made.masking or None,
-                "inputs": self._origins(made.inputs),
-            }
-        )
-
-    def _origins(self, origins: Sequence[Origin]) -> list[dict[str, Any]]:
-        shown = {
-            text: self._expression(text, [o for o in origins if o.expression == text])
-            for text in {origin.expression for origin in origins}
-        }
-        return [_filled(o._replace(expression=shown[o.expression])._asdict()) for o in origins]
-
-    def _expression(self, text: str, reads: Sequence[Origin]) -> str:
-        """One over a private column may spell out one of its cells."""
-        if any((origin.stage, origin.column) in self._hidden for origin in reads):
-            text = re.sub(r"""'(?:[^']|'')*'|"[^"]*"|\b\d[\d.]*""", "?", text)
-        return plain(text, EXPRESSION_LENGTH)
-
     def _rule(self, stage: Stage, column: str) -> Rule:
         """A key column's rule serves its rows and every link to them, so the two still meet."""
         if (stage.name, column) in self._hidden.hashed:
@@ -147,18 +109,32 @@ class Writer:
         return files.write(self._folder, stem, list(rules), key, batches)
 
 
-def _filled(entry: Mapping[str, Any]) -> dict[str, Any]:
-    return {field: value for field, value in entry.items() if value not in (None, "", [])}
+def _fit(entries: Sequence[Entry], room: int) -> None:
+    """A run can do without its SQL, and then without column lineage."""
+    lineage = ("derivation", "picked_by")
+    _drop(entries, lineage, _edges, COLUMN_EDGES)
+    for fields in (("sql",), lineage):
+        _drop(entries, fields, lambda entry: len(json.dumps(entry)) + 2, room)
 
 
-def _fit(entries: Sequence[dict[str, Any]], room: int) -> None:
-    """Column lineage is all that a run can do without, so the longest goes first."""
-    excess = sum(len(json.dumps(entry)) + 2 for entry in entries) - room
-    for entry in sorted(entries, key=lambda entry: -len(json.dumps(entry.get("derivation")))):
-        if excess > 0 and "derivation" in entry:
-            excess -= len(json.dumps(entry.pop("derivation")))
-            excess -= len(json.dumps(entry.pop("picked_by", "")))
-            logger.warning("run.json has no room for the column lineage of %s.", entry["name"])
+def _drop(
+    entries: Sequence[Entry], fields: Sequence[str], size: Callable[[Entry], int], room: int
+) -> None:
+    """From the stage where it saves most, until the rest fit."""
+    if (excess := sum(map(size, entries)) - room) <= 0:
+        return
+    savings = [size(e) - size({f: e[f] for f in e if f not in fields}) for e in entries]
+    for saved, entry in sorted(zip(savings, entries, strict=True), key=lambda each: -each[0]):
+        if excess > 0 and saved:
+            excess -= saved
+            for field in fields:
+                entry.pop(field, None)
+            logger.warning("run.json has no room for the %s of %s.", fields[0], entry["name"])
+
+
+def _edges(entry: Entry) -> int:
+    pickers = len(entry.get("picked_by", ()))
+    return sum(len(made.get("inputs", ())) + pickers for made in entry.get("derivation", ()))
 
 
 def _hashed(key: bytes, cells: Sequence[str]) -> Sequence[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Protocol
 
 import sqlglot
 from sqlglot import exp
@@ -10,13 +11,27 @@ from sqlglot.optimizer.qualify import qualify
 from sqlglot.schema import MappingSchema
 
 from backtrail._sql import syntax
-from backtrail._sql.engines import Engine
 from backtrail._sql.errors import Unsupported
 from backtrail._sql.statements import statement
 from backtrail._sql.tables import Column, Table
 
 # Table functions that make rows from their arguments alone. Any other may read something.
 _GENERATORS = ("generate_s", "exploding_generate_s", "json", "range", "regexp_", "string_to_table")
+_NODES = 200_000  # Aliases that use each other twice double a query at each step.
+UNSEEN = "*?"
+"""As a column of a catalog's table, it stands for those that the catalog does not know."""
+
+
+class Catalog(Protocol):
+    """What following a query asks of a database. `Engine` explains each."""
+
+    @property
+    def dialect(self) -> str: ...
+    def resolve(self, table: Table) -> Table: ...
+    def columns(self, source: Table) -> list[Column]: ...
+    def fold(self, name: str) -> str: ...
+    def aggregates(self) -> set[str]: ...
+    def readers(self) -> set[str]: ...
 
 
 @dataclass(frozen=True)
@@ -36,38 +51,36 @@ class Query:
     uses: Counter[str]  # How often each label is read.
 
 
-def parse(engine: Engine, sql: str) -> exp.Query:
+def parse(engine: Catalog, sql: str) -> exp.Query:
     tree = sqlglot.parse_one(statement(sql, engine.dialect), engine.dialect)
     if not isinstance(tree, exp.Query) or tree.find(exp.Into):
         raise Unsupported("it is not a plain SELECT")
     tree = normalize_identifiers(tree, dialect=engine.dialect)
-    _drop_unused_ctes(tree)
+    drop_unused_ctes(tree)
     return tree
 
 
-def tables_in(engine: Engine, tree: exp.Expr) -> list[Table]:
+def tables_in(engine: Catalog, tree: exp.Expr) -> list[Table]:
     """A function that may read something stands as a table of its name."""
     found = []
     for node in tree.find_all(exp.Table, exp.Lateral, bfs=False):
         if isinstance(node, exp.Table) and _is_named(node):
             if not _cte_for(node):
-                found.append(engine.resolve(_table_of(node)))
-        elif isinstance(call := node.this, exp.Func) and not isinstance(call, exp.UDTF):
-            name = (call.name if isinstance(call, exp.Anonymous) else call.sql_name()).lower()
-            if not name.startswith(_GENERATORS):
-                found.append(Table(f"{name}()"))
+                found.append(engine.resolve(table_of(node)))
+        elif name := _reader(node):
+            found.append(Table(f"{name}()"))
     if called := {call.name.lower() for call in tree.find_all(exp.Anonymous)}:
         found += [Table(f"{name}()") for name in sorted(called & engine.readers())]
     return list(dict.fromkeys(found))
 
 
-def drop_conditions_on(engine: Engine, itself: Table, tree: exp.Query) -> None:
+def drop_conditions_on(engine: Catalog, itself: Table, tree: exp.Query) -> None:
     """An incremental model asks its own table what is new. Afterwards, nothing would be."""
 
     def reads_itself(node: exp.Expr, within: frozenset[int] = frozenset()) -> bool:
         for table in filter(_is_named, node.find_all(exp.Table)):
             if not (cte := _cte_for(table)):
-                if engine.resolve(_table_of(table)) == itself:
+                if engine.resolve(table_of(table)) == itself:
                     return True
             elif id(cte) not in within and reads_itself(cte.this, within | {id(cte)}):
                 return True
@@ -77,10 +90,10 @@ def drop_conditions_on(engine: Engine, itself: Table, tree: exp.Query) -> None:
         tests = list(syntax.conjuncts(select.args.get("where")))
         if len(kept := [test for test in tests if not reads_itself(test)]) < len(tests):
             syntax.set_where(select, kept)
-    _drop_unused_ctes(tree)
+    drop_unused_ctes(tree)
 
 
-def analyse(engine: Engine, tree: exp.Query) -> Query:
+def analyse(engine: Catalog, tree: exp.Query) -> Query:
     tree = tree.copy()
     if tree.find(exp.Pivot):
         raise Unsupported("it has a PIVOT or an UNPIVOT")
@@ -89,15 +102,18 @@ def analyse(engine: Engine, tree: exp.Query) -> Query:
     reads = _label(engine, tree)
     columns = {label: dict.fromkeys(read.names, "unknown") for label, read in reads.items()}
     schema = MappingSchema(dict(columns), dialect=engine.dialect, normalize=False)
-    tree = qualify(tree, dialect=engine.dialect, schema=schema)
+    tree = qualify(tree, dialect=engine.dialect, schema=schema, max_nodes=_NODES)
     for select in list(tree.find_all(exp.Select)):
         if select.is_star or syntax.own(select, exp.Columns):
             raise Unsupported("the columns behind a * or a COLUMNS() are not known")
         _spell_out_semi_joins(select)
     if calls := list(tree.find_all(exp.Anonymous)):
-        aggregates = engine.aggregates()
+        aggregates, readers = engine.aggregates(), engine.readers()
         for call in calls:
             call.meta[syntax.AGGREGATE] = call.name.lower() in aggregates
+            call.meta[syntax.HIDDEN] = call.name.lower() in readers
+    for node in filter(_reader, tree.find_all(exp.Table, exp.Lateral)):
+        node.meta[syntax.HIDDEN] = True
     uses = Counter(node.name for node in tree.find_all(exp.Table))
     ctes = {cte.alias: cte.this for cte in tree.find_all(exp.CTE)}
     for clause in list(tree.find_all(exp.With)):
@@ -105,7 +121,7 @@ def analyse(engine: Engine, tree: exp.Query) -> Query:
     return Query(tree, {label: query.pop() for label, query in ctes.items()}, reads, uses)
 
 
-def _label(engine: Engine, tree: exp.Query) -> dict[str, Read]:
+def _label(engine: Catalog, tree: exp.Query) -> dict[str, Read]:
     nodes = [(node, _cte_for(node)) for node in tree.find_all(exp.Table) if _is_named(node)]
     for number, cte in enumerate(tree.find_all(exp.CTE)):
         cte.args["alias"].set("this", exp.to_identifier(f"{number}:{cte.alias}", quoted=True))
@@ -116,9 +132,9 @@ def _label(engine: Engine, tree: exp.Query) -> dict[str, Read]:
             column.set("catalog", None)
     reads: dict[str, Read] = {}
     for node, named in nodes:
-        label = named.alias if named else _table_of(node).sql
+        label = named.alias if named else table_of(node).sql
         if not named and label not in reads:
-            table = engine.resolve(_table_of(node))
+            table = engine.resolve(table_of(node))
             columns = engine.columns(table)
             reads[label] = Read(table, columns, [engine.fold(c.name) for c in columns])
         if not node.alias:
@@ -129,7 +145,15 @@ def _label(engine: Engine, tree: exp.Query) -> dict[str, Read]:
     return reads
 
 
-def _table_of(node: exp.Table) -> Table:
+def _reader(source: exp.Expr) -> str:
+    """The name of a table function that may read something."""
+    if not isinstance(call := source.this, exp.Func) or isinstance(call, exp.UDTF):
+        return ""
+    name = (call.name if isinstance(call, exp.Anonymous) else call.sql_name()).lower()
+    return "" if name.startswith(_GENERATORS) else name
+
+
+def table_of(node: exp.Table) -> Table:
     return Table(node.name, node.db, node.catalog)
 
 
@@ -152,7 +176,7 @@ def _cte_for(table: exp.Table) -> exp.CTE | None:
     return None
 
 
-def _drop_unused_ctes(tree: exp.Query) -> None:
+def drop_unused_ctes(tree: exp.Query) -> None:
     while True:
         used = {id(_cte_for(node)) for node in tree.find_all(exp.Table)}
         if not (unused := [cte for cte in tree.find_all(exp.CTE) if id(cte) not in used]):

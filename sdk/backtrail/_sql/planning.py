@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 from backtrail._sql.engines import Engine
 from backtrail._sql.errors import SqlError, Unsupported, understanding
+from backtrail._sql.flows import Lineage
 from backtrail._sql.keys import Keys
-from backtrail._sql.lineage import Lineage, lineage
+from backtrail._sql.lineage import derivations, lineage
 from backtrail._sql.parsing import Query, analyse, drop_conditions_on, parse, tables_in
 from backtrail._sql.questions import DeclaredKeys, output_names, resolved
 from backtrail._sql.results import Derivation
@@ -64,7 +65,8 @@ def plan(
             query = analyse(engine, tree)
             names = output_names(engine, sql, query)
             flows = lineage(query, engine.dialect)
-            draft = replace(draft, derivation=tuple(flows.derivations(names)), names=tuple(names))
+            derived = derivations(flows, names, engine.dialect)
+            draft = replace(draft, derivation=tuple(derived), names=tuple(names))
             if any(read.table == itself for read in query.reads.values()):
                 raise Unsupported("it reads the table that it writes, whose earlier rows are gone")
             return _completed(engine, draft, query, flows, keys)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from backtrail._sql.engines import Engine
 from backtrail._sql.errors import SqlError, Unsupported, understanding
 from backtrail._sql.keys import Keys
-from backtrail._sql.lineage import lineage
+from backtrail._sql.lineage import derivations, lineage
 from backtrail._sql.parsing import Query, analyse, parse, tables_in
 from backtrail._sql.results import Derivation
 from backtrail._sql.tables import Table
@@ -31,7 +31,8 @@ def infer_key(engine: Engine, sql: str, keys: DeclaredKeys) -> tuple[str, ...] |
 def derive(engine: Engine, sql: str) -> list[Derivation]:
     with engine.session(), understanding():
         query = analyse(engine, parse(engine, sql))
-        return lineage(query, engine.dialect).derivations(output_names(engine, sql, query))
+        flows = lineage(query, engine.dialect)
+        return derivations(flows, output_names(engine, sql, query), engine.dialect)
 
 
 def output_names(engine: Engine, sql: str, query: Query) -> list[str]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+from backtrail._columns.graph import DIRECT
 from backtrail._sql.tables import Table
 
 Batch = Sequence[tuple[Any, ...]]
 Precision = Literal["exact", "superset"]
+Masking = Literal["", "hash", "count"]
 
 
 @dataclass(frozen=True)
@@ -21,19 +23,32 @@ class Rows:
         return self.batches()
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     table: Table
     column: str
-    kind: Literal["direct", "indirect"]  # Indirect: it picks, groups or orders the rows.
+    kind: str
+    condition: str = ""  # In which it picks rows.
+    masking: Masking = ""
+
+    @property
+    def is_direct(self) -> bool:
+        return self.kind in DIRECT
 
 
 @dataclass(frozen=True)
 class Derivation:
     column: str
-    expression: str
+    expression: str  # Over the tables' own columns. A plain copy has none.
     origins: tuple[Origin, ...]
+    picked_by: tuple[Origin, ...] = ()  # The same for every column of a query.
+    conditions: tuple[str, ...] = ()  # Those on its rows that read no column.
     copy_of: Origin | None = None  # The column that it passes on unchanged.
+    is_whole: bool = True  # Whether these are all of its origins.
+
+    @property
+    def told(self) -> str:
+        """A condition with no edge of its own rides on those of the columns."""
+        return " | ".join(filter(None, [self.expression, *self.conditions]))
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from backtrail._sql.errors import Unsupported
 
 Node = TypeVar("Node", bound=exp.Expr)
 AGGREGATE = "aggregate"  # In the `meta` of a call that only the engine knows to be one.
+HIDDEN = "hidden"  # In the `meta` of a node whose value may come from anywhere.
 _GROUPINGS = (exp.Cube, exp.GroupingSets, exp.Rollup)
 
 
@@ -68,7 +69,7 @@ def subqueries(select: exp.Select) -> list[exp.Query]:
 
 
 def conjuncts(condition: exp.Expr | None) -> Iterator[exp.Expr]:
-    if isinstance(condition, exp.Where | exp.Having | exp.Qualify | exp.Paren):
+    if isinstance(condition, exp.PreWhere | exp.Where | exp.Having | exp.Qualify | exp.Paren):
         yield from conjuncts(condition.this)
     elif isinstance(condition, exp.And):
         yield from conjuncts(condition.this)
@@ -122,6 +123,20 @@ def window_clause(window: exp.Window, select: exp.Select, name: str) -> list[exp
         if named.name == window.alias and named is not window:
             return window_clause(named, select, name)
     return []
+
+
+def spelled_out(window: exp.Window) -> exp.Window:
+    """With the clauses of the named windows that it extends."""
+    if not window.alias or not (select := window.parent_select):
+        return window
+    named = {each.name: each for each in select.args.get("windows") or []}
+    whole, base = window.copy(), window
+    while base := named.pop(base.alias, None):
+        for clause in ("partition_by", "order", "spec"):
+            if not whole.args.get(clause):
+                whole.set(clause, base.copy().args.get(clause))
+    whole.set("alias", None)
+    return whole
 
 
 def unnests(select: exp.Select) -> bool:

@@ -11,7 +11,7 @@ from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from backtrail._sql.errors import SqlError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Table:
     """A table or a view. Each part is the name itself, with no quotes."""
 

@@ -51,8 +51,10 @@ def test_tables_read_are_real_and_used(shop):
 
 def described(derivation):
     """Brackets mark what is indirect."""
-    names = ((f"{o.table.name}.{o.column}", o.kind) for o in derivation.origins)
-    return " ".join(name if kind == "direct" else f"({name})" for name, kind in names)
+    origins = (*derivation.origins, *derivation.picked_by)
+    direct = {f"{o.table.name}.{o.column}" for o in origins if o.is_direct}
+    others = {f"{o.table.name}.{o.column}" for o in origins} - direct
+    return " ".join([*sorted(direct), *(f"({name})" for name in sorted(others))])
 
 
 @pytest.mark.parametrize(
