@@ -11,7 +11,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from graphs.analysis.waves import waves
-from graphs.models import Declaration
 from lineage_core import limits
 from lineage_site.demo.changes import plan_unit_change
 from lineage_site.demo.fortnight import fortnight
@@ -159,11 +158,33 @@ def test_waves_follow_every_flow_and_hold_exactly_the_cycles_together():
         assert sorted(placed) == items
 
 
-def test_a_declared_consumer_has_the_criticality_that_was_declared(billing):
-    billing.send(event(None, 1, None, "usage", "app", job="app"))
-    Declaration.objects.update(criticality="low")
-    app = by_name(preview(billing, column=""))["app"]
-    assert (app["basis"], app["criticality"]) == ("declared", "low")
+def test_an_event_has_the_consumers_of_its_contract_and_the_metrics_built_on_it(estate, signed_in):
+    paid = {"system": "kafka://b", "entity": "paid"}
+    cache = {"system": "redis://c", "entity": "cache", "kind": "api", "owner": "portal"}
+    consumers = [
+        cache | {"fields": ["amount_cents"], "criticality": "low"},
+        {"system": "bi", "entity": "any", "criticality": "critical"},
+        {"system": "bi", "entity": "counts", "fields": ["id"]},
+    ]
+    terms = {"version": "1", "fields": ["id", "amount_cents", "unread"], "consumers": consumers}
+    estate.call("POST", "contracts", paid | terms)
+    sources = [paid | {"field": "amount_cents"}]
+    estate.call("POST", "metrics", {"entity": "revenue", "version": "1", "sources": sources})
+    answer = preview(estate, namespace="kafka://b", dataset="paid")
+
+    assert [[c[f] for f in ("name", "basis", "criticality")] for c in answer["results"]] == [
+        ["any", "possible", "critical"],
+        ["revenue", "declared", "medium"],
+        ["cache", "declared", "low"],
+    ]
+    assert (by_name(answer, "kind")["revenue"], by_name(answer, "owner")["cache"]) == (
+        "metric",
+        "portal",
+    )
+    assert answer["counts"]["ruled_out"] == 1
+    unread = preview(estate, namespace="kafka://b", dataset="paid", column="unread")
+    assert (unread["gaps"], list(by_name(unread))) == ([], ["any"])
+    assert "paid.<b>unread</b>" in signed_in().get("/changes/new?q=unread").text
 
 
 def test_a_column_that_nothing_knows_is_no_all_clear(billing):

@@ -42,7 +42,7 @@ class Preview(Lists):
     """Who would be affected by a change, in rollout order. Nothing is saved."""
 
     @extend_schema(
-        parameters=[shapes.Proposal, shapes.ConsumerQuery], responses=shapes.PreviewSerializer
+        parameters=[shapes.Proposal, shapes.ConsumerQuery], responses=shapes.ChangePreview
     )
     def get(self, request: Request) -> Response:
         asked = validated(shapes.ConsumerQuery, request.query_params)

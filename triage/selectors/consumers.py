@@ -16,7 +16,7 @@ from graphs.analysis.names import id_for
 from graphs.analysis.reach import Link, reach
 from graphs.analysis.versions import Node
 from graphs.analysis.waves import waves
-from graphs.models import Criticality, Dataset, Declaration, Job, Read, Version
+from graphs.models import Criticality, Dataset, Job, Read, Version
 from graphs.selectors.columns import ColumnLineage, ColumnStop
 from graphs.selectors.hops import StoredHops
 from graphs.selectors.jobs import job_profiles
@@ -126,11 +126,11 @@ class Consumers:
         return found
 
     def _datasets(self) -> Iterator[Consumer]:
-        lineage, declared = self._affected, self._declared_criticality()
+        lineage = self._affected
         load_writers(stop.profile for stop in lineage.stops)
         if not isinstance(lineage, ColumnLineage):
             for stop in lineage.stops:
-                yield _consumer(stop, _known(stop), _path(stop), declared[stop.node.dataset])
+                yield _consumer(stop, _known(stop), _path(stop))
             return
         uses = _uses(lineage.walk, self._hops)
         for stop in lineage.stops:
@@ -140,18 +140,9 @@ class Consumers:
                 stop,
                 _known(surest) if surest.is_known else Basis.POSSIBLE,
                 _path(surest),
-                declared[stop.node.dataset],
                 columns=sorted({each.column for each in columns}),
                 uses=uses.get(stop.node.dataset, {}),
             )
-
-    def _declared_criticality(self) -> defaultdict[UUID, set[str]]:
-        found, declared = defaultdict(set), Declaration.objects.exclude(criticality="")
-        for batch in batches(node.dataset for node in self._affected.reached.depth):
-            rows = declared.filter(source__group__in=batch)
-            for target, criticality in rows.values_list("target__group", "criticality"):
-                found[target].add(criticality)
-        return found
 
     def _jobs(self, datasets: dict[str, Consumer]) -> list[tuple[Consumer, set[str]]]:
         """Those that read and report no output, such as a service that fills its cache."""
@@ -189,9 +180,7 @@ class Consumers:
         return found
 
 
-def _consumer(
-    stop: Stop, basis: Basis, path: list[str], declared: Iterable[str] = (), **more: Any
-) -> Consumer:
+def _consumer(stop: Stop, basis: Basis, path: list[str], **more: Any) -> Consumer:
     profile = stop.profile
     return Consumer(
         id=str(stop.node.dataset),
@@ -200,7 +189,7 @@ def _consumer(
         kind=profile.kind,
         type=profile.type,
         owner=profile.owner.team if profile.owner else "",
-        criticality=_criticality(profile.criticality, declared),
+        criticality=profile.criticality,
         basis=basis,
         depth=stop.depth,
         path=path,
@@ -218,12 +207,6 @@ def _path(end: S) -> list[str]:
     while (via := steps[-1].via) and len(steps) <= _STEPS_KEPT:
         steps.append(via)
     return [_SKIPPED] * bool(via) + [str(step) for step in reversed(steps)]
-
-
-def _criticality(own: str, declared: Iterable[str]) -> str:
-    """The highest that anybody has stated. Medium is also what a dataset has when nobody did."""
-    stated = {*declared, *{own} - {Criticality.MEDIUM.value}}
-    return min(stated, key=_URGENCY.index, default=own)
 
 
 def _uses(walk: ColumnWalk, hops: Iterable[Hop]) -> dict[UUID, dict[str, list[str]]]:

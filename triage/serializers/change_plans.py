@@ -140,7 +140,7 @@ class VerdictSerializer(serializers.Serializer[Review]):
         return rollout(review.plan)._asdict()
 
 
-class PreviewSerializer(VerdictSerializer):
+class ChangePreview(VerdictSerializer):
     """For the API's description alone."""
 
     count = serializers.IntegerField()
