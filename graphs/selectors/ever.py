@@ -71,7 +71,8 @@ def _into(found: QuerySet[Any], source: str, version: str, *more: str) -> QueryS
     """Each distinct flow once, however many runs repeat it."""
     ends = found.annotate(up=F(f"{source}__group"), down=F(f"{version}dataset__group"))
     facts = derivation_at(version), f"{version}is_current", f"{version}status"
-    return ends.filter(down__isnull=False).values_list("up", "down", *facts, *more).distinct()
+    flows: QuerySet[Any] = ends.filter(down__isnull=False).values_list("up", "down", *facts, *more)
+    return flows.distinct()
 
 
 # Made once: that takes longer than running them.

@@ -1,5 +1,6 @@
 """The sensitive columns, and the checklist of the datasets that hold them."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -47,6 +48,21 @@ class Sensitivity:
         plain.difference_update(*held.values())
         held |= {part: columns[part] - plain for part in parts}
         return {name.pk: found for t, found in held.items() for name in self._hops.names[t]}
+
+    @cached_property
+    def unmatched(self) -> set[UUID]:
+        """The tags whose column no schema or lineage names: they may be misspelt."""
+        spread, named = self.spread, defaultdict[UUID, set[str]](set)
+        copies = (h for found in spread.holdings.values() for h in found)
+        vias = [h.via for h in copies if h.via and h.basis != Basis.SAME_NAME]
+        for table, column in (*vias, *(each.source for each in spread.maskings)):
+            named[table].add(column.casefold())
+        return {
+            tag.pk
+            for tag in self.tags
+            for group in [tag.dataset.group_id]
+            if not is_among(tag.column, named[group] | self._hops.columns[group])
+        }
 
     def is_part(self, group: UUID) -> bool:
         return all(name.stated.get("part") for name in self._hops.names[group])
@@ -104,7 +120,7 @@ class Item:
 class Checklist:
     def __init__(self) -> None:
         found = Sensitivity()
-        self.tags, self._spread = found.tags, found.spread
+        self.tags, self.unmatched, self._spread = found.tags, found.unmatched, found.spread
         reached = dict.fromkeys([*self._spread.holdings, *self._spread.doubts])
         self._listed = [table for table in reached if not found.is_part(table)]
         masked = (each.target.table for each in self._spread.maskings)
@@ -130,7 +146,7 @@ class Checklist:
 
     @cached_property
     def items(self) -> list[Item]:
-        """Those known to hold a copy first, nearest to a tag first: the order to purge them in."""
+        """Those known to hold a copy first, nearest to a tag first."""
         load_writers(self._profiles.values())
         ticks = Purge.objects.select_related("dataset").order_by("at")
         purges = {purge.dataset.group_id: purge for purge in ticks}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -59,7 +60,8 @@ def purge_tick(*, dataset: Dataset, done: bool, note: str, actor: str) -> None:
         if done:
             told = {"version": newest, "columns": item.columns, "at": timezone.now()}
             Purge(dataset=dataset, actor=actor, note=note, **told).save()
-        about = {"id": dataset.pk, "columns": item.columns, "version": newest and newest.uid}
+        about: dict[str, Any] = {"id": dataset.pk, "columns": item.columns}
+        about["version"] = newest and newest.uid
         action = "purge.tick" if done else "purge.untick"
         audit(actor=actor, action=action, subject=dataset, reason=note, **about)
 
@@ -79,6 +81,7 @@ def _refuse_unknown(dataset: Dataset, column: str) -> None:
     if not (known := past.columns[dataset.group_id]):
         return
     known |= {name.casefold() for name in column_names(profile_of(dataset))}
-    if known.isdisjoint([name := column.casefold(), *enclosing(name)]):
+    name = column.casefold()
+    if known.isdisjoint([name, *enclosing(name)]):
         hint = "".join(f" Did you mean {c!r}?" for c in get_close_matches(name, known, n=1))
         raise NotFound(f"{dataset} has no column {column!r}.{hint}")

@@ -83,7 +83,7 @@ def clinic(lab, estate):
     case.post("comments", text="Ask about canary-patient-4.")
     estate.call("PATCH", case.route, {"title": "No rows of canary-clinic-1"})
     case.post("messages", note=said)
-    return SimpleNamespace(twin=twin, run=broken, traces=traces, case=case, said=said)
+    return SimpleNamespace(twin=twin, run=broken, traces=traces, case=case)
 
 
 def routes(resolver):
@@ -189,6 +189,7 @@ def test_a_viewer_traces_by_a_harmless_key_and_cannot_probe_a_sensitive_one(lab,
         ["clinic", "fee", "patient"],
         16,
     )
+    assert answer["findings"][0]["segment"] == {"clinic": "[hidden]"}
     assert answer["findings"][0]["keys"][0] == ["[hidden]", DAYS[-1]]
     row = viewer.get(f"{rows}/rows?stage=visits").json()["results"][0]
     assert (row["trace"], row["baseline_value"], row["baseline"][0]["ward"]) == (
@@ -227,15 +228,31 @@ def test_a_journey_hides_the_cells_that_it_meets_on_its_way(lab, estate, api, si
             assert ("canary" in text) == (role == "responder")
 
 
-def test_no_message_or_webhook_carries_a_cell_whoever_sends_it(clinic, estate):
+@pytest.mark.unchecked
+def test_a_sum_of_sensitive_values_is_hidden_in_a_finding(lab, estate):
+    told = {"value": "fee", "controls": [{"total": 7_654_900}]}
+    run = lab.record([stage("visits", [{"id": "a", "fee": 7_654_321}], **told)])
+    assert "adds up to 7,654,321" in lab.trace(run, "visits", ["a"])["summary"]
+    tag(estate, "fee")
+    answer = lab.trace(run, "visits", ["a"])
+    assert "fee at visits does not add up to the declared total" in answer["summary"]
+    assert not CANARY.search(str(answer))
+
+
+@pytest.mark.unchecked
+def test_no_message_or_webhook_carries_a_cell_whoever_sends_it(lab, estate):
+    lab.record(visits(), healthy=True)
+    trace = lab.trace(
+        lab.record(visits(lost="canary-clinic-1")), "by_clinic", ["canary-clinic-1", DAYS[-1]]
+    )
+    case, said = Case(estate, title=trace["summary"], trace=trace["id"]), trace["summary"]
     tag(estate, f"{SENSITIVE} day")
     with receiver() as server:
         estate.call("POST", "webhooks", {"url": f"http://{server.host}/hook"})
         team = Team.objects.get(name="care")
         estate.call("POST", f"teams/{team.pk}/destinations", {"url": f"json://{server.host}/chat"})
-        clinic.case.post("resume", reason=clinic.said)
-        clinic.case.post("pause", notify=True, reason="canary-patient-4 of canary-clinic-1 is gone")
-        clinic.case.post("close", outcome="fixed", confirm=True, reason=clinic.said)
+        case.post("pause", notify=True, reason="canary-patient-4 of canary-clinic-1 is gone")
+        case.post("close", outcome="fixed", confirm=True, reason=said)
 
     assert {each.path for each in server.received} == {"/hook", "/chat"}
     sent = " ".join(each.body.decode() for each in server.received)

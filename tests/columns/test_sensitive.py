@@ -165,12 +165,14 @@ def test_tags_facets_add_up_and_a_withdrawn_tag_stays_withdrawn(estate):
     assert "t.A" in copies(estate)
 
 
-def test_a_misspelt_column_is_refused(estate):
+def test_a_misspelt_column_is_refused_or_else_pointed_out(estate, signed_in):
     estate.send(run("load1", 0, 1, CRM, "raw"))
     assert "Did you mean 'email'?" in tag(estate, "crm.emial", 404)["message"]
     assert "Name the column" in tag(estate, "crm. ", 400)["message"]
     tag(estate, "crm.e\0mail", 400)
+    tag(estate, "crm.email")
     tag(estate, "raw.anything")  # Nothing is known of its columns.
+    assert signed_in().get("/sensitive").text.count("no such column on record") == 1
 
 
 def test_a_tick_is_audited_and_outdated_by_a_newer_version_or_a_new_copy(estate, api):

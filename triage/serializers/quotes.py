@@ -14,5 +14,5 @@ class Quoting(serializers.CharField):
         self._incident = incident.split(".")
 
     def get_attribute(self, instance: Any) -> str:
-        veil = IncidentVeil.of(self.context.get("request"))
-        return veil.text(get_attribute(instance, self._incident), super().get_attribute(instance))
+        veil, text = IncidentVeil.of(self.context.get("request")), super().get_attribute(instance)
+        return veil.text(get_attribute(instance, self._incident), text or "")
