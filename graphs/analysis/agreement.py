@@ -97,7 +97,8 @@ class Observed:
 
     def _seek(self, promise: Promise) -> tuple[Verdict, str]:
         source, target, flow = promise[:3]
-        if source != target and source not in self._ancestors(target, None):
+        within = source == target and flow.source_field
+        if not within and source not in self._ancestors(target, None):
             return Verdict.NOT_OBSERVED, "The target's newest runs draw nothing from this source."
         if not flow.source_field:
             return Verdict.AGREES, "Runs take this path."
@@ -105,7 +106,7 @@ class Observed:
         origins = self._origins(target, flow.target_field.casefold(), values_only, None)
         if _among(flow.source_field, origins[source]):
             return Verdict.AGREES, "Column lineage takes this path."
-        if ANY in origins[source] or source == target:
+        if ANY in origins[source] or within:
             return Verdict.CANNOT_BE_CHECKED, "Column lineage is missing on the way."
         return Verdict.NOT_OBSERVED, "The tables are linked, but column lineage has no such path."
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from backtrail._columns.graph import DIRECT, INDIRECT, How
@@ -79,33 +80,36 @@ class Terms(ABC):
 class Mapping(Terms):
     @property
     def subject(self) -> Name:
-        return name_in(self.content, "target_")
+        return self._flow.target
 
     @property
     def identity(self) -> tuple[str, ...]:
-        [flow] = self.flows()
-        fields = flow.source_field.casefold(), flow.target_field.casefold()
-        return (*flow.source, *flow.target, *fields)
+        source, source_field, target, target_field, *_ = self._flow
+        return (*source, *target, source_field.casefold(), target_field.casefold())
 
     @property
     def title(self) -> str:
-        [flow] = self.flows()
-        return f"{dotted(*flow[:2])} → {dotted(*flow[2:4])}"
+        return f"{_dotted(*self._flow[:2])} → {_dotted(*self._flow[2:4])}"
 
     def parties(self) -> Iterator[Party]:
-        told, [flow] = self.content, self.flows()
+        told, flow = self.content, self._flow
         yield Party(flow.source, [flow.source_field], told["source_kind"])
         yield Party(
             flow.target, [flow.target_field], told["target_kind"], told["owner"], flow.criticality
         )
 
     def flows(self) -> Iterator[Flow]:
+        yield self._flow
+
+    @cached_property
+    def _flow(self) -> Flow:
         told = self.content
         word = told["transformation"].lower().replace(" ", "_")
         kinds = (_KINDS.get(word, "transformation"),) if word else ()
         how = How(kinds, told["rule"], told["version"], word in _MASKS)
-        ends = name_in(told, "source_"), told["source_field"], self.subject, told["target_field"]
-        yield Flow(*ends, how, told["criticality"], partial=True)
+        source, target = name_in(told, "source_"), name_in(told, "target_")
+        ends = source, told["source_field"], target, told["target_field"]
+        return Flow(*ends, how, told["criticality"], partial=True)
 
 
 class Contract(Terms):
@@ -148,7 +152,7 @@ def name_in(content: Content, prefix: str = "") -> Name:
     return Name(content[f"{prefix}system"], content[f"{prefix}entity"])
 
 
-def dotted(name: Name, field: str) -> str:
+def _dotted(name: Name, field: str) -> str:
     return f"{name.name}.{field}" if field else name.name
 
 

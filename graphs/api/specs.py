@@ -5,7 +5,6 @@ from typing import Any
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
-from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework.request import Request
@@ -26,6 +25,7 @@ from lineage_core.api.views import IgnoresAccept, Lists, answer
 from lineage_core.errors import BacktrailError
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RECORDERS, RESPONDERS
+from lineage_core.spreadsheets import csv_download
 
 
 class SpecList(Lists):
@@ -74,11 +74,8 @@ class SpecDownload(IgnoresAccept):
     @extend_schema(parameters=[shapes.SpecQuery], responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request) -> StreamingHttpResponse:
         found = specs(**validated(shapes.SpecQuery, request.query_params)).filter(sort=self.sort)
-        return StreamingHttpResponse(
-            sheet.lines(self.sort, list(found.values_list("content", flat=True))),
-            content_type="text/csv; charset=utf-8",
-            headers={"Content-Disposition": content_disposition_header(True, f"{self.sort}s.csv")},
-        )
+        contents = list(found.values_list("content", flat=True))
+        return csv_download(f"{self.sort}s", sheet.rows_of(self.sort, contents))
 
 
 class SpecLoad(APIView):

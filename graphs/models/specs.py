@@ -1,5 +1,7 @@
 """What people declare: mappings, contracts and metrics."""
 
+from functools import cached_property
+
 from django.db import models
 from django.urls import reverse
 
@@ -40,7 +42,7 @@ class Spec(models.Model):
             content=content,
         )
 
-    @property
+    @cached_property
     def terms(self) -> Terms:
         return TERMS[self.sort](self.content)
 

@@ -129,7 +129,7 @@ def _replace(old: Sequence[Spec], new: Sequence[Spec]) -> None:
     active.sort(key=lambda spec: (list(Sort).index(Sort(spec.sort)), spec.key, spec.version))
     catalog_note(_statements(names, active))
     Spec.objects.bulk_create(new)
-    SpecField.objects.bulk_create(field for spec in new for field in _index(spec))
+    SpecField.objects.bulk_create(_index(new))
     _declare(names, [flow for spec in active for flow in spec.terms.flows()])
     _hide_unused(names - still_named)
     graph_changed.send(Spec, written=[])
@@ -148,9 +148,11 @@ def _statements(names: Collection[Name], specs: Sequence[Spec]) -> Iterator[Stat
         yield Statement(Dataset, name, facts=facts)
 
 
-def _index(spec: Spec) -> Iterator[SpecField]:
-    named = {(p.name, f.casefold()) for p in spec.terms.parties() for f in p.fields or [""]}
-    return (SpecField(spec=spec, dataset_id=name.id, field=field) for name, field in named)
+def _index(specs: Sequence[Spec]) -> Iterator[SpecField]:
+    ids = {name: name.id for name in _names_in(specs)}
+    for spec in specs:
+        named = {(p.name, f.casefold()) for p in spec.terms.parties() for f in p.fields or [""]}
+        yield from (SpecField(spec_id=spec.pk, dataset_id=ids[n], field=f) for n, f in named)
 
 
 def _declare(targets: Collection[Name], flows: Sequence[Flow]) -> None:

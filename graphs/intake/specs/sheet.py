@@ -1,10 +1,8 @@
 """Specs as a spreadsheet holds them: one sort in a file, and a row for each consumer or source."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from graphs.analysis import frames
 from graphs.analysis.specs import Content, Sort
@@ -17,7 +15,7 @@ from graphs.intake.text import column_name
 from lineage_core import limits
 
 _TOP = 200
-_LIKE_A_FORMULA = re.compile(r"'*[=+\-@]")
+_DEFUSED = re.compile(r"'+[=+\-@]")
 
 
 class _Layout(NamedTuple):
@@ -69,14 +67,14 @@ def parse(file: str, text: str) -> tuple[list[Draft], list[str]]:
     return drafts, [each[:80] for each in spellings if each not in read.values()]
 
 
-def lines(sort: Sort, contents: Iterable[Content]) -> Iterator[str]:
-    """A file that `parse` reads back."""
+def rows_of(sort: Sort, contents: Iterable[Content]) -> Iterator[list[str]]:
+    """Of a file that `parse` reads back."""
     layout = _LAYOUTS[sort]
-    yield "\N{BYTE ORDER MARK}" + _line(layout.columns)  # Or Excel reads it as Windows-1252.
+    yield layout.columns
     for content in contents:
-        own = [content[name] for name in layout.own]
+        own = [_cell(content[name]) for name in layout.own]
         for part in content.get(f"{layout.part}s") or [{}]:
-            yield _line([*own, *(part.get(name, "") for name in layout.parts)])
+            yield [*own, *(_cell(part.get(name, "")) for name in layout.parts)]
 
 
 def _header(file: str, text: str) -> list[str]:
@@ -120,20 +118,14 @@ def _gathered(table: RawTable, sort: Sort, rows: list[tuple[int, dict[str, str]]
     return list(drafts.values())
 
 
-def _line(values: Iterable[Any]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(map(_cell, values))
-    return line.getvalue()
-
-
 def _cell(value: str | bool | list[str]) -> str:
-    """A spreadsheet would run a cell that looks like a formula."""
+    """A download puts an apostrophe before a formula, so text that looks so needs another."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     text = value if isinstance(value, str) else listed(value)
-    return f"'{text}" if _LIKE_A_FORMULA.match(text) else text
+    return f"'{text}" if _DEFUSED.match(text) else text
 
 
 def _revived(cell: str) -> str:
     cell = cell.strip()
-    return cell.removeprefix("'") if _LIKE_A_FORMULA.match(cell) else cell
+    return cell[1:] if _DEFUSED.match(cell) else cell
