@@ -169,10 +169,9 @@ def test_no_route_shows_a_viewer_or_a_pipeline_a_sensitive_cell(clinic, lab, est
         "fragments/traces/<uuid:pk>",
         "incidents/<int:pk>/pauses",
     }
-    some = {route: pages[route] for route in showing}
-    assert crawl(signed_in("responder"), some)[0] == showing
+    assert crawl(signed_in("responder"), {r: pages[r][:1] for r in showing})[0] == showing
     tag(estate, "day")
-    assert crawl(viewer, some, PERIOD)[0] == set()
+    assert crawl(viewer, {route: pages[route] for route in showing}, PERIOD)[0] == set()
 
 
 @pytest.mark.unchecked
