@@ -88,7 +88,7 @@ def _lineage(derivation: Derivation) -> dict[str, Any]:
 
 
 def _steps(how: How) -> Iterator[dict[str, Any]]:
-    for kind in map(str.lower, how.kinds or [""]):
+    for kind in how.kinds or [""]:
         yield _told(
             type="INDIRECT" if kind in INDIRECT else "DIRECT",
             subtype="" if kind == "indirect" else kind.upper(),

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from backtrail._columns.document import Document, Edge, Node
-from backtrail._columns.graph import Column
+from backtrail._columns.graph import Column, How
 from graphs.analysis.derivations import ColumnEdge, Derivation
 from graphs.analysis.names import Name, id_for
 from graphs.analysis.timeline import Status
@@ -188,14 +188,19 @@ def _edges(version: Portable) -> Iterator[ColumnEdge]:
 def _derivation(
     id_: str, node: Node, edges: list[Edge], names: dict[str, Name]
 ) -> Derivation | None:
-    if len(edges) > limits.EDGES_PER_DERIVATION:
+    if sum(len(edge.how.kinds) or 1 for edge in edges) > limits.EDGES_PER_DERIVATION:
         raise TooLarge(f"{id_!r} is over the limit of {limits.EDGES_PER_DERIVATION:,} edges.")
     columns = {*node.columns, *(edge.target.name for edge in edges)}
     return Derivation.of(
-        (ColumnEdge(names[s.table], s.name, target.name, how) for s, target, how in edges),
+        (ColumnEdge(names[s.table], s.name, t.name, _spelled(how)) for s, t, how in edges),
         columns.difference(node.undescribed),
         node.undescribed,
     )
+
+
+def _spelled(how: How) -> How:
+    """As its kinds come out of an event, which has them in capitals."""
+    return how._replace(kinds=tuple(kind.strip().upper().lower() for kind in how.kinds))
 
 
 def _schema(node: Node, *, whole: bool) -> Iterator[dict[str, str]]:

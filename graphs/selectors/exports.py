@@ -67,7 +67,7 @@ class _Export:
             derivation,
             inputs + [Input(name) for name in sorted(unread)],
             version.schema.content if version.schema else (),
-            run.sql.content if run.sql else "",
+            run.sql.content if run.sql and derivation else "",  # Else an import might derive one.
             version.status,
             partial=run.lineage_is_partial or version.uid in self._cut_short,
             started_at=began if began and began < version.written_at else None,

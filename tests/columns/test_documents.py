@@ -63,6 +63,12 @@ def test_a_named_version_is_recorded_once_and_a_conflict_changes_nothing(estate)
     assert (Version.objects.count(), Event.objects.count()) == (1, 1)
 
 
+def test_a_kind_in_any_letter_case_is_one_kind(estate):
+    post(estate, document("a.x b.x Filter"), 201, version="7")
+    post(estate, document("a.x b.x FILTER"), 200, version="7")
+    assert check(estate, document("a.x b.x Filter"))["changes"] == []
+
+
 def test_the_caller_names_the_output_and_the_time(estate):
     content = document("a.x output.x", output={"types": {"x": "INTEGER"}, "labels": {"x": "An x"}})
     content["metadata"] = {"models": {"output": {"sql": "SELECT x", "namespace": "duckdb:lake"}}}
@@ -163,6 +169,13 @@ def test_a_check_knows_aliases_and_new_tables(estate):
     assert [each["subject"] for each in found["changes"] if each["breaking"]] == ["a.x -> b.x"]
 
 
+def test_columns_recorded_in_lower_case_match_in_any_and_the_check_says_so(estate):
+    post(estate, document("a.x b.y", "a.X c.Y"))
+    found = check(estate, document("a.X b.Y"))
+    assert (found["changes"], "in any case" in found["notes"][0]) == ([], True)
+    assert check(estate, document("a.X c.y"))["verdict"] == "breaking"
+
+
 def test_what_the_server_cannot_compare_is_never_safe(estate):
     def doubt(content, **query):
         found = check(estate, content, **query)
@@ -174,7 +187,7 @@ def test_what_the_server_cannot_compare_is_never_safe(estate):
     assert "b in db has no derivation on the server" in doubt(document("a.x b.x"))
     assert "c.y has no derivation on the server" in doubt(document("a.x c.x", "a.y c.y"))
     assert "Check the namespace" in doubt(document("a.x b.x"), namespace="typo")
-    assert "Name the table" in doubt(document("a.x output.x"))
+    assert "real name" in doubt(document("a.x output.x"))
 
 
 def test_queries_do_not_grow_with_the_tables(estate):

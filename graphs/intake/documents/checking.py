@@ -45,7 +45,7 @@ def check_document(document: Document, *, namespace: str = "") -> Report:
         where = f"{id_} in {each.dataset.namespace}"
         if each.dataset not in groups:
             if id_ == UNNAMED:
-                unchecked.append(f"{where} is not on the server. Name the table that it is.")
+                unchecked.append(f"{where} is not on the server. Give the table's real name.")
             else:
                 notes.append(f"{where} is new to the server.")
         elif (before := current[groups[each.dataset]]) is None:
@@ -66,7 +66,26 @@ def check_document(document: Document, *, namespace: str = "") -> Report:
 
     read = {name for each in (*old.values(), *new.values()) for name in each.inputs}
     labels = _labels(names, read, _groups(read) | groups)
-    return report(_graph(old, labels), _graph(new, labels), unchecked, notes)
+    recorded, proposed = _graph(old, labels), _graph(new, labels)
+    if (respelled := _respelled(recorded, proposed)) != recorded:
+        notes.append("Columns that the server has in lower case were matched in any case.")
+    return report(respelled, proposed, unchecked, notes)
+
+
+def _respelled(old: Graph[str], new: Graph[str]) -> Graph[str]:
+    """Run folders record their columns in lower case."""
+
+    def named(graph: Graph[str]) -> set[Column[str]]:
+        return {*graph.columns, *(end for ends in graph.edges for end in ends)}
+
+    kept = named(old) & named(new)
+    spellings = {Column(c.table, c.name.lower()): c for c in sorted(named(new) - kept)}
+
+    def spelled(column: Column[str]) -> Column[str]:
+        return column if column in kept else spellings.get(column, column)
+
+    edges = {(spelled(source), spelled(to)): how for (source, to), how in old.edges.items()}
+    return Graph([*map(spelled, old.columns)], edges)
 
 
 def _groups(names: Iterable[Name]) -> dict[Name, UUID]:

@@ -46,14 +46,14 @@ def is_document(path: Path) -> bool:
 
 def as_kept(made: Portable) -> Portable:
     """As the record would hold it, less its passwords, so that it can be compared with that."""
+    told = event_of(made)
     try:
-        event = read_envelope(Event.parse(scrubbed(event_of(made))), "")
+        [output] = read_envelope(kept := Event.parse(scrubbed(told)), "").outputs
     except BacktrailError as error:
         raise BadDocument(f"{made.dataset.name[:80]!r} cannot be recorded. {error}") from None
-    [output] = event.outputs
+    if kept == told:
+        return made
     derivation = derivation_of(output.name, output.facets)
-    if made.derivation and not derivation:
-        raise TooLarge(f"{made} is over the limit of {limits.EDGES_PER_DERIVATION:,} edges.")
     version = Loose(output.facets)["version"]["datasetVersion"].text
     return replace(made, dataset=output.name, version=version, derivation=derivation)
 
