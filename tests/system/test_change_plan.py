@@ -8,12 +8,6 @@ from tests.columns.test_change_plans import build
 pytestmark = pytest.mark.browser
 
 
-@pytest.fixture(scope="module")
-def site(new_site):
-    with new_site() as site:
-        yield site.serve()
-
-
 def test_can_i_change_the_unit_of_amount_cents(page, site):
     def send(*events):
         assert site.api.post("/lineage/batch", json=events).is_success
