@@ -75,6 +75,7 @@ CASES = [
     ("MERGE INTO t USING a ON t.k = a.k WHEN NOT MATCHED THEN INSERT *",
      {"reads": "a:k,x", "dialect": "spark"}, "k: a.k; x: (a.k) a.x"),
     ("SELECT x FROM a", {"writes": "t u"}, None),
+    ("SELECT max(x) AS newest FROM a", {"writes": "t:x"}, None),
     ("SELECT a.x, y FROM a, b", {}, "x: a.x; y?"),
     ("SELECT a.x, y FROM a, b", {"reads": "a:x b"}, "x: a.x; y: b.y"),
     ("SELECT a.x FROM a, b WHERE y > 0", {}, "x?"),

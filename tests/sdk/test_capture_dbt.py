@@ -105,6 +105,16 @@ def test_each_fault_is_traced_to_its_node(bikes, lab):
     assert lab.trace(run, "daily_revenue", ["Aldmouth", LAST_DAY])["verdict"] == "same"
 
 
+def test_only_the_edited_models_have_another_derivation(bikes):
+    models = [name for name, stage in bikes.healthy.own.items() if "sql" in stage]
+    before, after = (
+        {m: run.derivation(m) for m in models} for run in (bikes.healthy, bikes.broken)
+    )
+    assert [made.undescribed for made in before.values()] == [[]] * 6
+    changed = {model for model in models if before[model].content != after[model].content}
+    assert changed == {"stg_rides", "billable_rides"}
+
+
 def test_datasets_have_the_names_that_dbt_ol_gives(bikes):
     events = map(json.loads, bikes.events.read_text().splitlines())
     theirs = {(d["namespace"], d["name"]) for e in events for d in e["inputs"] + e["outputs"]}

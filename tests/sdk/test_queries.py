@@ -90,6 +90,10 @@ def test_a_query_that_gives_no_rows_stops_nothing(db, lab, tmp_path, caplog, sql
         ("SELECT id, email = 'Bo@x.example' AS bo FROM orders", "id"),
         ("SELECT id, count(*) FILTER (email = 'Bo@x.example') AS n FROM orders GROUP BY id", "id"),
         ("SELECT id, sum(eur) OVER (PARTITION BY email) AS spent FROM orders", "id"),
+        (
+            "SELECT id, n FROM orders LEFT JOIN (VALUES ('Bo@x.example', 1)) v(e, n) ON e = email",
+            "id",
+        ),
         ("UNPIVOT (SELECT id, email FROM orders) ON email INTO NAME k VALUE v", "id"),
     ],
 )

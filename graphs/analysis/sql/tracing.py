@@ -20,19 +20,19 @@ from graphs.analysis.names import Name
 from graphs.analysis.sql.catalog import Catalog, Known, matches
 from graphs.analysis.sql.inference import infer
 from graphs.analysis.sql.writes import By, Write, writes_in
-from lineage_core import limits
 
 OTHERS = "*"
 """Among the undescribed, it stands for columns whose names are not known."""
 
 _WORK = 1_000_000  # For all of a script, in the tracer's units.
+_PICKS = 50_000  # Edges that pick rows. A short query can give many, and results stay cached.
 _BY_NAME = (By.RESULT, By.NAME)
 _SPELLINGS = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "awsathena": "athena"}
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # Its warnings quote other people's SQL.
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=128)
 def derived(
     sql: str, dialects: tuple[str, ...], inputs: tuple[Known, ...], outputs: tuple[Known, ...]
 ) -> dict[Name, Derivation]:
@@ -136,8 +136,10 @@ def _is_named(column: str) -> bool:
 def _together(writes: Sequence[_Traced], output: Known) -> Derivation | None:
     """Whatever picks the rows of one write counts for the columns of all."""
     written = dict.fromkeys(column for write in writes for column in write.columns)
+    if output.is_whole and written.keys().isdisjoint(map(str.lower, output.columns)):
+        return None  # This query made something else.
     columns = {column: spelled for column in written if (spelled := output.spelling(column))}
-    if len(columns) * sum(len(write.picked_by) for write in writes) > limits.EDGES_PER_DERIVATION:
+    if len(columns) * sum(len(write.picked_by) for write in writes) > _PICKS:
         return None
     edges = [e for write in writes for column in columns.items() for e in write.edges(*column)]
     described = [name for c, name in columns.items() if all(w.describes(c) for w in writes)]

@@ -13,7 +13,7 @@ from backtrail._sql.parsing import table_of
 from backtrail._sql.tables import Table
 
 _MOST = 20  # Each clause of a MERGE counts, and follows its source again.
-_CTES = 200
+_CTES, _TABLES = 200, 1_000
 
 
 class By(Enum):
@@ -44,9 +44,11 @@ def writes_in(sql: str, dialect: str) -> list[Write]:
 def _writes(statement: exp.Expr) -> Iterator[Write]:
     if isinstance(statement, exp.Command | exp.Block):
         raise Unsupported("one of its statements may write anything")
-    ctes = list(statement.find_all(exp.CTE))
-    if len(ctes) > _CTES or any(isinstance(cte.this, exp.DML) for cte in ctes):
-        raise Unsupported("it has too many CTEs, or one that writes")
+    ctes, tables = list(statement.find_all(exp.CTE)), list(statement.find_all(exp.Table))
+    if len(ctes) > _CTES or len(tables) > _TABLES:
+        raise Unsupported("it is too large")
+    if any(isinstance(cte.this, exp.DML) for cte in ctes):
+        raise Unsupported("one of its CTEs writes")
     query = statement.args.get("expression")
     match statement:
         case exp.Query():
@@ -65,7 +67,7 @@ def _writes(statement: exp.Expr) -> Iterator[Write]:
             yield Write(target, _under(statement, query), columns or order)
         case exp.Merge():
             yield from _merged(statement)
-        case exp.Delete() if len(list(statement.find_all(exp.Table))) == 1:
+        case exp.Delete() if len(tables) == 1:
             pass  # It makes room for what is inserted next.
         case exp.DML():
             yield Write(_target(statement)[0], None)

@@ -1,10 +1,10 @@
 """A stage's column lineage and SQL, as they may be written to `run.json`."""
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache, partial
 from typing import Any
 
 from backtrail._columns.expressions import shortened, undated
@@ -41,35 +41,32 @@ class Lineage:
             for made in stage.derivation
             if made.is_whole and all(o.stage in read for o in (*made.inputs, *stage.picked_by))
         ]
+        # Beside a private column, any literal may be one of its cells.
+        is_private = any((origin.stage, origin.column) in self.hidden for origin in stage.origins)
+        shown = cache(partial(self._expression, is_private=is_private))
         sql = _without_literals(stage.sql) if self.privacy else stage.sql
         return {
-            "derivation": [self._derivation(made) for made in told],
-            "picked_by": self._origins(stage.picked_by) if told else [],
+            "derivation": [_derivation(made, shown) for made in told],
+            "picked_by": [_origin(origin, shown) for origin in stage.picked_by if told],
             "sql": _UNFIT.sub("?", sql.strip()) if len(sql) <= SQL_LENGTH else "",
         }
 
-    def _derivation(self, made: Derivation) -> dict[str, Any]:
-        expression = self._expression(made.expression, made.inputs)
-        entry = {"column": made.column, "expression": expression, "rule": made.rule}
-        return filled(entry | {"inputs": self._origins(made.inputs)})
-
-    def _origins(self, origins: Sequence[Origin]) -> list[dict[str, Any]]:
-        sharing = defaultdict(list)
-        for origin in origins:
-            sharing[origin.expression].append(origin)
-        shown = {text: self._expression(text, reads) for text, reads in sharing.items()}
-        return [
-            filled(o._asdict() | {"expression": shown[o.expression], "masking": o.masking or None})
-            for o in origins
-        ]
-
-    def _expression(self, text: str, reads: Sequence[Origin]) -> str:
-        """One over a private column may spell out a cell. A keyed hash still shows a change."""
+    def _expression(self, text: str, is_private: bool) -> str:
+        """Where literals are left out, a keyed hash still shows a change."""
         text = undated(_UNFIT.sub("?", text), self.interval.get("start"), self.interval.get("end"))
-        is_private = any((origin.stage, origin.column) in self.hidden for origin in reads)
         if is_private and (bare := _without_literals(text)) != text:
             text = f"{bare} #{digest(self.privacy.key, text)[1:9]}"
         return shortened(text)
+
+
+def _derivation(made: Derivation, shown: Callable[[str], str]) -> dict[str, Any]:
+    entry = {"column": made.column, "expression": shown(made.expression), "rule": made.rule}
+    return filled(entry | {"inputs": [_origin(origin, shown) for origin in made.inputs]})
+
+
+def _origin(origin: Origin, shown: Callable[[str], str]) -> dict[str, Any]:
+    changed = {"expression": shown(origin.expression), "masking": origin.masking or None}
+    return filled(origin._asdict() | changed)
 
 
 def _without_literals(text: str) -> str:

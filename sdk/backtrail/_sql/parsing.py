@@ -177,15 +177,17 @@ def _cte_for(table: exp.Table) -> exp.CTE | None:
 
 
 def drop_unused_ctes(tree: exp.Query) -> None:
-    while True:
-        used = {id(_cte_for(node)) for node in tree.find_all(exp.Table)}
-        if not (unused := [cte for cte in tree.find_all(exp.CTE) if id(cte) not in used]):
-            return
-        for cte in unused:
-            clause = cte.parent
-            cte.pop()
-            if clause and not clause.expressions:
-                clause.pop()
+    used, pending = set[int](), list[exp.Expr]([tree])
+    while pending:
+        for node in pending.pop().dfs(prune=lambda node: isinstance(node, exp.CTE)):
+            if isinstance(node, exp.Table) and (cte := _cte_for(node)) and id(cte) not in used:
+                used.add(id(cte))
+                pending.append(cte.this)
+    for cte in [cte for cte in tree.find_all(exp.CTE) if id(cte) not in used]:
+        clause = cte.parent
+        cte.pop()
+        if clause and not clause.expressions:
+            clause.pop()
 
 
 def _spell_out_semi_joins(select: exp.Select) -> None:
