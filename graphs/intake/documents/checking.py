@@ -31,10 +31,9 @@ def check_document(document: Document, *, namespace: str = "") -> Report:
     fold_waiting(until=timezone.now() + _CATCHING_UP_FOR)
     names = names_in(document, namespace)
     given = versions_in(document, names, now=timezone.now())
-    tables = dict[Name, str]()
-    for id_ in document.made:  # An export lists the newest of a dataset's versions first.
-        tables.setdefault(names[id_], id_)
-    made = {id_: as_kept(given[id_]) for id_ in tables.values()}
+    # Of a dataset's versions in an export, the first is the newest.
+    tables = {names[id_]: id_ for id_ in reversed(document.made)}
+    made = {id_: as_kept(given[id_]) for id_ in sorted(tables.values())}
     names |= {id_: each.dataset for id_, each in made.items()}
     groups = _groups(names.values())
     current = _current({groups[each.dataset] for each in made.values() if each.dataset in groups})
