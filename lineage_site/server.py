@@ -1,5 +1,6 @@
 """The web server."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -39,6 +40,7 @@ def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
     settings.LOCAL_URL = f"http://{name}:{getattr(server, 'effective_port', port)}"
     if not settings.REDIS_URL:
         start_embedded_worker()
+    gc.freeze()  # Or each request that makes many objects pays to scan all that was imported.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     announce(settings.PUBLIC_URL or settings.LOCAL_URL)
     server.run()

@@ -1,13 +1,14 @@
 """The walk from column to column. It rides on a walk over datasets or versions."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple
 
 from backtrail._columns.graph import How
-from graphs.analysis.derivations import Derivation, enclosing
+from graphs.analysis.derivations import Derivation, Edges, enclosing
 from graphs.analysis.names import Name
 from graphs.analysis.reach import Link, Reach, along, reach
 from graphs.analysis.versions import Evidence, Node
@@ -38,11 +39,32 @@ Hops = Callable[[Sequence[Node]], Iterable[Hop]]
 class _Table:
     """Columns are numbered as they are met: numbers hash and sort far faster than nodes."""
 
-    __slots__ = ("hops", "node", "numbers")
+    __slots__ = ("hops", "node", "numbers", "settled")
 
     def __init__(self, node: Node) -> None:
         self.node, self.numbers = node, dict[str, int]()
         self.hops: list[tuple[Hop, _Table]] | None = None
+        self.settled = set[str]()
+        """Those that certain links have reached."""
+
+
+class _Frontier(dict[str, Sequence[int]]):
+    """The columns that a level reached in one table, by any name that matches them."""
+
+    def __init__(self, names: Mapping[str, int]) -> None:
+        self.columns = {name.casefold(): column for name, column in names.items()}
+        self._fields = defaultdict(list)
+        if "." not in "".join(names):
+            super().__init__(zip(names, zip(names.values()), strict=True))
+            return
+        for name, column in self.columns.items():
+            for structure in enclosing(name):
+                self._fields[structure].append(column)
+
+    def __missing__(self, spelt: str) -> Sequence[int]:
+        name = spelt.casefold()
+        around = [self.columns[each] for each in (name, *enclosing(name)) if each in self.columns]
+        return self.setdefault(spelt, around + self._fields.get(name, []))
 
 
 class ColumnWalk:
@@ -59,13 +81,16 @@ class ColumnWalk:
         upstream: bool,
         depth: int | None = None,
         follows: Callable[[How], bool] | None = None,
+        every_link: bool = False,
     ) -> None:
+        """Unless `every_link` is set, a column that is certainly reached gains no more links."""
         self._hops, self._upstream, self._follows = hops, upstream, follows
         self._tables: dict[Node, _Table] = {}
         self._columns: list[tuple[_Table, str]] = []
         self._has_gaps = False
         self.starts = [self._number(self._table(node), name) for node, name in sorted(starts)]
-        self.reached = reach(self.starts, self._step, depth)
+        self._sure = set(self.starts)
+        self.reached = reach(self.starts, partial(self._step, thin=not every_link), depth)
 
     def node(self, column: int) -> Node:
         return self._columns[column][0].node
@@ -105,69 +130,85 @@ class ColumnWalk:
         """Whether any table lies beyond this one, even if none of its columns led there."""
         return bool(self._tables[node].hops)
 
+    def links_from(self, columns: Iterable[int]) -> Iterator[Link[int]]:
+        """All of them, and not only those that explain something."""
+        return self._step([c for c in columns if c not in self.reached.unfinished], thin=False)
+
     def how(self, link: Link[int]) -> How | None:
         (table, near), (other, far) = self._columns[link.near], self._columns[link.far]
-        for hop, _ in (each for each in table.hops or () if each[1] is other):
-            for _, name, how in self._edges(hop, {near.casefold(): link.near}):
-                if hop.derivation and name.casefold() == far.casefold():
+        frontier, wanted = _Frontier({near: link.near}), far.casefold()
+        for hop in (hop for hop, beyond in table.hops or () if beyond is other):
+            for before, after, how in self._edges(hop):
+                if hop.derivation and after.casefold() == wanted and frontier[before]:
                     return hop.derivation.hows[how]
         return None
 
-    def _step(self, columns: Sequence[int]) -> Iterator[Link[int]]:
+    def _step(self, columns: Sequence[int], *, thin: bool) -> Iterator[Link[int]]:
         active = defaultdict[_Table, dict[str, int]](dict)
         for column in columns:
             table, name = self._columns[column]
-            active[table][name.casefold()] = column
+            active[table][name] = column
         self._load([table for table in active if table.hops is None])
-        for table, named in active.items():
+        for table, names in active.items():
+            frontier = _Frontier(names)
             for hop, far in table.hops or ():
-                yield from self._across(hop, named, far)
+                if hop.link.evidence != Evidence.COPY:
+                    yield from self._described(hop, frontier, far, thin=thin)
+                yield from self._assumed(hop, frontier.columns, far)
 
-    def _across(self, hop: Hop, named: dict[str, int], far: _Table) -> Iterator[Link[int]]:
-        number, derivation, (*_, certain, why) = self._number, hop.derivation, hop.link
+    def _described(
+        self, hop: Hop, frontier: _Frontier, far: _Table, *, thin: bool
+    ) -> list[Link[int]]:
+        """One certain link is always kept, to show that the two tables are linked."""
+        (*_, certain, why), sure, links = hop.link, self._sure, []
+        needless: Collection[str] = ()
+        for before, after, _ in self._edges(hop):
+            if after not in needless:
+                for near in frontier[before]:
+                    column = self._number(far, after)
+                    links.append(Link(near, column, certain, why))
+                    if thin and certain and near in sure:
+                        sure.add(column)
+                        far.settled.add(after)
+                        needless = far.settled
+        return links
+
+    def _assumed(self, hop: Hop, named: dict[str, int], far: _Table) -> Iterator[Link[int]]:
+        """The links that no derivation tells."""
+        number, (*_, certain, why) = self._number, hop.link
         if why == Evidence.COPY:
-            yield from (Link(n, number(far, self.name(n)), certain, why) for n in named.values())
+            for near in named.values():
+                yield Link(near, column := number(far, self.name(near)), certain, why)
+                self._sure.update([column] if certain and near in self._sure else ())
             return
         if ANY in named:  # Rows may be missing, and then no column is spared.
             yield Link(named[ANY], number(far, ANY), certain, why)
-        if derivation:
-            follows, hows = self._follows, derivation.hows if self._follows else []
-            for near, name, how in self._edges(hop, named):
-                if follows is None or follows(hows[how]):
-                    yield Link(near, number(far, name), certain, why)
         for near, name in self._gaps(hop, named):
             self._has_gaps = True
             yield Link(near, number(far, name), False, Evidence.NO_COLUMNS)
 
-    def _edges(self, hop: Hop, named: dict[str, int]) -> Iterator[tuple[int, str, int]]:
-        """From these columns: each with the name at its far end, and its index into `hows`."""
-        inputs = hop.derivation.inputs if hop.derivation else {}
-        fields = defaultdict(list)
-        for name in (name for name in named if "." in name):
-            for structure in enclosing(name):
-                fields[structure].append(named[name])
-        for source in hop.source_names:
-            for near, far, how in inputs.get(source, ()):
-                if self._upstream:
-                    near, far = far, near
-                if (name := near.casefold()) in named:
-                    yield named[name], far, how
-                if fields or "." in name:
-                    around = (named[outer] for outer in enclosing(name) if outer in named)
-                    yield from ((n, far, how) for n in (*fields.get(name, ()), *around))
+    def _edges(self, hop: Hop) -> Iterable[tuple[str, str, int]]:
+        """Those to follow: the near name, the far name, and an index into `hows`."""
+        if (derivation := hop.derivation) is None:
+            return ()
+        found = filter(None, map(derivation.inputs.get, hop.source_names))
+        edges = chain.from_iterable(map(Edges.reversed, found) if self._upstream else found)
+        if follows := self._follows:
+            return (edge for edge in edges if follows(derivation.hows[edge[2]]))
+        return edges
 
     def _gaps(self, hop: Hop, named: dict[str, int]) -> Iterator[tuple[int, str]]:
         """What may depend on these columns, for all that is recorded."""
-        derivation, near = hop.derivation, [n for name, n in named.items() if name != ANY]
-        if not near or (derivation and derivation.content.get("adds")):  # See derivation_from.
+        derivation, first = hop.derivation, next((named[n] for n in named if n != ANY), None)
+        if first is None or (derivation and derivation.only_adds):
             return
         if derivation is None or not hop.is_described:
-            yield near[0], ANY
+            yield first, ANY
         elif not self._upstream:
-            yield from ((near[0], name) for name in derivation.undescribed)
+            yield from ((first, name) for name in derivation.undescribed)
         else:
-            described = {name.casefold() for name in derivation.columns}
-            yield from ((n, ANY) for n in near if self.name(n).casefold() not in described)
+            described = {ANY, *map(str.casefold, derivation.columns)}
+            yield from ((near, ANY) for name, near in named.items() if name not in described)
 
     def _load(self, tables: list[_Table]) -> None:
         found = defaultdict(list)

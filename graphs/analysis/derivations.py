@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -18,7 +19,27 @@ class ColumnEdge(NamedTuple):
     source: Name
     source_column: str
     column: str
+    """Blank for a consumer or a metric that depends on the source column as a whole."""
     how: How = How()
+
+
+@dataclass(slots=True)
+class Edges:
+    """Those from one input. Three long lists load several times faster than a list for each."""
+
+    source_columns: list[str]
+    columns: list[str]
+    hows: list[int]
+    """Indexes into the derivation's."""
+
+    def __iter__(self) -> Iterator[tuple[str, str, int]]:
+        return zip(self.source_columns, self.columns, self.hows, strict=True)
+
+    def __len__(self) -> int:
+        return len(self.hows)
+
+    def reversed(self) -> "Edges":
+        return Edges(self.columns, self.source_columns, self.hows)
 
 
 class Derivation:
@@ -30,14 +51,18 @@ class Derivation:
         """Those that it describes. One with no edge, such as a constant, comes from no column."""
         self.undescribed: list[str] = content["undescribed"]
         """The version's other columns, which may come from anything."""
-        self.inputs: dict[Name, list[tuple[str, str, int]]] = {
-            Name(namespace, name): edges for namespace, name, edges in content["inputs"]
-        }
-        """Each edge is a source column, a column, and an index into `hows`."""
+        self.inputs = {Name(*each[:2]): Edges(*each[2:]) for each in content["inputs"]}
+        self.only_adds: bool = content["only_adds"]
+        """People have declared some edges. What is left in doubt, another link tells."""
 
     @classmethod
     def of(
-        cls, edges: Iterable[ColumnEdge], columns: Iterable[str], schema: Iterable[str] = ()
+        cls,
+        edges: Iterable[ColumnEdge],
+        columns: Iterable[str],
+        schema: Iterable[str] = (),
+        *,
+        only_adds: bool = False,
     ) -> "Derivation | None":
         """`columns`: those whose edges are all given. None if there are too many, or nothing."""
         given = list(islice(edges, limits.EDGES_PER_DERIVATION + 1))
@@ -45,7 +70,7 @@ class Derivation:
         if not (described or given) or len(given) > limits.EDGES_PER_DERIVATION:
             return None
         repeats = defaultdict(list)
-        for edge in (edge for edge in given if edge.source_column and edge.column):
+        for edge in (edge for edge in given if edge.source_column):
             repeats[edge[:3]].append(edge.how)
         hows, inputs = dict[How, int](), defaultdict(list)
         for (source, *ends), told in sorted(repeats.items()):
@@ -54,8 +79,12 @@ class Derivation:
             {
                 "columns": sorted(described),
                 "undescribed": _undescribed({*schema, *(e.column for e in given)}, described),
-                "inputs": [[*source, found] for source, found in inputs.items()],
+                "inputs": [
+                    [*source, *map(list, zip(*found, strict=True))]
+                    for source, found in inputs.items()
+                ],
                 "hows": [[list(how.kinds), *how[1:]] for how in hows],
+                "only_adds": only_adds,
             }
         )
 

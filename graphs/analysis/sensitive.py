@@ -74,7 +74,9 @@ def spread_of(tags: Mapping[Place, str], hops: Hops, columns: Mapping[UUID, set[
     labels = {_folded(place): label for place, label in tags.items()}
     origins = _origins(up, labels)
     starts = (_start(Place(place.table, held.column)) for place, held in origins.items())
-    down = ColumnWalk(starts, partial(step, False), upstream=False, follows=_passes)
+    down = ColumnWalk(
+        starts, partial(step, False), upstream=False, follows=_passes, every_link=True
+    )
 
     spread = Spread(complete=up.reached.complete and down.reached.complete)
     copies = dict(_copies(down, origins))

@@ -20,7 +20,6 @@ _KINDS = {
     "aggregate": "aggregation",
 }
 _MASKS = {"mask", "masked", "masking", "hash", "hashed"}
-_WHOLE = "\0"  # No field has this name.
 
 
 class Sort(StrEnum):
@@ -157,22 +156,10 @@ def _dotted(name: Name, field: str) -> str:
 
 
 def derivation_from(flows: Sequence[Flow]) -> Derivation | None:
-    """A consumer's own columns are not known, and a made-up name would end the walk there.
-
-    One of partial flows only `adds` edges: another hop says what is left in doubt.
-    """
     edges = [
-        ColumnEdge(flow.source, flow.source_field, flow.target_field or _WHOLE, flow.how)
+        ColumnEdge(flow.source, flow.source_field, flow.target_field, flow.how)
         for flow in flows
         if flow.source_field
     ]
-    made = Derivation.of(edges, {edge.column for edge in edges})
-    if made is None:
-        return None
-    inputs = [
-        [*source, [[near, ANY if far == _WHOLE else far, how] for near, far, how in found]]
-        for source, found in made.inputs.items()
-    ]
-    columns = [name for name in made.columns if name != _WHOLE]
-    adds = any(flow.partial for flow in flows)
-    return Derivation({**made.content, "columns": columns, "inputs": inputs, "adds": adds})
+    partial = any(flow.partial for flow in flows)
+    return Derivation.of(edges, {edge.column for edge in edges}, only_adds=partial)

@@ -77,8 +77,7 @@ class Walk(Lists):
         depth, ranked, column = name.pop("depth", None), name.pop("ranked"), name.pop("column", "")
         start = versions.versions_named(**name) if "version" in name else dataset_named(**name)
         lineage = lineage_of(start, column, self.direction, depth)
-        found = sorted(lineage.results, key=lambda each: each.rank) if ranked else lineage.results
-        response = self.listed(found, shapes.StopSerializer, _with_owners)
+        response = self.listed(lineage.results(ranked=ranked), shapes.StopSerializer, _with_owners)
         facts = shapes.ColumnWalkFacts if column else shapes.WalkFacts
         response.data |= {**facts(lineage).data, "events_waiting": waiting}
         return response

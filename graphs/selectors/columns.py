@@ -51,8 +51,9 @@ class ColumnLineage(Lineage):
     def complete(self) -> bool:
         return super().complete and not self.unknown and self.knows_its_column
 
-    @property
-    def results(self) -> list["ColumnStop"]:
+    def results(self, *, ranked: bool) -> list["ColumnStop"]:
+        if ranked:
+            return self._known_in(sorted(self._numbers, key=lambda stop: stop.rank))
         return self.columns
 
     @cached_property
@@ -68,11 +69,8 @@ class ColumnLineage(Lineage):
     @cached_property
     def columns(self) -> list["ColumnStop"]:
         """Those that column edges lead to: nearest first, without the start."""
-        known, found = self.walk.known.depth, list[tuple[int, int, str, int, Stop]]()
-        for rank, (stop, numbers) in enumerate(self._numbers.items()):
-            named = {self.walk.name(n): n for n in reversed(numbers) if known.get(n)}
-            found += ((known[n], rank, name, n, stop) for name, n in named.items())
-        return [ColumnStop(self, number, stop) for *_, number, stop in sorted(found)]
+        depth = self.walk.known.depth
+        return sorted(self._known_in(self._numbers), key=lambda column: depth[column.number])
 
     @cached_property
     def unknown(self) -> list[Stop]:
@@ -92,6 +90,14 @@ class ColumnLineage(Lineage):
     def column_path(self, column: "ColumnStop") -> list["ColumnStop"]:
         """From the start to this column."""
         return [self._stop(number) for number in column.part.path(column.number)]
+
+    def _known_in(self, stops: Iterable[Stop]) -> list["ColumnStop"]:
+        """A view that was passed at several times has each column once."""
+        depth, name, found = self.walk.known.depth, self.walk.name, []
+        for stop in stops:
+            named = {name(n): n for n in reversed(self._numbers[stop]) if depth.get(n)}
+            found += [ColumnStop(self, named[each], stop) for each in sorted(named)]
+        return found
 
     def _stop(self, number: int) -> "ColumnStop":
         return ColumnStop(self, number, self._stops[self.walk.node(number).id])
@@ -138,10 +144,6 @@ class ColumnStop:
     @property
     def profile(self) -> Profile:
         return self.stop.profile
-
-    @property
-    def rank(self) -> tuple[object, ...]:
-        return self.profile.rank, not self.certain, self.depth, self.stop.order, self.column
 
     @property
     def url(self) -> str:

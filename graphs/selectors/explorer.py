@@ -96,9 +96,15 @@ class Side:
         if not isinstance(self.lineage, ColumnLineage):
             return
         walk, seen = self.lineage.walk, set()
-        for link in walk.reached.links:
-            near, far = ((walk.node(n).dataset, walk.name(n).casefold()) for n in link[:2])
-            if near in among and far in among and (near, far) not in seen:
+        drawn = {
+            column: field
+            for node, columns in walk.by_table.items()
+            for column in columns
+            if (field := (node.dataset, walk.name(column).casefold())) in among
+        }
+        for link in walk.links_from(drawn):
+            near, far = drawn[link.near], drawn.get(link.far)
+            if far and (near, far) not in seen:
                 seen.add((near, far))
                 ends = (far, near) if self.direction == Direction.UP else (near, far)
                 yield *ends, _passing(link, walk.how(link))

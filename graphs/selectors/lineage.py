@@ -115,10 +115,9 @@ class Lineage:
     def complete(self) -> bool:
         return self.reached.complete
 
-    @property
-    def results(self) -> Sequence[Any]:
+    def results(self, *, ranked: bool) -> Sequence[Any]:
         """What the API lists."""
-        return self.stops
+        return sorted(self.stops, key=lambda stop: stop.rank) if ranked else self.stops
 
     @cached_property
     def stops(self) -> list[Stop]:

@@ -70,7 +70,7 @@ class ImpactQuery(WalkQuery):
 class StopName(serializers.Serializer[Any]):
     namespace = serializers.CharField()
     dataset = serializers.CharField(source="name")
-    column = serializers.CharField(allow_null=True)
+    column = OrNull()
     version = serializers.CharField(source="version.name", allow_null=True)
     run_id = serializers.CharField(source="version.run_id", allow_null=True)
 
