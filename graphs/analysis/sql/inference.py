@@ -87,8 +87,8 @@ class _Inference:
             if (found := self.holders(sources.values(), name)) is None:
                 return not holders  # A nearer table may have the name too.
             holders |= found
-        clause, at = _clause(column), self._aliases(scope).get(name)
-        if at is not None and (clause.arg_key != "expressions" or at < (clause.index or 0)):
+        clause, place = _clause(column), self._aliases(scope).get(name)
+        if place is not None and (clause.arg_key != "expressions" or place < (clause.index or 0)):
             return not holders or clause.arg_key in _SEE_RESULTS
         is_unit = name in _UNITS and isinstance(column.parent, exp.Anonymous | exp.TimeUnit)
         if is_unit or name in _KEYWORDS or any(name in sources for sources in around):

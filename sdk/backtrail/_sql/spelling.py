@@ -55,6 +55,7 @@ def _needs_brackets(child: exp.Expr, parent: exp.Expr, place: str) -> bool:
     if (outer := _rank(parent)) is None:
         return False
     is_chain = type(child) is type(parent) and (place == "this" or isinstance(child, exp.Connector))
+    is_chain &= not isinstance(child, exp.Predicate)
     return inner < outer or (inner == outer and not is_chain)
 
 

@@ -101,6 +101,17 @@ def test_an_expression_that_doubles_in_each_cte_stays_short_and_still_shows_a_ch
 
 
 @ON_DUCKDB
+@pytest.mark.parametrize(
+    "sql", ["(day = 1) = (eur = 10)", "eur - (day - 1) * -(eur + 1)", "NOT (day = 1 OR eur > 20)"]
+)
+def test_an_expression_gives_the_same_values_as_it_is_spelled(shop, sql):
+    [made] = _sql.derive(shop.engine, f"SELECT {sql} FROM orders")
+    assert shop.run(f"SELECT {made.expression} FROM orders") == shop.run(
+        f"SELECT {sql} FROM orders"
+    )
+
+
+@ON_DUCKDB
 def test_what_a_function_reads_is_not_known(shop):
     shop.run("CREATE MACRO most() AS (SELECT max(eur) FROM refunds)")
     made = _sql.derive(shop.engine, "SELECT id, eur / most() FROM orders")
