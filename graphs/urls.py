@@ -1,6 +1,17 @@
 from django.urls import path
 
-from graphs.views import datasets, derivations, explorer, intake, jobs, search, teams
+from graphs.views import (
+    datasets,
+    derivations,
+    documents,
+    explorer,
+    intake,
+    jobs,
+    search,
+    sensitive,
+    specs,
+    teams,
+)
 
 urlpatterns = [
     path("search", search.search, name="search"),
@@ -12,6 +23,11 @@ urlpatterns = [
     path("versions/<uuid:uid>/diff", derivations.diff, name="version-diff"),
     path("sources", datasets.sources, name="sources"),
     path("aliases", datasets.aliases, name="aliases"),
+    path("sensitive", sensitive.sensitive, name="sensitive"),
+    path("declared", specs.declared, name="declared"),
+    path("declared/comparison", specs.comparison, name="declared-comparison"),
+    path("declared/new", specs.new, name="spec-new"),
+    path("declared/<int:pk>", specs.spec, name="spec"),
     path("jobs", jobs.jobs, name="jobs"),
     path("jobs/<uuid:pk>", jobs.job, name="job"),
     path("runs", jobs.runs, name="runs"),
@@ -21,6 +37,8 @@ urlpatterns = [
     path("teams/<int:pk>", teams.team, name="team"),
     path("events", intake.events, name="events"),
     path("imports", intake.imports, name="imports"),
+    path("documents", documents.documents, name="documents"),
+    path("fragments/derived", documents.derived_list, name="derived-list"),
     path("fragments/imports", intake.import_list, name="import-list"),
     path("fragments/datasets/<uuid:pk>/graph", explorer.explorer_view, name="explorer-view"),
 ]

@@ -6,10 +6,6 @@ from graphs.converters import AnyText
 register_converter(AnyText, "text")
 
 urlpatterns = [
-    path("", include("lineage_site.wip.documents")),
-    path("", include("lineage_site.wip.declared")),
-    path("", include("lineage_site.wip.sensitive")),
-    path("", include("lineage_site.wip.plans")),
     path("", include("triage.urls")),
     path("", include("graphs.urls")),
     path("", include("lineage_core.urls")),

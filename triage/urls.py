@@ -1,6 +1,16 @@
 from django.urls import include, path
 
-from triage.views import admin, home, incidents, inquiries, journeys, opening, radius, runs
+from triage.views import (
+    admin,
+    change_plans,
+    home,
+    incidents,
+    inquiries,
+    journeys,
+    opening,
+    radius,
+    runs,
+)
 
 tabs = [
     path(tab.__name__, tab, name=f"incident-{tab.__name__}")
@@ -26,6 +36,9 @@ urlpatterns = [
     path("incidents/new", opening.new, name="incident-new"),
     path("incidents/<int:pk>", incidents.overview, name="incident"),
     path("incidents/<int:pk>/", include(tabs)),
+    path("changes", change_plans.plans, name="changes"),
+    path("changes/new", change_plans.new, name="change-new"),
+    path("changes/<int:pk>", change_plans.plan, name="change"),
     path("webhooks", admin.webhooks, name="webhooks"),
     path("audit", admin.audit, name="audit"),
     path("fragments/off", home.values_off, name="values-off"),

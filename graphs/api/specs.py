@@ -108,8 +108,8 @@ class AgreementList(Lists):
         return self.listed(found.lines_with(asked["verdict"]), shapes.AgreementLine)
 
 
-def routes_of(sort: Sort, prefix: str = "") -> list[URLPattern]:
-    shape, route = shapes.SERIALIZERS[sort], f"{prefix}{sort}s"
+def routes_of(sort: Sort) -> list[URLPattern]:
+    shape, route = shapes.SERIALIZERS[sort], f"{sort}s"
     listing = _described(
         SpecList,
         get=extend_schema(parameters=[shapes.SpecQuery], responses=shape(many=True)),

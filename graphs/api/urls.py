@@ -1,6 +1,19 @@
 from django.urls import path
 
-from graphs.api import datasets, derivations, events, imports, runs, search, teams, versions
+from graphs.analysis.specs import Sort
+from graphs.api import (
+    datasets,
+    derivations,
+    documents,
+    events,
+    imports,
+    runs,
+    search,
+    sensitive,
+    specs,
+    teams,
+    versions,
+)
 from graphs.models import SourceRule
 from graphs.selectors.lineage import Direction
 
@@ -14,6 +27,8 @@ urlpatterns = [
     path("imports/<uuid:pk>", imports.ImportDetail.as_view()),
     path("artifacts", versions.ArtifactCreate.as_view(), name="api-artifacts"),
     path("links", versions.LinkCreate.as_view(), name="api-links"),
+    path("derivations", documents.DocumentImport.as_view(), name="api-derivations"),
+    path("derivations/check", documents.DocumentCheck.as_view(), name="api-check"),
     path("search", search.Searching.as_view()),
     path("datasets", datasets.DatasetList.as_view()),
     path("datasets/<uuid:pk>", datasets.DatasetDetail.as_view(), name="api-dataset"),
@@ -21,6 +36,8 @@ urlpatterns = [
     path("versions/<uuid:uid>", versions.VersionDetail.as_view()),
     path("datasets/<uuid:pk>/derivations", derivations.DerivationHistory.as_view()),
     path("versions/<uuid:uid>/diff", derivations.VersionDiff.as_view()),
+    path("versions/<uuid:uid>/document", documents.DocumentExport.as_view(), name="api-document"),
+    path("versions/<uuid:uid>/events", documents.EventExport.as_view(), name="api-version-events"),
     path("upstream", versions.Walk.as_view(direction=Direction.UP)),
     path("downstream", versions.Walk.as_view(direction=Direction.DOWN)),
     path("impact", versions.Impact.as_view()),
@@ -29,6 +46,14 @@ urlpatterns = [
     path("sources/<int:pk>", teams.RuleWithdrawal.as_view(model=SourceRule), name="api-source"),
     path("aliases", datasets.AliasList.as_view(), name="api-aliases"),
     path("aliases/suggested", datasets.SuggestionList.as_view()),
+    path("declared", specs.SpecLoad.as_view(), name="api-declared"),
+    path("declared/comparison", specs.AgreementList.as_view()),
+    *(route for sort in Sort for route in specs.routes_of(sort)),
+    path("sensitive", sensitive.HolderList.as_view()),
+    path("sensitive.csv", sensitive.ChecklistDownload.as_view(), name="sensitive-download"),
+    path("sensitive/tags", sensitive.TagList.as_view(), name="api-sensitive-tags"),
+    path("sensitive/tags/<uuid:pk>", sensitive.TagWithdrawal.as_view(), name="api-sensitive-tag"),
+    path("sensitive/<uuid:pk>/tick", sensitive.PurgeTick.as_view(), name="api-purge"),
     path("pipelines", runs.PipelineList.as_view()),
     path("jobs", runs.JobList.as_view()),
     path("jobs/<uuid:pk>", runs.JobDetail.as_view()),

@@ -21,7 +21,10 @@ class Criticality(models.TextChoices):
 
     @classmethod
     def highest(cls, words: Iterable[str]) -> str:
-        return max(filter(None, words), key=cls.values.index, default="")
+        return max(filter(None, words), key=_SCALE.index, default="")
+
+
+_SCALE = Criticality.values  # Django works it out anew each time.
 
 
 class Document(models.Model):

@@ -47,12 +47,19 @@ class Spec(models.Model):
         return TERMS[self.sort](self.content)
 
 
+class SpecFieldQuerySet(models.QuerySet["SpecField"]):
+    def in_force(self) -> "SpecFieldQuerySet":
+        return self.filter(spec__active=True).exclude(field="").order_by("field").distinct()
+
+
 class SpecField(models.Model):
     """The index by which specs are found."""
 
     spec = models.ForeignKey(Spec, models.CASCADE, related_name="named")
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
     field = models.TextField(db_index=True, help_text="Case-folded. Blank for the whole dataset.")
+
+    objects = SpecFieldQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.dataset}.{self.field}"

@@ -11,7 +11,7 @@ from backtrail._columns.graph import How
 from graphs.analysis.columns import ANY, ColumnWalk
 from graphs.analysis.reach import Reach
 from graphs.analysis.versions import Node, VersionGraph
-from graphs.models import Dataset, Version
+from graphs.models import Dataset, SpecField, Version
 from graphs.selectors.derivations import derivations, digests_of
 from graphs.selectors.history import StoredHistory
 from graphs.selectors.hops import StoredHops
@@ -198,7 +198,7 @@ def lineage_of(
 
 
 def column_names(profile: Profile, version: Version | None = None) -> list[str]:
-    """From its schema, its derivations, and those of its readers. Each once, in any letter case."""
+    """From its schema, its derivations and its readers', and what is declared. Each comes once."""
     group, own_names = profile.dataset.pk, [name.full_name for name in profile.names]
     schema = version.schema.content if version and version.schema else profile.schema
     found = [column["name"] for column in schema or ()]
@@ -209,6 +209,9 @@ def column_names(profile: Profile, version: Version | None = None) -> list[str]:
     readers = (each.derivation for each in dependencies(derivations=True, source=[group]))
     for made in derivations(filter(None, readers)).values():
         found += sorted(edge[0] for name in own_names for edge in made.inputs.get(name, ()))
+    found += (
+        SpecField.objects.in_force().filter(dataset__group=group).values_list("field", flat=True)
+    )
     spellings: dict[str, str] = {}
     for name in found:
         spellings.setdefault(name.casefold(), name)

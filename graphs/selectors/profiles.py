@@ -32,6 +32,11 @@ _OUTWARD = {
     Dataset.Type.MODEL_INFERENCE,
     Dataset.Type.REPORT,
 }
+_WORDS = {
+    "type": Dataset.Type.values,
+    "kind": Dataset.Kind.values,
+    "criticality": Criticality.values,
+}
 _URGENCY = Criticality.values[::-1]
 _OF_A_VERSION = ("uid", "written_at", "status", "run__uid", "run__at", "run__skipped", "run__job")
 
@@ -72,10 +77,7 @@ class Profile:
 
     @property
     def settings(self) -> dict[str, str]:
-        return {
-            field: next(filter(None, (getattr(name, field) for name in self.names)), "")
-            for field in Dataset.SETTINGS
-        }
+        return {field: self._setting(field) for field in Dataset.SETTINGS}
 
     @property
     def links(self) -> dict[str, str]:
@@ -90,14 +92,14 @@ class Profile:
     def type(self) -> str:
         ruled = any(rule.matches(d.full_name) for rule in self.source_rules for d in self.names)
         from_outside = ruled or (self.stated.get("copied") and not self.is_written)
-        return self._chosen("type", Dataset.Type.values) or (
+        return self._chosen("type") or (
             Dataset.Type.SOURCE.value if from_outside else self.stated.get("stage type", "")
         )
 
     @cached_property
     def kind(self) -> str:
         return (
-            self._chosen("kind", Dataset.Kind.values)
+            self._chosen("kind")
             or next(self._declared("kind"), "")
             or kind_inferred(
                 [name.full_name for name in self.names],
@@ -116,7 +118,7 @@ class Profile:
         declared = Criticality.highest(self._declared("criticality"))
         usual = "" if declared and not self.is_written else Criticality.MEDIUM.value
         default = Criticality.highest([self.stated.get("stage criticality", usual), declared])
-        return self._chosen("criticality", Criticality.values) or default
+        return self._chosen("criticality") or default
 
     @property
     def schema_digest(self) -> str | None:
@@ -195,11 +197,14 @@ class Profile:
         facts = (name.facts.get(f"declared {topic}") for name in self.names)
         return (fact[1] for fact in facts if fact and fact[1])
 
-    def _chosen(self, field: str, words: list[str]) -> str:
+    def _setting(self, field: str) -> str:
+        return next(filter(None, (getattr(name, field) for name in self.names)), "")
+
+    def _chosen(self, field: str) -> str:
         """By a person here, or else by a tag of that name."""
         tags = (tag for tag in self.stated.get("tags") or () if "field" not in tag)
         tagged = (tag.get("value", "").lower() for tag in tags if tag["key"].lower() == field)
-        return self.settings[field] or next((word for word in tagged if word in words), "")
+        return self._setting(field) or next((word for word in tagged if word in _WORDS[field]), "")
 
 
 def profiles(groups: Iterable[UUID]) -> dict[UUID, Profile]:

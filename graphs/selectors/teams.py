@@ -36,6 +36,7 @@ def datasets_owned_by(team: Team) -> list[Profile]:
 
 def _candidates(team: Team) -> Iterator[Q]:
     yield from (Q((f"{path}stated_owner", team.name)) for path in _PATHS[Level.NAMESPACE])
+    yield Q(("facts__declared owner__1", team.name))
     for claim in team.claims.all():
         starts = {field: text.partition("*")[0] for field, text in claim.pattern._asdict().items()}
         for path in _PATHS[Level(claim.level)]:

@@ -6,9 +6,11 @@ from django.shortcuts import get_object_or_404, render
 from graphs.models import Criticality, Dataset, SourceRule
 from graphs.selectors import datasets as selectors
 from graphs.selectors import versions
+from graphs.selectors.columns import column_names
 from graphs.selectors.lineage import Direction, Lineage
 from graphs.selectors.profiles import profile_of, profiles_of
 from graphs.selectors.revisions import derivation_history, revision_of, revisions_in
+from graphs.selectors.sensitive import sensitive_columns
 from graphs.selectors.teams import team_of
 from graphs.serializers.datasets import DatasetQuery
 from graphs.views.charts import row_count_chart
@@ -45,6 +47,7 @@ def dataset(request: HttpRequest, pk: UUID) -> HttpResponse:
         "page": shown,
         "versions": versions.described(shown),
         "last_change": revisions_in(derivation_history(found, changes_only=True)[:1]),
+        "columns": _columns(found, profile.schema or [{"name": c} for c in column_names(profile)]),
         "assertions": selectors.newest_assertions(found),
         "writers": paged(request, selectors.writers_of(found), 8, "writers"),
         "readers": paged(request, selectors.readers_of(found), 8, "readers"),
@@ -59,17 +62,18 @@ def dataset(request: HttpRequest, pk: UUID) -> HttpResponse:
 @page(GET=READERS)
 def version(request: HttpRequest, uid: UUID) -> HttpResponse:
     found = versions.describe(get_object_or_404(versions.versions(), uid=uid))
+    whole, revision = found.version, revision_of(found.version)
+    made = revision.derivation.by_column if revision.derivation else []
     context = {
         "found": found,
-        "version": found.version,
-        "profile": profile_of(found.version.dataset),
-        "watermarks": selectors.watermarks_of(found.version),
-        "revision": (revision := revision_of(found.version)),
-        "made": paged(
-            request, revision.derivation.by_column if revision.derivation else [], 40, "columns"
-        ),
+        "version": whole,
+        "profile": profile_of(whole.dataset),
+        "watermarks": selectors.watermarks_of(whole),
+        "revision": revision,
+        "made": paged(request, made, 40, "columns"),
+        "columns": _columns(whole.dataset, whole.schema.content if whole.schema else []),
         "corrections": versions.corrections_of(found),
-        "sources": paged(request, Lineage.of_versions([found.version], Direction.UP, 1).stops, 20),
+        "sources": paged(request, Lineage.of_versions([whole], Direction.UP, 1).stops, 20),
     }
     return render(request, "graphs/version.html", context)
 
@@ -87,3 +91,8 @@ def aliases(request: HttpRequest) -> HttpResponse:
         "page": paged(request, selectors.aliases()),
     }
     return render(request, "graphs/aliases.html", context)
+
+
+def _columns(of: Dataset, schema: list[dict[str, str]]) -> list[tuple[dict[str, str], object]]:
+    sensitive = sensitive_columns(of, [column["name"] for column in schema]) if schema else {}
+    return [(column, sensitive.get(column["name"])) for column in schema]

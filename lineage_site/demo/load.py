@@ -10,13 +10,17 @@ from django.utils import timezone
 from graphs.intake.folders import Directory
 from graphs.intake.openlineage.receive import receive
 from graphs.intake.run_folder import import_folder
-from graphs.models import Team
+from graphs.intake.specs import load_files
+from graphs.models import Dataset, Team
 from graphs.selectors.datasets import dataset_named
 from graphs.services.artifacts import artifact_register
 from graphs.services.catalog import dataset_set
+from graphs.services.sensitive import column_tag
 from graphs.services.teams import claim_make, source_rule_make, team_save
 from lineage_core.work import working_here
 from lineage_site.demo import estate
+from lineage_site.demo.changes import plan_unit_change
+from lineage_site.demo.documents import import_safety_summary
 from lineage_site.demo.fortnight import fortnight
 from lineage_site.demo.incident import open_rates_incident
 from lineage_site.demo.payments import record_payments
@@ -24,6 +28,7 @@ from lineage_site.demo.recording import record_run
 from lineage_site.demo.trial import record_trial
 
 _ACTOR = "demo"
+_DECLARED = Path(__file__).with_name("declared.yaml")
 _IN_JULY = pl.col("period") == "2026-07"
 _LAST_RUN_ENDS = timedelta(hours=8)
 
@@ -44,9 +49,11 @@ def load_demo(home: Path) -> None:
         trial = record_trial(home / "runs" / "trial", last_day)
         for folder in (payments, *trial, *write_meter_runs(home / "runs", last_day)):
             import_folder(Directory(folder), actor=_ACTOR)
+        import_safety_summary(last_day, actor=_ACTOR)
     _curate(last_day)
     with working_here():
         open_rates_incident()
+    plan_unit_change()
     loaded.touch()
 
 
@@ -91,6 +98,10 @@ def _curate(last_day: date) -> None:
             claim_make(team=team, level=level, namespace=namespace, name=pattern, actor=_ACTOR)
     for namespace in estate.SOURCES:
         source_rule_make(namespace=namespace, name="*", actor=_ACTOR)
+    load_files([(_DECLARED.name, _DECLARED.read_bytes())], actor=_ACTOR)
+    customers = Dataset.objects.get(pk=estate.crm("customers").id)
+    for column in ("email", "name"):
+        column_tag(dataset=customers, column=column, label="pii", actor=_ACTOR)
     dataset_set(
         dataset=dataset_named(namespace=estate.WAREHOUSE, dataset=estate.RATES.name),
         criticality="high",

@@ -69,7 +69,7 @@ export class Canvas {
       edge.data({ weights: edge.scratch("controlPointWeights"), distances: edge.scratch("controlPointDistances") });
     });
     cy.add(graph.cards.flatMap((card, i) => lineNodes(card, boxes[i], cy.$id(`card${i}`))));
-    cy.add(cy.edges("[?lines]").remove().toArray().flatMap(lineEdges));
+    cy.add(cy.edges("[?lines]").remove().map((edge) => lineEdges(edge.data())).flat());
     this.#focus = ids.get(graph.focus) ?? "";
     if (this.#outline() !== before) this.#frame();
   }
@@ -152,10 +152,12 @@ function lineNodes(card, box, node) {
   }));
 }
 
-/** @param {cytoscape.Singular} edge Between cards. Its lines' edges take its route. */
-function lineEdges(edge) {
-  const { source, target, weights, distances } = edge.data();
-  return edge.data("lines").map((/** @type {LineEdge} */ { from, to, look }) => ({
+/**
+ * They take the route of the edge between their cards.
+ * @param {{ source: string, target: string, lines: LineEdge[], weights?: number[], distances?: number[] }} edge
+ */
+function lineEdges({ source, target, lines, weights, distances }) {
+  return lines.map(({ from, to, look }) => ({
     data: { source: `${source}-${from}`, target: `${target}-${to}`, ...(weights && { weights, distances }) },
     classes: `of-lines ${look}`,
   }));

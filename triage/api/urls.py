@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from triage.api import (
+    change_plans,
     holds,
     impact,
     inbox,
@@ -34,6 +35,11 @@ of_an_incident = [
     path("replay/<uuid:step>", replay.Tick.as_view(), name="api-tick"),
 ]
 
+of_a_change = [
+    path("consumers", change_plans.ConsumerList.as_view(), name="api-change-consumers"),
+    path("plan.<slug:extension>", change_plans.Export.as_view(), name="api-change-export"),
+]
+
 urlpatterns = [
     path("runs/<str:uid>/rows", inquiries.StageRows.as_view(), name="api-stage-rows"),
     path("runs/<str:uid>/journeys", journeys.Journeys.as_view()),
@@ -46,6 +52,10 @@ urlpatterns = [
     path("incidents", incidents.IncidentList.as_view(), name="api-incidents"),
     path("incidents/<int:pk>", incidents.IncidentDetail.as_view(), name="api-incident"),
     path("incidents/<int:pk>/", include(of_an_incident)),
+    path("changes", change_plans.ChangePlanList.as_view(), name="api-change-plans"),
+    path("changes/preview", change_plans.Preview.as_view()),
+    path("changes/<int:pk>", change_plans.ChangePlanDetail.as_view(), name="api-change-plan"),
+    path("changes/<int:pk>/", include(of_a_change)),
     path("alerts", incidents.AlertIntake.as_view()),
     path("suspicion", impact.Suspicion.as_view()),
     path("audit", impact.AuditLog.as_view()),

@@ -11,12 +11,12 @@ from django.db.models import Case, Count, QuerySet, When
 from graphs.analysis.columns import ANY
 from graphs.analysis.derivations import enclosing
 from graphs.models import Dataset, Version
+from graphs.selectors.columns import column_names
 from graphs.selectors.events import events_waiting
 from graphs.selectors.profiles import profile_of
 from lineage_core.errors import NotFound
 from lineage_core.wording import count, some
 from triage.models import ChangePlan, Checklist
-from triage.selectors.change_subjects import columns_of
 from triage.selectors.consumers import Basis, Consumer, Consumers
 from triage.selectors.gaps import Gap
 from triage.wording.requirements import suggestion
@@ -40,7 +40,7 @@ def change_plan_by_id(pk: int) -> ChangePlan:
 
 def proposed(*, dataset: Dataset, column: str, kind: str) -> ChangePlan:
     """Not saved. The column is spelled as the record has it."""
-    names = columns_of(profile_of(dataset)) if column else []
+    names = column_names(profile_of(dataset)) if column else []
     spelled = next((name for name in names if name.casefold() == column.casefold()), column)
     known = _is_among(column, names)
     return ChangePlan(dataset=dataset, column=spelled, column_was_known=known, kind=kind)
@@ -176,7 +176,7 @@ def _meant_instead(plan: ChangePlan) -> list[str]:
     """For a column that nothing knows. One that the change itself has removed was no slip."""
     if not plan.column or plan.column_was_known:
         return []
-    names = columns_of(profile_of(plan.dataset))
+    names = column_names(profile_of(plan.dataset))
     if _is_among(plan.column, names):
         return []
     folded, sought = {name.casefold(): name for name in names}, plan.column.casefold()

@@ -14,7 +14,6 @@ from django.db.models.functions import Cast, Length
 
 from graphs.analysis.derivations import Derivation
 from graphs.models import Dataset, Declaration, Document, SpecField, Version
-from graphs.selectors.columns import column_names
 from graphs.selectors.datasets import datasets
 from graphs.selectors.profiles import Profile, profiles
 from lineage_core.batches import batches
@@ -24,7 +23,6 @@ _STEM = 3  # Names that are near one with a slip in it are sought by so many let
 _QUOTES = re.compile(r"[`\"'?]")
 # Only these are spelled alike in every database's JSON.
 _PLAIN = re.compile(r"[a-z0-9_]+")
-_DECLARED = SpecField.objects.filter(spec__active=True).exclude(field="").distinct()
 
 
 class Subject(NamedTuple):
@@ -64,13 +62,6 @@ def subjects(q: str) -> Subjects:
     return Subjects(columns[:_SHOWN], [Subject(known[pk]) for pk in wholes], more, only_near)
 
 
-def columns_of(profile: Profile) -> list[str]:
-    """A contract also names fields that nothing is known to write or to read."""
-    recorded = column_names(profile)
-    declared = _DECLARED.filter(dataset__group=profile.dataset.pk).values_list("field", flat=True)
-    return recorded + sorted(set(declared) - set(map(str.casefold, recorded)))
-
-
 def _columns_near(sought: str) -> dict[tuple[UUID, str], str]:
     found = _columns_with(sought[:_STEM]) | _columns_with(sought[-_STEM:])
     near = get_close_matches(sought, {folded for _, folded in found})
@@ -81,7 +72,9 @@ def _columns_with(text: str) -> dict[tuple[UUID, str], str]:
     """Each one's spelling, by its group and its name in lower case."""
     listed = Dataset.objects.filter(incidental=False).values_list("pk", "group")
     named = {(pk, name) for pk, name in _named_by_documents(text) if text in name.casefold()}
-    declared = _DECLARED.filter(field__contains=text).values_list("dataset", "field")
+    declared = (
+        SpecField.objects.in_force().filter(field__contains=text).values_list("dataset", "field")
+    )
     found = [*declared, *sorted(named)]  # The declared have lost their letter case.
     groups = dict(listed) if found else {}
     return {(groups[pk], name.casefold()): name for pk, name in found if pk in groups}

@@ -4,8 +4,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from graphs.intake.tables.cells import canonical_key
-from graphs.serializers.derivations import DiffSerializer
 from graphs.selectors.veil import Veil
+from graphs.serializers.derivations import DiffSerializer
 from graphs.serializers.pipelines import BaselineChoice
 from lineage_core import limits
 from lineage_core.api.serializers import BackgroundSerializer, LinkField, LongNameField, NameField
@@ -101,6 +101,7 @@ class TraceSerializer(InquirySerializer):
     def to_representation(self, inquiry: Any) -> dict[str, Any]:
         veil = self.context.get("veil") or Veil.of(self.context.get("request"))
         return super().to_representation(veiled(inquiry, veil))
+
     derivations = serializers.SerializerMethodField()
 
     @extend_schema_field(StageDiffSerializer(many=True))

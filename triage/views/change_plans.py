@@ -4,12 +4,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from graphs.models import Dataset, Team
+from graphs.selectors.columns import column_names
 from graphs.selectors.profiles import profile_of
 from lineage_core.pages import absolute_url, page, paged, validated
 from lineage_core.roles import READERS
 from triage.models import ChangePlan
 from triage.selectors.change_plans import Review, change_plan_by_id, change_plans, proposed
-from triage.selectors.change_subjects import columns_of, subjects
+from triage.selectors.change_subjects import subjects
 from triage.serializers.change_plans import ConsumerQuery, Picking
 from triage.wording.change_plans import rollout, summary
 from triage.wording.requirements import use_text
@@ -33,7 +34,7 @@ def new(request: HttpRequest) -> HttpResponse:
     plan = proposed(dataset=dataset, column=asked["column"], kind=asked["kind"])
     context |= _reviewed(request, plan)
     context |= {
-        "columns": columns_of(context["profile"]),
+        "columns": column_names(context["profile"]),
         "saved": change_plans().filter(
             dataset__group=dataset.group_id, column=plan.column, state=plan.State.OPEN
         ),

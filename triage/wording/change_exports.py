@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from triage.wording.postmortem import Json, _text
+from triage.wording.postmortem import Json, escaped
 
 _TICKS = {True: "[x]", False: "[ ]"}
 
@@ -28,12 +28,14 @@ def _cell(name: str, value: object) -> str:
 
 
 def _blocks(plan: Json) -> Iterator[str]:
-    yield f"# Plan {plan['id']}: {_text(plan['title'])}"
-    yield f"**Summary:** {_text(plan['summary'])}"
-    yield from (f"**Incomplete:** {_text(gap['message'])}" for gap in plan["gaps"])
-    facts = [f"- Namespace: {_text(plan['namespace'])}", f"- Saved{_by(plan, 'saved')}"]
+    yield f"# Plan {plan['id']}: {escaped(plan['title'])}"
+    yield f"**Summary:** {escaped(plan['summary'])}"
+    yield from (f"**Incomplete:** {escaped(gap['message'])}" for gap in plan["gaps"])
+    facts = [f"- Namespace: {escaped(plan['namespace'])}", f"- Saved{_by(plan, 'saved')}"]
     facts += [f"- {plan['state'].title()}{_by(plan, 'closed')}"] * bool(plan["closed_at"])
-    facts += (f"- {name.title()}: {_text(plan[name])}" for name in ("note", "reason") if plan[name])
+    facts += (
+        f"- {name.title()}: {escaped(plan[name])}" for name in ("note", "reason") if plan[name]
+    )
     yield "\n".join([*facts, f"- Link: <{plan['url']}>"])
     yield from ("## First", f"{plan['rollout']['first']} Then: {plan['rollout']['waves']}")
     for wave, consumers in groupby(plan["consumers"], key=lambda each: each["wave"]):
@@ -45,7 +47,7 @@ def _blocks(plan: Json) -> Iterator[str]:
     if plan["ruled_out"]:
         yield "## Ruled out by column lineage"
         yield "\n".join(
-            f"- In {_text(e['namespace'])}: {_text(e['name'])}" for e in plan["ruled_out"]
+            f"- In {escaped(e['namespace'])}: {escaped(e['name'])}" for e in plan["ruled_out"]
         )
 
 
@@ -55,13 +57,13 @@ def _consumer(each: Json) -> str:
     lapsed = " (lapsed)" if each["signed_at"] and not each["signed_off"] else ""
     return "\n".join(
         [
-            f"### {_text(each['name'])}\n",
-            f"Owner: {_text(each['owner'] or 'none')}. {_text(', '.join(facts))}.",
-            _text(f"Path: {_cell('path', each['path'])}. {each['use'] or ''}") + "\n",
+            f"### {escaped(each['name'])}\n",
+            f"Owner: {escaped(each['owner'] or 'none')}. {escaped(', '.join(facts))}.",
+            escaped(f"Path: {_cell('path', each['path'])}. {each['use'] or ''}") + "\n",
             f"- {_TICKS[bool(each['met_at'])]} Requirement{_by(each, 'met')}: "
-            + _text(each["requirement"]),
+            + escaped(each["requirement"]),
             f"- {_TICKS[bool(each['fixture'])]} Test fixture{_by(each, 'fixture')}: "
-            + _text(each["fixture"]),
+            + escaped(each["fixture"]),
             f"- {_TICKS[each['signed_off']]} Sign-off{_by(each, 'signed')}{lapsed}",
         ]
     )
@@ -69,4 +71,4 @@ def _consumer(each: Json) -> str:
 
 def _by(facts: Json, what: str) -> str:
     at = facts[f"{what}_at"]
-    return f", by {_text(facts[f'{what}_by'])} on {at[:10]}" if at else ""
+    return f", by {escaped(facts[f'{what}_by'])} on {at[:10]}" if at else ""

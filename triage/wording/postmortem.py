@@ -31,13 +31,13 @@ def markdown(report: Json) -> str:
 
 def _blocks(report: Json) -> Iterator[str]:
     incident = report["incident"]
-    yield f"# Incident {incident['id']}: {_text(incident['title'])}"
-    yield f"**Summary:** {_text(report['summary'])}"
+    yield f"# Incident {incident['id']}: {escaped(incident['title'])}"
+    yield f"**Summary:** {escaped(report['summary'])}"
     facts = {name: value for name, value in incident.items() if name not in ("id", "title")}
     facts["graph_is_acyclic"] = report["acyclic"]
-    yield "\n".join(f"- {_heading(name)}: {_text(value)}" for name, value in facts.items())
+    yield "\n".join(f"- {_heading(name)}: {escaped(value)}" for name, value in facts.items())
     for gap in report["gaps"]:
-        yield f"**Incomplete:** {_text(gap['message'])}"
+        yield f"**Incomplete:** {escaped(gap['message'])}"
     yield "## Cause"
     yield _table(report["cause"], ["kind", "namespace", "text", "trace"])
     for heading, (field, columns) in _TABLES.items():
@@ -50,7 +50,7 @@ def _blocks(report: Json) -> Iterator[str]:
 def _table(rows: Sequence[Json], columns: Sequence[str]) -> str:
     shown = [column for column in columns if any(row[column] not in (None, "") for row in rows)]
     lines = [map(_heading, shown), ["---"] * len(shown)]
-    lines += ([_text(row[column]) for column in shown] for row in rows)
+    lines += ([escaped(row[column]) for column in shown] for row in rows)
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if rows else "None."
 
 
@@ -58,7 +58,7 @@ def _heading(field: str) -> str:
     return {"text": "What"}.get(field, field.replace("_", " ").capitalize())
 
 
-def _text(value: object) -> str:
+def escaped(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, dict):

@@ -18,8 +18,7 @@ from graphs.analysis.names import run_id
 from graphs.analysis.portable import Input, Portable, names_in, versions_in
 from graphs.analysis.timeline import Status
 from graphs.intake.documents.reading import BadDocument, as_kept
-from graphs.intake.openlineage.fold import _fold as fold
-from graphs.intake.openlineage.fold import fold_waiting
+from graphs.intake.openlineage.fold import fold_batch, fold_waiting
 from graphs.intake.openlineage.receive import event_in
 from graphs.intake.scrub import scrubbed
 from graphs.models import Event, Version
@@ -119,7 +118,7 @@ def _fold_now(events: list[Event]) -> None:
     Event.objects.bulk_create(events, ignore_conflicts=True)
     stored = Event.objects.values_list("pk", flat=True)
     for batch in batches(event.digest for event in events):
-        fold(list(stored.filter(digest__in=batch)))
+        fold_batch(list(stored.filter(digest__in=batch)))
 
 
 def _attaching(made: Portable, version: Version) -> dict[str, Any]:

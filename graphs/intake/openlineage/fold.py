@@ -55,7 +55,7 @@ def _next_batch() -> list[int]:
 def _fold_or_set_aside(batch: Sequence[int]) -> None:
     """One event that cannot be folded must not hold up the rest."""
     try:
-        _fold(batch)
+        fold_batch(batch)
     except (OperationalError, InterfaceError):
         raise
     except Exception as error:
@@ -72,7 +72,7 @@ def _fold_or_set_aside(batch: Sequence[int]) -> None:
 
 
 @record_lock()
-def _fold(batch: Sequence[int]) -> None:
+def fold_batch(batch: Sequence[int]) -> None:
     new = [_open(event) for event in _waiting.filter(pk__in=batch)]
     run_ids = {event.run_id for event in new} - {""}
     if Run.objects.filter(uid__in=run_ids).exclude(origin=Run.Origin.EVENTS).exists():
