@@ -10,7 +10,7 @@ from benchmarks.sites import on_both_databases
 from tests.support import servers
 from tests.support.events import NS, event, made
 
-EDGES, LAYERS, SOURCES, PARENTS, REPEATS = 100_000, 10, 5, 2, 9
+EDGES, LAYERS, SOURCES, PARENTS, REPEATS = 100_000, 10, 5, 2, 10
 SHAPES = {"wide": 100, "narrow": 20}
 
 
@@ -38,11 +38,11 @@ def walks(site: servers.Site) -> dict[str, str]:
         site.settle()
         for when, more in (("today", {}), ("from a version", {"version": name})):
             asked = {"namespace": NS, "dataset": name, "column": "root", **more}
+            first, *times = (timed(site.api.get, "/impact", params=asked) for _ in range(REPEATS))
             answer = site.api.get("/impact", params=asked).json()
             assert (answer["count"], answer["complete"]) == ((len(events) - 1) * width, True)
-            times = [timed(site.api.get, "/impact", params=asked) for _ in range(REPEATS)]
             what = f"{len(events) - 1:,} tables of {width} columns, {when}"
-            figures[what] = f"{statistics.median(times):.0f} ms"
+            figures[what] = f"{statistics.median(times):.0f} ms (first {first:.0f})"
     return figures
 
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
 from typing import NamedTuple
@@ -37,14 +36,15 @@ Hops = Callable[[Sequence[Node]], Iterable[Hop]]
 
 
 class _Table:
-    """Columns are numbered as they are met: numbers hash and sort far faster than nodes."""
+    """Tables and columns are numbered as they are met: numbers hash and sort faster than nodes."""
 
-    __slots__ = ("hops", "node", "numbers", "settled")
+    __slots__ = ("hops", "node", "number", "numbers", "settled")
 
-    def __init__(self, node: Node) -> None:
-        self.node, self.numbers = node, dict[str, int]()
+    def __init__(self, node: Node, number: int) -> None:
+        self.node, self.number = node, number
+        self.numbers: dict[str, int] = {}
         self.hops: list[tuple[Hop, _Table]] | None = None
-        self.settled = set[str]()
+        self.settled: set[str] = set()
         """Those that certain links have reached."""
 
 
@@ -117,14 +117,18 @@ class ColumnWalk:
     @cached_property
     def tables(self) -> Reach[Node]:
         """The same walk, as one over tables."""
-        sure, columns = self.reached.certain.depth, self._columns
+        sure, table = self.reached.certain.depth, [each.number for each, _ in self._columns]
         crossed = {
-            (columns[near][0], columns[far][0], certain and near in sure, why)
+            (table[near], table[far], certain and near in sure, why)
             for near, far, certain, why in self.reached.links
         }
-        links = (Link(a.node, b.node, certain, why) for a, b, certain, why in crossed if a is not b)
-        found = reach(map(self.node, self.starts), along(links))
-        return replace(found, unfinished=set(map(self.node, self.reached.unfinished)))
+        links = (Link(*link) for link in crossed if link[0] != link[1])
+        found, nodes = reach([table[n] for n in self.starts], along(links)), list(self._tables)
+        return Reach(
+            {nodes[number]: depth for number, depth in found.depth.items()},
+            [Link(nodes[near], nodes[far], *how) for near, far, *how in found.links],
+            set(map(self.node, self.reached.unfinished)),
+        )
 
     def has_neighbours(self, node: Node) -> bool:
         """Whether any table lies beyond this one, even if none of its columns led there."""
@@ -214,12 +218,13 @@ class ColumnWalk:
         found = defaultdict(list)
         for hop in self._hops([table.node for table in tables]) if tables else ():
             found[self._tables[hop.link.near]].append(hop)
-        for table in tables:
-            hops = sorted(found[table], key=lambda hop: hop.link[1:])
+        for table in tables:  # In a fixed order, which the numbers then keep.
+            hops = sorted(found[table], key=lambda hop: (hop.link.far.id.int, hop.link[1:]))
             table.hops = [(hop, self._table(hop.link.far)) for hop in hops]
 
     def _table(self, node: Node) -> _Table:
-        return self._tables.get(node) or self._tables.setdefault(node, _Table(node))
+        tables = self._tables
+        return tables.get(node) or tables.setdefault(node, _Table(node, len(tables)))
 
     def _number(self, table: _Table, name: str) -> int:
         number = table.numbers.setdefault(name.casefold(), len(self._columns))

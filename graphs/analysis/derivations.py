@@ -25,21 +25,22 @@ class ColumnEdge(NamedTuple):
 
 @dataclass(slots=True)
 class Edges:
-    """Those from one input. Three long lists load several times faster than a list for each."""
+    """Those from one input, as indexes: lists of small numbers load far faster than of names."""
 
-    source_columns: list[str]
-    columns: list[str]
+    names: list[str]
+    source_columns: list[int]
+    columns: list[int]
     hows: list[int]
-    """Indexes into the derivation's."""
 
     def __iter__(self) -> Iterator[tuple[str, str, int]]:
-        return zip(self.source_columns, self.columns, self.hows, strict=True)
+        name = self.names.__getitem__
+        return zip(map(name, self.source_columns), map(name, self.columns), self.hows, strict=True)
 
     def __len__(self) -> int:
         return len(self.hows)
 
     def reversed(self) -> "Edges":
-        return Edges(self.columns, self.source_columns, self.hows)
+        return Edges(self.names, self.columns, self.source_columns, self.hows)
 
 
 class Derivation:
@@ -51,7 +52,10 @@ class Derivation:
         """Those that it describes. One with no edge, such as a constant, comes from no column."""
         self.undescribed: list[str] = content["undescribed"]
         """The version's other columns, which may come from anything."""
-        self.inputs = {Name(*each[:2]): Edges(*each[2:]) for each in content["inputs"]}
+        self.inputs = {
+            Name(namespace, name): Edges(content["names"], *edges)
+            for namespace, name, *edges in content["inputs"]
+        }
         self.only_adds: bool = content["only_adds"]
         """People have declared some edges. What is left in doubt, another link tells."""
 
@@ -72,9 +76,10 @@ class Derivation:
         repeats = defaultdict(list)
         for edge in (edge for edge in given if edge.source_column):
             repeats[edge[:3]].append(edge.how)
-        hows, inputs = dict[How, int](), defaultdict(list)
+        names, hows, inputs = dict[str, int](), dict[How, int](), defaultdict(list)
         for (source, *ends), told in sorted(repeats.items()):
-            inputs[source].append([*ends, hows.setdefault(_merged(told), len(hows))])
+            numbers = [names.setdefault(name, len(names)) for name in ends]
+            inputs[source].append([*numbers, hows.setdefault(_merged(told), len(hows))])
         return cls(
             {
                 "columns": sorted(described),
@@ -83,6 +88,7 @@ class Derivation:
                     [*source, *map(list, zip(*found, strict=True))]
                     for source, found in inputs.items()
                 ],
+                "names": list(names),
                 "hows": [[list(how.kinds), *how[1:]] for how in hows],
                 "only_adds": only_adds,
             }
@@ -97,6 +103,12 @@ class Derivation:
         for source, edges in self.inputs.items():
             for source_column, column, how in edges:
                 yield ColumnEdge(source, source_column, column, self.hows[how])
+
+    @property
+    def size(self) -> int:
+        """Its edges, and as many as take the memory of the rest."""
+        names = len(self.columns) + len(self.undescribed) + len(self.content["names"])
+        return sum(map(len, self.inputs.values())) + 2 * names + 20 * len(self.content["hows"])
 
     @property
     def picks_rows(self) -> bool:
@@ -151,6 +163,8 @@ def _undescribed(columns: Collection[str], described: Collection[str]) -> list[s
 
 def _merged(hows: Sequence[How]) -> How:
     """A column may count in several ways. It is masked only if every value that passes is."""
+    if len(hows) == 1 and len(hows[0].kinds) <= 1:
+        return hows[0]
     passing = [how for how in hows if how.is_direct] or hows
     kinds = {kind for how in hows for kind in how.kinds}
     if not any(how.kinds for how in passing):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
+from operator import attrgetter
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from lineage_core import limits
@@ -16,6 +17,8 @@ class _Node(Hashable, Protocol):
 
 
 N = TypeVar("N", bound=_Node)
+
+_FAR, _CERTAIN = attrgetter("far"), attrgetter("certain")
 
 
 class Link(NamedTuple, Generic[N]):
@@ -59,11 +62,15 @@ class Reach(Generic[N]):
             return False
         return True
 
-    @cached_property
+    @property
     def certain(self) -> "Reach[N]":
         """The part that is reached over certain links alone."""
-        if all(link.certain for link in self.links):
-            return self
+        return self._less_doubts or self
+
+    @cached_property
+    def _less_doubts(self) -> "Reach[N] | None":
+        if all(map(_CERTAIN, self.links)):
+            return None
         starts = (node for node, depth in self.depth.items() if not depth)
         return reach(starts, along(link for link in self.links if link.certain))
 
@@ -72,7 +79,7 @@ class Reach(Generic[N]):
         """The last link of the path that explains each node: the shortest of the most certain."""
         return {
             link.far: link
-            for part in (self, self.certain)
+            for part in filter(None, (self, self._less_doubts))
             for link in reversed(part.links)
             if part.depth[link.far]
         }
@@ -95,12 +102,13 @@ def reach(starts: Iterable[N], step: Step[N], max_depth: int | None = None) -> R
         found = list(islice(step(frontier), room + 1))
         if len(found) > room:
             return Reach(depth, links, set(frontier))
-        found.sort(key=lambda link: (not link.certain, link))
+        found.sort()
+        found.sort(key=_CERTAIN, reverse=True)
         if level == last_level:
             links += (link for link in found if link.far in depth)
             return Reach(depth, links, {link.near for link in found if link.far not in depth})
         links += found
-        frontier = sorted({link.far for link in found if link.far not in depth})
+        frontier = sorted(set(map(_FAR, found)).difference(depth))
         depth |= dict.fromkeys(frontier, level + 1)
     return Reach(depth, links, set())
 

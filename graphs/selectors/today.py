@@ -4,11 +4,11 @@ A run of 500 inputs and 500 outputs has 250,000 edges, so they are joined here a
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import CharField, QuerySet, Value
-from django.db.models.expressions import Combinable
+from django.db.models import CharField, F, QuerySet, Value
 
 from graphs.analysis.reach import Link
 from graphs.analysis.versions import Evidence, Node
@@ -34,37 +34,56 @@ class Dependency(NamedTuple):
         return Link(Node(near, near), Node(far, far), not self.declared, why)
 
 
+class _Queries(NamedTuple):
+    reads: QuerySet[Any]
+    edges: QuerySet[Any]
+    declarations: QuerySet[Any]
+
+
+@cache
+def _queries(derivations: bool) -> _Queries:
+    """Made once, since that takes longer than running them."""
+
+    def rows(found: QuerySet[Any], paths: Sequence[str], digest: Any, *more: str) -> QuerySet[Any]:
+        ends = {f"its_{end}": F(path) for end, path in zip(Dependency._fields, paths, strict=False)}
+        digest = digest if derivations else Value(None, CharField())
+        return found.annotate(**ends).values_list(*ends, digest, *more)
+
+    return _Queries(
+        rows(
+            Read.objects.filter(run__outputs__is_current=True),
+            ("dataset__group", "run__outputs__dataset__group", "run__job"),
+            derivation_at("run__outputs__"),
+            "feeds",
+            "run__outputs__dataset",
+        ),
+        rows(
+            Edge.objects.of_versions().filter(target__is_current=True),
+            ("source__dataset__group", "target__dataset__group", "run__job"),
+            derivation_at("target__"),
+            "declared",
+        ),
+        rows(
+            Declaration.objects.all(),
+            ("source__group", "target__group", "job"),
+            F("derivation"),
+            "evidence",
+        ),
+    )
+
+
 def dependencies(*, derivations: bool = False, **among: Sequence[UUID]) -> Iterator[Dependency]:
     """Narrowed by `source`, `target` or `job`."""
-
-    def rows(found: QuerySet[Any], paths: Sequence[str], *more: Any, **only: bool) -> Iterator[Any]:
-        path = dict(zip(Dependency._fields, paths, strict=False))
-        narrowed = found.filter(**only, **{f"{path[end]}__in": ids for end, ids in among.items()})
-        return narrowed.values_list(*paths, *more).iterator()
-
-    def derivation(version: str) -> Combinable:
-        return derivation_at(version) if derivations else Value(None, CharField())
-
-    paths = "dataset__group", "run__outputs__dataset__group", "run__job"
-    more = "feeds", "run__outputs__dataset", derivation("run__outputs__")
-    for *ends, feeds, output, digest in rows(
-        Read.objects.all(), paths, *more, run__outputs__is_current=True
-    ):
+    wanted = {f"its_{end}__in": ids for end, ids in among.items()}
+    reads, edges, declarations = (each.filter(**wanted).iterator() for each in _queries(derivations))
+    for source, target, job, digest, feeds, output in reads:
         if why := Read.evidence(feeds, output):
-            yield Dependency._make([*ends, why, False, digest])
-    paths = "source__dataset__group", "target__dataset__group", "run__job"
-    for *ends, by_api, digest in rows(
-        Edge.objects.of_versions(),
-        paths,
-        "declared",
-        derivation("target__"),
-        target__is_current=True,
-    ):
+            yield Dependency(source, target, job, why, False, digest)
+    for source, target, job, digest, by_api in edges:
         why = Evidence.DECLARED_LINK if by_api else Evidence.RUN_FOLDER
-        yield Dependency._make([*ends, why, False, digest])
-    paths = "source__group", "target__group", "job"
-    for *facts, digest in rows(Declaration.objects.all(), paths, "evidence", "derivation"):
-        yield Dependency._make([*facts, True, digest if derivations else None])
+        yield Dependency(source, target, job, why, False, digest)
+    for source, target, job, digest, evidence in declarations:
+        yield Dependency(source, target, job, evidence, True, digest)
 
 
 def todays_links(nodes: Sequence[Node], *, upstream: bool) -> Iterator[Link[Node]]:
