@@ -1,7 +1,10 @@
 """How long the walk of one column takes, when it crosses 100,000 edges."""
 
+import json
 import random
 import statistics
+import subprocess
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -36,13 +39,21 @@ def walks(site: servers.Site) -> dict[str, str]:
     for name, width in SHAPES.items():
         in_batches(site, events := list(warehouse(name, width)))
         site.settle()
-        for when, more in (("today", {}), ("from a version", {"version": name})):
-            asked = {"namespace": NS, "dataset": name, "column": "root", **more}
-            first, *times = (timed(site.api.get, "/impact", params=asked) for _ in range(REPEATS))
-            answer = site.api.get("/impact", params=asked).json()
+        shape, asked = (
+            f"{len(events) - 1:,} tables",
+            {"namespace": NS, "dataset": name, "column": "root"},
+        )
+        command = [sys.executable, "-m", "benchmarks.column_walk", name]
+        alone = subprocess.run(command, env=site.env, stdout=subprocess.PIPE, check=True).stdout
+        figures |= {f"{shape}: {what}": f"{ms:.0f} ms" for what, ms in json.loads(alone).items()}
+        for what, query in (
+            ("request", asked),
+            ("request, from a version", asked | {"version": name}),
+        ):
+            first, *times = (timed(site.api.get, "/impact", params=query) for _ in range(REPEATS))
+            answer = site.api.get("/impact", params=query).json()
             assert (answer["count"], answer["complete"]) == ((len(events) - 1) * width, True)
-            what = f"{len(events) - 1:,} tables of {width} columns, {when}"
-            figures[what] = f"{statistics.median(times):.0f} ms (first {first:.0f})"
+            figures[f"{shape}: {what}"] = f"{statistics.median(times):.0f} ms (first {first:.0f})"
     return figures
 
 

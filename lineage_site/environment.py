@@ -47,7 +47,10 @@ def url(name: str, *schemes: str) -> str:
 
 def database(home: Path) -> dict[str, Any]:
     if address := url("DATABASE_URL", "postgresql", "postgres"):
-        config = dj_database_url.parse(address, conn_max_age=60, conn_health_checks=True)
+        # A cursor on the server takes four round trips, and a walk makes many small queries.
+        config = dj_database_url.parse(
+            address, conn_max_age=60, conn_health_checks=True, disable_server_side_cursors=True
+        )
         return {**config, "OPTIONS": {"connect_timeout": 5, **(config.get("OPTIONS") or {})}}
     return {
         "ENGINE": "django.db.backends.sqlite3",

@@ -42,13 +42,13 @@ def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
     settings.LOCAL_URL = f"http://{name}:{getattr(server, 'effective_port', port)}"
     if not settings.REDIS_URL:
         start_embedded_worker()
-    _collect_less_often()
+    collect_less_often()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     announce(settings.PUBLIC_URL or settings.LOCAL_URL)
     server.run()
 
 
-def _collect_less_often() -> None:
+def collect_less_often() -> None:
     """A walk makes many small objects, and collecting among them took a quarter of its time."""
     gc.freeze()
     gc.set_threshold(_OBJECTS_PER_COLLECTION, 1, 1)

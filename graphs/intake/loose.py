@@ -33,7 +33,7 @@ class Loose:
 
     @property
     def text(self) -> str:
-        return str(self.value) if type(self.value) in (str, int, float) else ""
+        return _text(self.value)
 
     @property
     def word(self) -> str:
@@ -71,11 +71,17 @@ class Loose:
 
     @property
     def name(self) -> Name | None:
-        name = Name(self["namespace"].text, self["name"].text)
-        usable = all(part.strip() and len(part) <= limits.LONG_NAME_LENGTH for part in name)
-        return name if usable else None
+        """Column lineage asks this of every edge, so it makes no objects that it can spare."""
+        told = self.value if isinstance(self.value, dict) else {}
+        namespace, name = _text(told.get("namespace")), _text(told.get("name"))
+        fits = max(len(namespace), len(name)) <= limits.LONG_NAME_LENGTH
+        return Name(namespace, name) if fits and namespace.strip() and name.strip() else None
 
     @property
     def _iso(self) -> str:
         """Java may add its zone's name, in brackets."""
         return self.value.strip().upper().partition("[")[0] if isinstance(self.value, str) else ""
+
+
+def _text(value: object) -> str:
+    return value if type(value) is str else str(value) if type(value) in (int, float) else ""

@@ -75,7 +75,9 @@ def _queries(derivations: bool) -> _Queries:
 def dependencies(*, derivations: bool = False, **among: Sequence[UUID]) -> Iterator[Dependency]:
     """Narrowed by `source`, `target` or `job`."""
     wanted = {f"its_{end}__in": ids for end, ids in among.items()}
-    reads, edges, declarations = (each.filter(**wanted).iterator() for each in _queries(derivations))
+    reads, edges, declarations = (
+        each.filter(**wanted).iterator() for each in _queries(derivations)
+    )
     for source, target, job, digest, feeds, output in reads:
         if why := Read.evidence(feeds, output):
             yield Dependency(source, target, job, why, False, digest)

@@ -35,11 +35,12 @@ def fields_in(fields: Loose, within: str = "") -> Iterator[dict[str, str]]:
 
 def _is_usable(sources: Loose) -> bool:
     """A column with a source that cannot be followed must not pass for fully described."""
-    return bool(sources) and all(map(_names_a_column, sources))
+    return bool(sources) and all(map(_column, sources))
 
 
-def _names_a_column(source: Loose) -> bool:
-    return bool(source.name and source["field"].text) and source["type"].word != "JOB"
+def _column(source: Loose) -> tuple[Name, str] | None:
+    name, field = source.name, source["field"].text
+    return (name, field) if name and field and source["type"].word != "JOB" else None
 
 
 def _edges(
@@ -54,17 +55,17 @@ def _edges(
 
 
 def _from(sources: Iterable[Loose], columns: list[str], plain: How) -> Iterator[ColumnEdge]:
-    for source in filter(_names_a_column, sources):
-        assert source.name
-        for how in [_how(step) for step in source["transformations"]] or [plain]:
-            yield from (ColumnEdge(source.name, source["field"].text, c, how) for c in columns)
+    for source in sources:
+        if field := _column(source):
+            for how in [_how(step) for step in source["transformations"]] or [plain]:
+                yield from (ColumnEdge(*field, column, how) for column in columns)
 
 
 def _how(step: Loose) -> How:
-    kind = step["subtype"].word.lower()
-    if step["type"].word == "INDIRECT":
+    way, kind = step["type"].word, step["subtype"].word.lower()
+    if way == "INDIRECT":
         kind = kind if kind in INDIRECT else "indirect"
-    elif step["type"].word == "DIRECT" and kind in INDIRECT:
+    elif way == "DIRECT" and kind in INDIRECT:
         kind = "transformation"
     masks = bool(step["masking"].flag)
     return How((kind,) if kind else (), step["description"].text, step["rule"].text, masks)
