@@ -55,6 +55,12 @@ class RevisionSerializer(serializers.Serializer[Any]):
     derivation = serializers.ChoiceField([label.value for label in Label], source="label")
     breaking = serializers.IntegerField(help_text="How many of its changes are.")
     sql_changed = serializers.BooleanField(allow_null=True)
+    undescribed = serializers.ListField(
+        source="derivation.undescribed",
+        child=serializers.CharField(),
+        allow_null=True,
+        help_text="Columns that may have changed unseen.",
+    )
 
 
 class ColumnChangeSerializer(serializers.Serializer[Any]):
