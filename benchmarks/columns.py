@@ -35,7 +35,7 @@ def warehouse(name: str, width: int) -> Iterator[Any]:
 
 
 def walks(site: servers.Site) -> dict[str, str]:
-    figures = {}
+    figures = dict[str, str]()
     for name, width in SHAPES.items():
         in_batches(site, events := list(warehouse(name, width)))
         site.settle()

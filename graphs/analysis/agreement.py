@@ -11,7 +11,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from graphs.analysis.columns import ANY, ColumnWalk, Hop
-from graphs.analysis.derivations import enclosing
+from graphs.analysis.derivations import enclosing, is_among
 from graphs.analysis.reach import reach
 from graphs.analysis.specs import Flow, Sort
 from graphs.analysis.versions import Node
@@ -87,7 +87,7 @@ class Observed:
             return verdict, reason
         ends = ("source", source, flow.source_field), ("target", target, flow.target_field)
         for end, table, field in ends:
-            if field and table in self._schemas and not _among(field, self._schemas[table]):
+            if field and table in self._schemas and not is_among(field, self._schemas[table]):
                 return Verdict.NOT_OBSERVED, f"The schema of the {end} has no such field."
         if target in self._written:
             return verdict, reason
@@ -104,7 +104,7 @@ class Observed:
             return Verdict.AGREES, "Runs take this path."
         values_only = bool(flow.target_field) and flow.how.is_direct
         origins = self._origins(target, flow.target_field.casefold(), values_only, None)
-        if _among(flow.source_field, origins[source]):
+        if is_among(flow.source_field, origins[source]):
             return Verdict.AGREES, "Column lineage takes this path."
         if ANY in origins[source] or within:
             return Verdict.CANNOT_BE_CHECKED, "Column lineage is missing on the way."
@@ -128,9 +128,9 @@ class Observed:
     def _explains(self, promise: Promise, table: UUID, column: str) -> bool:
         """Where it only may, its own finding says that it cannot be checked."""
         if promise.source == table:
-            return _among(promise.flow.source_field, {column.casefold()})
+            return is_among(promise.flow.source_field, {column.casefold()})
         origins = self._origins(table, column.casefold(), False, promise.target)[promise.source]
-        return ANY in origins or _among(promise.flow.source_field, origins)
+        return ANY in origins or is_among(promise.flow.source_field, origins)
 
     def _hops(self, nodes: Sequence[Node], without: UUID | None) -> Iterator[Hop]:
         hops = (hop for node in nodes for hop in self._into[node.dataset])
@@ -156,11 +156,3 @@ class Observed:
         for link in walk.reached.links:
             found[walk.node(link.far).dataset].add(walk.name(link.far).casefold())
         return found
-
-
-def _among(field: str, names: Collection[str]) -> bool:
-    """A structure matches its fields."""
-    field = field.casefold()
-    if field in names or any(outer in names for outer in enclosing(field)):
-        return True
-    return any(name.startswith(f"{field}.") for name in names)

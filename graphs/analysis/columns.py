@@ -14,6 +14,8 @@ from graphs.analysis.versions import Evidence, Node
 
 ANY = ""
 """Stands for all of a table's columns, where nothing tells which of them count."""
+_STAR = "*"
+"""As a producer, or SQL with no schema, says the same."""
 
 
 class Hop(NamedTuple):
@@ -30,6 +32,12 @@ class Hop(NamedTuple):
         """An input that no column names may still pick the rows."""
         inputs = self.derivation.inputs if self.derivation else {}
         return any(name in inputs for name in self.source_names)
+
+    @property
+    def carries_over(self) -> bool:
+        """A merge or an incremental load keeps the old rows, which no column edge tells."""
+        near, far = self.link[:2]
+        return near.dataset == far.dataset and near != far
 
 
 Hops = Callable[[Sequence[Node]], Iterable[Hop]]
@@ -62,7 +70,8 @@ class _Frontier(dict[str, Sequence[int]]):
                 self._fields[structure].append(column)
 
     def __missing__(self, spelt: str) -> Sequence[int]:
-        name = spelt.casefold()
+        if (name := spelt.casefold()) == _STAR:
+            return list(self.columns.values())
         around = [self.columns[each] for each in (name, *enclosing(name)) if each in self.columns]
         return self.setdefault(spelt, around + self._fields.get(name, []))
 
@@ -126,7 +135,7 @@ class ColumnWalk:
         found, nodes = reach([table[n] for n in self.starts], along(links)), list(self._tables)
         return Reach(
             {nodes[number]: depth for number, depth in found.depth.items()},
-            [Link(nodes[near], nodes[far], *how) for near, far, *how in found.links],
+            [Link(nodes[a], nodes[b], certain, why) for a, b, certain, why in found.links],
             set(map(self.node, self.reached.unfinished)),
         )
 
@@ -140,10 +149,10 @@ class ColumnWalk:
 
     def how(self, link: Link[int]) -> How | None:
         (table, near), (other, far) = self._columns[link.near], self._columns[link.far]
-        frontier, wanted = _Frontier({near: link.near}), far.casefold()
+        frontier, wanted = _Frontier({near: link.near}), (far.casefold(), far or _STAR)
         for hop in (hop for hop, beyond in table.hops or () if beyond is other):
             for before, after, how in self._edges(hop):
-                if hop.derivation and after.casefold() == wanted and frontier[before]:
+                if hop.derivation and after.casefold() in wanted and frontier[before]:
                     return hop.derivation.hows[how]
         return None
 
@@ -187,6 +196,8 @@ class ColumnWalk:
             return
         if ANY in named:  # Rows may be missing, and then no column is spared.
             yield Link(named[ANY], number(far, ANY), certain, why)
+        if hop.carries_over:
+            yield from (Link(n, number(far, self.name(n)), False, why) for n in named.values())
         for near, name in self._gaps(hop, named):
             self._has_gaps = True
             yield Link(near, number(far, name), False, Evidence.NO_COLUMNS)
@@ -227,6 +238,7 @@ class ColumnWalk:
         return tables.get(node) or tables.setdefault(node, _Table(node, len(tables)))
 
     def _number(self, table: _Table, name: str) -> int:
+        name = ANY if name == _STAR else name
         number = table.numbers.setdefault(name.casefold(), len(self._columns))
         if number == len(self._columns):
             self._columns.append((table, name))

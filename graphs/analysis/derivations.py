@@ -151,6 +151,14 @@ def enclosing(column: str) -> Iterator[str]:
         yield column
 
 
+def is_among(column: str, folded: Collection[str]) -> bool:
+    """Among these names in folded case. A structure matches its fields, and they match it."""
+    name = column.casefold()
+    if name in folded or any(outer in folded for outer in enclosing(name)):
+        return True
+    return any(other.startswith(f"{name}.") for other in folded)
+
+
 def _undescribed(columns: Collection[str], described: Collection[str]) -> list[str]:
     known = {name.casefold() for name in described}
     covered = known.union([""], *map(enclosing, known))

@@ -74,14 +74,14 @@ def _lineage(derivation: Derivation) -> dict[str, Any]:
         told = {**source._asdict(), "field": field, "transformations": list(_steps(how))}
         sources.setdefault(column, []).append(told)
     facets = {"columnLineage": {"fields": {c: {"inputFields": s} for c, s in sources.items()}}}
-    if in_part := sources.keys() & derivation.undescribed:
+    if in_part := set(derivation.undescribed):
         # Only explicit lineage can say that a column has further sources: the job itself is one.
         fields = {
             column: {
                 "inputs": [each | {"type": "DATASET"} for each in found]
                 + [{"type": "JOB"}] * (column in in_part)
             }
-            for column, found in sources.items()
+            for column, found in ({name: [] for name in derivation.undescribed} | sources).items()
         }
         facets["lineage"] = {"fields": fields}
     return facets

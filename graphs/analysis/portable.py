@@ -91,7 +91,7 @@ def versions_in(
             *when[id_],
             _derivation(id_, node, edges, names) if is_derived else None,
             [Input(names[r], when[r][0] if r in when and r != id_ else "") for r in read],
-            list(_schema(node, whole=is_derived)),
+            list(_schema(node, whole=is_derived or bool(node.version))),
             node.model.get("sql", ""),
             node.status or Status.PUBLISHED,
             partial=node.partial,

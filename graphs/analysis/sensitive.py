@@ -10,7 +10,7 @@ from uuid import UUID
 
 from backtrail._columns.graph import How
 from graphs.analysis.columns import ColumnWalk, Hop
-from graphs.analysis.derivations import ColumnEdge, Derivation, enclosing
+from graphs.analysis.derivations import ColumnEdge, Derivation, is_among
 from graphs.analysis.reach import Link, along, reach
 from graphs.analysis.versions import Evidence, Node
 
@@ -92,14 +92,6 @@ def spread_of(tags: Mapping[Place, str], hops: Hops, columns: Mapping[UUID, set[
     return spread
 
 
-def is_among(column: str, folded: Collection[str]) -> bool:
-    """A structure holds its fields' cells, and they hold its."""
-    name = column.casefold()
-    if name in folded or any(outer in folded for outer in enclosing(name)):
-        return True
-    return any(other.startswith(f"{name}.") for other in folded)
-
-
 def _passes(how: How) -> bool:
     return how.is_direct and not how.masks
 
@@ -127,6 +119,8 @@ def _or_by_name(
             yield from _same_names(hop, guess, columns[far.dataset])
         elif near != far:
             yield from (hop, Hop(guess._replace(evidence=Evidence.COPY), None, ()))
+        elif not (upstream or hop.derivation):  # An update in place may move cells anywhere.
+            yield hop
 
 
 def _same_names(hop: Hop, guess: Link[Node], names: Collection[str]) -> Iterator[Hop]:

@@ -32,14 +32,33 @@ class StoredHops:
             for each in found
             if each.derivation or not (each.declared and each[:2] in described)
         )
-        # A table that only adds to itself would otherwise put all of its columns in doubt.
-        return (hop for hop in hops if hop.link.near != hop.link.far or hop.is_described)
+        # A table that is described from elsewhere reads itself only to see what is new.
+        return (
+            hop
+            for hop in hops
+            if hop.link.near != hop.link.far or hop.is_described or not hop.derivation
+        )
 
     def along(self, step: Step[Node], nodes: Sequence[Node]) -> Iterator[Hop]:
         """For a step over versions."""
         links = [(link, (link.near if self._upstream else link.far).id) for link in step(nodes)]
         digests = digests_of({version for _, version in links})
         return self.over((link, digests.get(version)) for link, version in links)
+
+    def along_or_declared(self, step: Step[Node], nodes: Sequence[Node]) -> Iterator[Hop]:
+        """Adds the column edges that are declared between the same two datasets, as possible."""
+        declared = defaultdict(list)
+        for hop in self.today(nodes):
+            if hop.link.evidence == Evidence.DECLARED:
+                declared[hop.link.near.dataset, hop.link.far.dataset].append(hop)
+        for own in self.along(step, nodes):
+            told = declared[own.link.near.dataset, own.link.far.dataset]
+            is_told_whole = any(hop.derivation and not hop.derivation.only_adds for hop in told)
+            is_observed = own.link.evidence != Evidence.DECLARED
+            if is_observed or not is_told_whole:
+                yield own
+            link = own.link._replace(certain=False, evidence=Evidence.DECLARED)
+            yield from (h._replace(link=link) for h in told if h.derivation or not is_observed)
 
     def over(self, links: Iterable[tuple[Link[Node], str | None]]) -> Iterator[Hop]:
         """Each link comes with the digest of its downstream end's derivation."""

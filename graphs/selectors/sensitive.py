@@ -8,7 +8,8 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from graphs.analysis.sensitive import Basis, Holding, Place, Spread, is_among, spread_of
+from graphs.analysis.derivations import is_among
+from graphs.analysis.sensitive import Basis, Holding, Place, Spread, spread_of
 from graphs.models import ColumnTag, Dataset, Purge
 from graphs.selectors.ever import EveryHop
 from graphs.selectors.profiles import Profile, load_writers, profiles
@@ -39,14 +40,11 @@ class Sensitivity:
     def by_dataset(self) -> dict[UUID, set[str]]:
         """The sensitive columns in folded case, under each of a dataset's names.
 
-        Intermediate rows have no column lineage, so theirs count unless known to be harmless.
+        Intermediate rows have no column lineage, and an alias may give a cell any name.
         """
         spread, columns = self.spread, self._hops.columns
         held = {t: {h.column.casefold() for h in found} for t, found in spread.holdings.items()}
-        parts = set(filter(self.is_part, [*held, *spread.doubts]))
-        plain = {name for table in columns.keys() - parts for name in columns[table]}
-        plain.difference_update(*held.values())
-        held |= {part: columns[part] - plain for part in parts}
+        held |= {part: columns[part] for part in filter(self.is_part, [*held, *spread.doubts])}
         return {name.pk: found for t, found in held.items() for name in self._hops.names[t]}
 
     @cached_property

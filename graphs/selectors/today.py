@@ -47,7 +47,8 @@ def _queries(derivations: bool) -> _Queries:
     def rows(found: QuerySet[Any], paths: Sequence[str], digest: Any, *more: str) -> QuerySet[Any]:
         ends = {f"its_{end}": F(path) for end, path in zip(Dependency._fields, paths, strict=False)}
         digest = digest if derivations else Value(None, CharField())
-        return found.annotate(**ends).values_list(*ends, digest, *more)
+        listed: QuerySet[Any] = found.annotate(**ends).values_list(*ends, digest, *more)
+        return listed
 
     return _Queries(
         rows(

@@ -8,9 +8,9 @@ from typing import Self
 from django.http import HttpRequest
 from rest_framework.request import Request
 
+from graphs.analysis.derivations import is_among
 from graphs.analysis.names import Name
 from graphs.analysis.record import Stage
-from graphs.analysis.sensitive import is_among
 from graphs.models import Import
 from graphs.selectors.sensitive import Sensitivity
 from lineage_core.errors import Forbidden

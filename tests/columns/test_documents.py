@@ -162,7 +162,8 @@ def test_limits_are_refused_and_not_dropped(estate, monkeypatch):
 def test_a_check_knows_aliases_and_new_tables(estate):
     post(estate, document("a.x b.x"))
     estate.send(run("names1", 1, 1, [ds("a", **symlink("a2")), ds("b", **symlink("b2"))]))
-    assert check(estate, document("a2.x b2.x"))["summary"] == "Safe: column lineage is unchanged."
+    assert check(estate, document("a2.x b2.x"))["changes"] == []
+    assert "but b is" in check(estate, document("a.x B.y"))["unchecked"][0]
     found = check(estate, document("a.x c.x"))
     assert (found["verdict"], found["notes"]) == ("safe", ["c in db is new to the server."])
     found = check(estate, document("z.x b.x"))

@@ -119,6 +119,16 @@ def test_any_history_comes_back_the_same(estate, seed):
     assert_both_forms_give_the_same(estate, lambda: take(history(random.Random(seed))))
 
 
+def test_unnamed_columns_and_a_sources_untyped_ones_come_back(estate):
+    def fill():
+        source = ds("a", schema={"fields": [{"name": "id"}, {"name": "unread"}]})
+        sql = {"sql": {"query": "create table b as select *, id + 1 as k from a"}}
+        take([*run("fill1", 0, 0, [], source), *run("load1", 1, 2, "a", "b", job_facets=sql)])
+        assert derivation_of(newest()).undescribed == ["*"]
+
+    assert_both_forms_give_the_same(estate, fill)
+
+
 def test_a_version_with_no_derivation_says_so(estate):
     estate.send(run("load1", 1, 2, "a", "b"))
     document, [_, event] = exports(estate, newest())

@@ -169,7 +169,7 @@ def test_no_route_shows_a_viewer_or_a_pipeline_a_sensitive_cell(clinic, lab, est
         "fragments/traces/<uuid:pk>",
         "incidents/<int:pk>/pauses",
     }
-    assert crawl(signed_in("responder"), {r: pages[r][:1] for r in showing})[0] == showing
+    assert crawl(signed_in("responder"), {r: pages[r] for r in showing})[0] == showing
     tag(estate, "day")
     assert crawl(viewer, {route: pages[route] for route in showing}, PERIOD)[0] == set()
 

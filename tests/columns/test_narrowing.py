@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.events import made, run
+from tests.support.events import ds, made, run
 from tests.support.incidents import Case, is_open
 
 
@@ -62,6 +62,31 @@ def test_a_reader_ruled_out_by_lineage_without_filters_is_a_gap(rates):
     assert case.gaps == ["narrowed"]
     case.rule("mark", "copy")
     assert ("copy@copy1" in case.suspects, case.gaps) == (True, [])
+
+
+def test_a_merge_keeps_the_bad_column_of_the_rows_before(estate):
+    merged = made("t", where="t.id s.id", id="s.id", x="s.x")
+    estate.send(
+        run("fill1", 0, 1, [], ds("s", schema={"fields": [{"name": "x"}]})),
+        run("merge1", 2, 3, "s t", merged),
+        run("fill2", 4, 5, [], "s"),
+        run("merge2", 6, 7, "s t", merged),
+        run("use1", 8, 9, "t", made("u", x="t.x")),
+    )
+    case = Case(estate, "s@fill1", columns=["x"])
+    assert case.suspects == "s@fill1 t@merge1 t@merge2? u@use1?"
+
+
+def test_declared_columns_count_both_ways(rates):
+    ends = {"source_system": "db", "source_entity": "rates", "source_field": "rate"}
+    ends |= {"target_system": "db", "target_entity": "priced", "target_field": "day"}
+    rates.call("POST", "mappings", ends)
+    for metric, field in (("mean_rate", "rate"), ("last_day", "day")):
+        source = {"system": "db", "entity": "rates", "field": field}
+        rates.call("POST", "metrics", {"entity": metric, "version": "1", "sources": [source]})
+    suspects = Case(rates, "rates@load1", columns=["rate"]).suspects.split()
+    assert {"days@date1?", "mean_rate?"} <= set(suspects)
+    assert "last_day?" not in suspects
 
 
 def test_a_second_report_of_the_whole_widens_it(rates):

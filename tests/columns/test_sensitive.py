@@ -209,7 +209,7 @@ def test_a_tick_is_audited_and_outdated_by_a_newer_version_or_a_new_copy(estate,
 
 
 @pytest.mark.unchecked
-def test_intermediate_rows_hide_what_is_not_known_to_be_harmless(lab, estate):
+def test_intermediate_rows_are_hidden_whatever_their_columns_are_called(lab, estate):
     def rows(**cells):
         return [{"id": "1", **cells}]
 
@@ -221,7 +221,7 @@ def test_intermediate_rows_hide_what_is_not_known_to_be_harmless(lab, estate):
     recorded = lab.record(
         [
             stage("src", rows(email="a@b", city="Oslo")),
-            stage("cte", rows(e="a@b", city="Oslo"), inputs={"src": link}, part_of="out"),
+            stage("cte", rows(city="a@b"), inputs={"src": link}, part_of="out"),
             stage("out", rows(email="9f2c"), inputs={"cte": link}, derivation=derivation),
         ]
     )
@@ -229,7 +229,7 @@ def test_intermediate_rows_hide_what_is_not_known_to_be_harmless(lab, estate):
     assert copies(estate) == {"p.src.email": "tagged"}
     stages = StoredRecord().stages_of(recorded.uid)
     hidden = {each.name: Veil().columns(each) for each in stages}
-    assert hidden == {"src": {"email"}, "cte": {"e"}, "out": set()}
+    assert hidden == {"src": {"email"}, "cte": {"id", "city"}, "out": set()}
 
 
 def test_a_walk_that_is_cut_short_hides_everything_and_says_so(estate, monkeypatch):

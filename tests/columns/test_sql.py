@@ -90,6 +90,9 @@ CASES = [
     ("SELECT x FROM a", {"reads": "raw.a mart.a"}, None),
     ("SELECT p.x, q.y FROM raw.a p, mart.a q", {}, None),
     ("SELECT x FROM a", {"dialect": "no such"}, "x: a.x"),
+    ("SELECT x, object_construct(*) j, $2 k, identifier('y') l FROM a", {"reads": "a:x,y", "dialect": "snowflake"}, "x: a.x; j?; k?; l?"),  # noqa: E501
+    ("SELECT x, #2 AS j, count(*) n FROM a GROUP BY 1", {"reads": "a:x,y", "dialect": "duckdb"}, "n: (a.x); x: a.x; j?"),  # noqa: E501
+    ("CREATE TABLE t AS SELECT x FROM a; ALTER TABLE t RENAME COLUMN x TO y", {}, None),
     ("SELEC x FRM a", {}, None),
 ]
 # fmt: on

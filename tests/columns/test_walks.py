@@ -76,6 +76,22 @@ def test_a_misspelt_column_is_not_one_without_readers(prices):
     assert (unread["count"], unread["known_column"], unread["complete"]) == (0, True, True)
 
 
+def test_an_update_in_place_with_no_lineage_puts_every_column_in_doubt(prices):
+    prices.send(run("update1", 6, 7, "rates", "rates"))
+    assert "calendar" in unknown(prices.walk("impact", "feed", column="rate"))
+
+
+def test_a_star_stands_for_any_column(estate):
+    estate.send(
+        run("all1", 0, 1, "t", made("copy", **{"*": "t.*"})),
+        run("some1", 0, 1, "t", made("wide", schema="y *", y="t.y")),
+        run("use1", 2, 3, "copy", made("a", x="copy.x")),
+        run("other1", 2, 3, "wide", made("b", x="wide.x")),
+    )
+    answer = estate.walk("impact", "t", column="x")
+    assert (listed(answer), unknown(answer)) == ("copy.None a.None", "wide b")
+
+
 def test_a_filter_reaches_every_column(estate):
     estate.send(run("a1", 0, 1, "t", made("u", where="t.flag", x="t.x", y="t.y")))
     answer = estate.walk("impact", "t", column="flag")

@@ -29,7 +29,7 @@ def crawl(client, most_of_a_kind=4):
             seen.append(kind)
             response = client.get(path, follow=True)
             assert response.status_code == 200, path
-            yield path, (text := response.content.decode())
+            yield path, (text := response.getvalue().decode())
             links = map(
                 html.unescape, re.findall(r'(?:<a[^>]* href|data-view-url)="(/[^"]*)', text)
             )
@@ -51,11 +51,12 @@ def test_the_demo_is_an_estate_whose_links_work_and_whose_incident_can_be_repair
     assert re.search("channel = app for .* never arrived at received", waiting.pop("payments"))
 
     [incident] = estate.get("incidents", status="open")["results"]
-    assert (incident["onset"][11:16], incident["suspect"], incident["paused"]) == ("06:10", 11, 0)
+    assert (incident["onset"][11:16], incident["suspect"], incident["paused"]) == ("06:10", 15, 0)
     route = f"incidents/{incident['id']}"
     assert [c["kind"] for c in estate.get(f"{route}/changes")["results"]] == [
         "failed",
         "code",
+        "derivation",
         "volume",
     ]
     estate.call("POST", f"{route}/pause", {"reason": "Bad rates"})

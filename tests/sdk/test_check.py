@@ -61,6 +61,16 @@ def test_the_rule_is_dplyneages(check, old, new, status):
     assert check(old, new)[0] == status
 
 
+def test_a_loss_of_masking_is_noted(check):
+    masked = document("a.x out.x")
+    masked["edges"][0]["masking"] = True
+    status, said = check(masked, document("a.x out.x"))
+    assert (status, said.splitlines()[-1]) == (
+        0,
+        "Note: a.x -> out.x is no longer said to mask its values.",
+    )
+
+
 def test_json_gives_each_change_in_parts(check):
     _, said = check(document("a.x b.y"), document("a.x b.y aggregation sum(x)"), "--format=json")
     assert json.loads(said)["changes"] == [

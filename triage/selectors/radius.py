@@ -199,7 +199,7 @@ class Radius:
     def _by_column(self, starts: Sequence[Start]) -> ColumnWalk:
         """Links that are alike may carry different columns, so none is left out."""
         columns = ((start.node, name) for start in starts for name in start.cause.columns or [ANY])
-        hops = partial(StoredHops(upstream=False).along, self._step)
+        hops = partial(StoredHops(upstream=False).along_or_declared, self._step)
         return ColumnWalk(columns, hops, upstream=False)
 
     def _columns(self, id_: UUID) -> list[str]:

@@ -69,7 +69,7 @@ def _writes(statement: exp.Expr) -> Iterator[Write]:
             yield from _merged(statement)
         case exp.Delete() if len(tables) == 1:
             pass  # It makes room for what is inserted next.
-        case exp.DML():
+        case exp.DML() | exp.Alter():
             yield Write(_target(statement)[0], None)
 
 

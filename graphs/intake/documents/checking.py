@@ -5,6 +5,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db.models import OuterRef, Subquery
+from django.db.models.functions import Lower
 from django.utils import timezone
 
 from backtrail._columns.check import Report, gaps_in, report
@@ -38,13 +39,16 @@ def check_document(document: Document, *, namespace: str = "") -> Report:
     groups = _groups(names.values())
     current = _current({groups[each.dataset] for each in made.values() if each.dataset in groups})
 
+    namesakes = _namesakes(each.dataset for each in made.values() if each.dataset not in groups)
     old, new, notes = dict[str, Derivation](), dict[str, Derivation](), list[str]()
     unchecked = list(gaps_in(document, "the document"))
     for id_, each in made.items():
         where = f"{id_} in {each.dataset.namespace}"
         if each.dataset not in groups:
-            if id_ == UNNAMED:
-                unchecked.append(f"{where} is not on the server. Give the table's real name.")
+            near = namesakes.get(each.dataset._replace(name=each.dataset.name.lower()))
+            if near or id_ == UNNAMED:
+                hint = f", but {near} is" if near else ""
+                unchecked.append(f"{where} is not on the server{hint}. Give the table's real name.")
             else:
                 notes.append(f"{where} is new to the server.")
         elif (before := current[groups[each.dataset]]) is None:
@@ -93,6 +97,16 @@ def _groups(names: Iterable[Name]) -> dict[Name, UUID]:
         Name(namespace, name): group
         for batch in batches({name.id for name in names})
         for namespace, name, group in rows.filter(pk__in=batch)
+    }
+
+
+def _namesakes(names: Iterable[Name]) -> dict[Name, str]:
+    """The server's spellings of these, by their names in lower case."""
+    rows = Dataset.objects.annotate(lower=Lower("name")).values_list("namespace", "lower", "name")
+    return {
+        Name(namespace, lower): name
+        for batch in batches({name.name.lower() for name in names})
+        for namespace, lower, name in rows.filter(lower__in=batch)
     }
 
 

@@ -20,7 +20,8 @@ def derivation_of(dataset: Name, own: Facets, job: Facets | None = None) -> Deri
         if fields := [field for each in told for field in each["fields"].items() if field[0]]:
             pickers = [source for each in told for source in each[of_rows]]
             described = [column for column, field in fields if _is_usable(field[of_column])]
-            return Derivation.of(_edges(fields, of_column, pickers, described), described, schema)
+            edges, named = _edges(fields, of_column, pickers, described), dict(fields)
+            return Derivation.of(edges, described, [*schema, *named])
     return None
 
 

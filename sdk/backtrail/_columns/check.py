@@ -29,13 +29,13 @@ def report(
     elif changes:
         verdict, summary = "safe", f"{total} to column lineage, and none breaks."
     else:
-        verdict, summary = "safe", "column lineage is unchanged."
+        verdict, summary = "safe", "no edge, expression or column has changed."
     return {
         "verdict": verdict,
         "summary": f"{verdict.capitalize()}: {summary}",
         "changes": [_change(change) for change in changes],
         "unchecked": list(unchecked),
-        "notes": list(notes),
+        "notes": [*notes, *_beyond_the_rule(old, new)],
     }
 
 
@@ -44,6 +44,16 @@ def gaps_in(document: Document, where: str) -> Iterator[str]:
         if node.underived:
             yield f"{id_} has no derivation in {where}."
         yield from (f"{id_}.{name} has no derivation in {where}." for name in node.undescribed)
+
+
+def _beyond_the_rule(old: Graph[str], new: Graph[str]) -> Iterator[str]:
+    """dplyneage knows of neither masking nor rules, so its documents must not fail on them."""
+    for ends in sorted(old.edges.keys() & new.edges.keys()):
+        before, after, edge = old.edges[ends], new.edges[ends], " -> ".join(map(".".join, ends))
+        if before.masks and not after.masks:
+            yield f"{edge} is no longer said to mask its values."
+        if before.rule and after.rule and before.rule != after.rule:
+            yield f"{edge} went from rule {before.rule} to {after.rule}."
 
 
 def _change(change: Change[str]) -> dict[str, Any]:

@@ -28,6 +28,15 @@ def is_dice(node: exp.Expr) -> bool:
     return isinstance(node, exp.Rand | exp.Uuid) or _name(node) in _DICE_NAMES
 
 
+def reads_unnamed(node: exp.Expr, dialect: str) -> bool:
+    """Whether it takes columns without naming them, and would otherwise pass for a constant."""
+    if isinstance(node, exp.Star):
+        return not isinstance(node.find_ancestor(exp.Func), exp.Count)
+    by_position = isinstance(node, exp.Parameter) and node.name.isdigit() and "snowflake" in dialect
+    by_text = isinstance(node, exp.DynamicIdentifier) or _name(node) == "identifier"
+    return by_position or by_text or isinstance(node, exp.PositionalColumn)
+
+
 def kind(node: exp.Expr) -> str:
     sums_up = syntax.is_aggregate(node) and not isinstance(node, _NEIGHBOURS)
     return "aggregation" if sums_up or isinstance(node, exp.WithinGroup) else "transformation"

@@ -214,7 +214,7 @@ class _Tracer:
             trees[id(part)] = flow.tree
             flows.append(flow)
         made = self._merged(flows, spelling.rebuilt(node, trees))
-        if node.meta_get(syntax.HIDDEN):
+        if node.meta_get(syntax.HIDDEN) or functions.reads_unnamed(node, self.dialect):
             made = replace(made, unknown=True)
         return made.through(functions.kind(node), functions.masking(node))
 
