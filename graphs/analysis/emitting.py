@@ -76,12 +76,13 @@ def _lineage(derivation: Derivation) -> dict[str, Any]:
     facets = {"columnLineage": {"fields": {c: {"inputFields": s} for c, s in sources.items()}}}
     if in_part := set(derivation.undescribed):
         # Only explicit lineage can say that a column has further sources: the job itself is one.
+        sources |= {name: sources.get(name, []) for name in derivation.undescribed}
         fields = {
             column: {
                 "inputs": [each | {"type": "DATASET"} for each in found]
                 + [{"type": "JOB"}] * (column in in_part)
             }
-            for column, found in ({name: [] for name in derivation.undescribed} | sources).items()
+            for column, found in sources.items()
         }
         facets["lineage"] = {"fields": fields}
     return facets
