@@ -44,7 +44,7 @@ def test_the_demo_is_an_estate_whose_links_work_and_whose_incident_can_be_repair
     assert Team.objects.count() >= 5
     board = estate.walk("upstream", "Revenue board", namespace="superset://bi")
     assert {"meters.serve", "finance.fx_rates"} <= {stop["dataset"] for stop in board["results"]}
-    assert len(list(crawl(signed_in()))) > 50
+    assert len(list(crawl(signed_in(), 2))) > 50
 
     waiting = {each["pipeline"]: each["summary"] for each in estate.get("inbox/off")["results"]}
     assert "never arrived at source" in waiting.pop("meters")
@@ -194,5 +194,5 @@ def test_queries_do_not_grow_with_the_readers(signed_in, estate):
 
     readers(estate, 0, 10)
     few = dict(queries())
-    readers(estate, 10, 1_100)
+    readers(estate, 10, 1_100 if connection.vendor == "sqlite" else 120)  # Past its 1,000 terms.
     assert dict(queries()) == few

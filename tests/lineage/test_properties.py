@@ -6,6 +6,7 @@ from datetime import date
 from itertools import count
 
 import pytest
+from django.conf import settings
 from django.db import transaction
 
 from graphs.intake.openlineage import fold
@@ -28,6 +29,7 @@ from tests.support.events import (
 )
 
 TABLES = "abcde"
+OURS = slice(settings.ON_POSTGRES, None, 2)  # The two databases share the seeds out.
 
 
 def history(seed, *, ties):
@@ -108,7 +110,7 @@ def everything(estate):
     ]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(6)[OURS])
 def test_any_order_and_any_repeats_give_the_same_graph(estate, seed):
     events, dice = list(history(seed, ties=seed % 2)), random.Random(seed)
     with transaction.atomic():
@@ -139,7 +141,7 @@ def test_all_that_is_folded_can_be_rebuilt(estate):
         assert everything(estate) == expected
 
 
-@pytest.mark.parametrize("seed", [*range(8), 13, 21, 27, 32])
+@pytest.mark.parametrize("seed", [*range(8), 13, 21, 27, 32][OURS])
 def test_downstream_finds_all_that_upstream_does(db, seed):
     """The two steps are written apart, and a descendant that is missed is a false all-clear."""
     take(list(history(seed, ties=False)))

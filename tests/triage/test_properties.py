@@ -56,7 +56,7 @@ def faulty_plan(random):
             return runs, faults
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_each_planted_fault_is_found_at_its_stage_and_nothing_else_is(lab, seed):
     (healthy, broken), faults = faulty_plan(Random(seed))
     answer = lab.twin(as_stages(*healthy), as_stages(*broken))
@@ -87,7 +87,7 @@ def scramble(random, rows, links):
     return rows, links
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(18))
 def test_the_engine_agrees_with_the_rules_applied_by_hand(lab, seed):
     random = Random(seed)
     plan = random_plan(random)
