@@ -99,7 +99,7 @@ TASKS = [
 # fmt: on
 TASK_NAMED = {task.name: task for task in TASKS}
 
-SOURCES = ["postgres://crm-db*", "postgres://billing-db*", "sftp://meter-vendor", "https://*"]
+SOURCES = ["postgres://crm-db*", "postgres://billing-db*", "sftp://meter-vendor", "https://rates*"]
 
 TEAMS = {
     "platform": [("namespace", WAREHOUSE, "*"), ("namespace", "superset://*", "*")],
