@@ -20,7 +20,8 @@ class DerivationHistory(Lists):
     @extend_schema(parameters=[shapes.HistoryQuery], responses=shapes.RevisionSerializer(many=True))
     def get(self, request: Request, pk: UUID) -> Response:
         asked = validated(shapes.HistoryQuery, request.query_params)
-        found = revisions.derivation_history(get_object_or_404(Dataset, pk=pk), **asked)
+        found = revisions.derivation_history(get_object_or_404(Dataset, pk=pk))
+        found = revisions.changes_among(found) if asked["changes_only"] else found
         return self.listed(found, shapes.RevisionSerializer, revisions.revisions_in)
 
 

@@ -9,8 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import QuerySet
 
 from backtrail._columns.diff import Change
 from graphs.analysis.derivations import Derivation
@@ -93,35 +92,44 @@ class Revision:
         return told[0] != told[1] if all(told) else None
 
 
-def derivation_history(dataset: Dataset, *, changes_only: bool = False) -> QuerySet[Version]:
+class Entry(NamedTuple):
+    """A version's key, and that of the one that it is held against."""
+
+    version: int
+    earlier: int | None
+    is_change: bool
+    """Its derivation is the first, or another."""
+
+
+def derivation_history(dataset: Dataset) -> list[Entry]:
     """The newest first, for `revisions_in`.
 
     Each is held against the last published that has a derivation: by its own job, or else by any.
+    A subquery for each would take the square of the time.
     """
-    written = versions_of(dataset).annotate(digest=derivation_at())
-    before = Q(written_at__lt=OuterRef("written_at")) | Q(
-        written_at=OuterRef("written_at"), run__uid__lt=OuterRef("run__uid")
-    )
-    known = written.filter(before, status=Status.PUBLISHED, digest__isnull=False)
-    candidates = known.filter(run__job=OuterRef("run__job")), known
-
-    def earlier(field: str) -> Coalesce:
-        return Coalesce(*(Subquery(each.values(field)[:1]) for each in candidates))
-
-    if changes_only:
-        same = Q(digest=None) | Q(digest=F("before"), before__isnull=False)
-        written = written.alias(before=earlier("digest")).exclude(same)
-    return written.annotate(earlier=earlier("pk"))
+    written: QuerySet[Any] = versions_of(dataset).reverse()
+    found, last = [], dict[UUID | None, tuple[int, str]]()
+    for pk, job, status, digest in written.values_list("pk", "run__job", "status", derivation_at()):
+        earlier, before = last.get(job) or last.get(None) or (None, None)
+        found.append(Entry(pk, earlier, digest not in (None, before)))
+        if digest and status == Status.PUBLISHED:
+            last[job] = last[None] = pk, digest
+    return found[::-1]
 
 
-def revisions_in(history: Iterable[Any]) -> list[Revision]:
-    found = list(history)
-    earlier = versions().in_bulk({version.earlier for version in found} - {None})
-    return revisions((version, earlier.get(version.earlier)) for version in found)
+def changes_among(history: Iterable[Entry]) -> list[Entry]:
+    return [entry for entry in history if entry.is_change]
+
+
+def revisions_in(history: Iterable[Entry]) -> list[Revision]:
+    wanted = list(history)
+    found = versions().in_bulk({pk for entry in wanted for pk in entry[:2] if pk})
+    return revisions((found[e.version], found[e.earlier] if e.earlier else None) for e in wanted)
 
 
 def revision_of(version: Version, against: Version | None = None) -> Revision:
-    own = [] if against else derivation_history(version.dataset).filter(uid=version.whole_id)
+    history = [] if against else derivation_history(version.dataset)
+    own = (entry for entry in history if entry.version == version.whole.pk)
     return (revisions_in(own) or revisions([(version, against)]))[0]
 
 

@@ -9,7 +9,7 @@ from graphs.selectors import versions
 from graphs.selectors.columns import column_names
 from graphs.selectors.lineage import Direction, Lineage
 from graphs.selectors.profiles import profile_of, profiles_of
-from graphs.selectors.revisions import derivation_history, revision_of, revisions_in
+from graphs.selectors.revisions import changes_among, derivation_history, revision_of, revisions_in
 from graphs.selectors.sensitive import sensitive_columns
 from graphs.selectors.teams import team_of
 from graphs.serializers.datasets import DatasetQuery
@@ -46,7 +46,7 @@ def dataset(request: HttpRequest, pk: UUID) -> HttpResponse:
         "chart": row_count_chart(recent),
         "page": shown,
         "versions": versions.described(shown),
-        "last_change": revisions_in(derivation_history(found, changes_only=True)[:1]),
+        "last_change": revisions_in(changes_among(derivation_history(found))[:1]),
         "columns": _columns(found, profile.schema or [{"name": c} for c in column_names(profile)]),
         "assertions": selectors.newest_assertions(found),
         "writers": paged(request, selectors.writers_of(found), 8, "writers"),

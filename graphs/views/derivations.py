@@ -5,7 +5,12 @@ from django.shortcuts import get_object_or_404, render
 
 from graphs.models import Dataset
 from graphs.selectors.profiles import profile_of
-from graphs.selectors.revisions import derivation_history, revision_between, revisions_in
+from graphs.selectors.revisions import (
+    changes_among,
+    derivation_history,
+    revision_between,
+    revisions_in,
+)
 from graphs.selectors.versions import versions_offered
 from graphs.serializers.derivations import DiffQuery, HistoryQuery
 from lineage_core.pages import page, paged, validated
@@ -16,14 +21,16 @@ from lineage_core.roles import READERS
 def history(request: HttpRequest, pk: UUID) -> HttpResponse:
     asked = validated(HistoryQuery, request.GET)
     dataset = profile_of(get_object_or_404(Dataset, pk=pk)).dataset
-    shown = paged(request, derivation_history(dataset, **asked), 25)
+    every = derivation_history(dataset)
+    changes = changes_among(every)
+    shown = paged(request, changes if asked["changes_only"] else every, 25)
     context = {
         **asked,
         "dataset": dataset,
         "page": shown,
         "revisions": revisions_in(shown),
-        "newest": revisions_in(derivation_history(dataset)[:1]),
-        "last_change": revisions_in(derivation_history(dataset, changes_only=True)[:1]),
+        "newest": revisions_in(every[:1]),
+        "last_change": revisions_in(changes[:1]),
     }
     return render(request, "graphs/derivation_history.html", context)
 
