@@ -87,10 +87,6 @@ class ColumnLineage(Lineage):
         """All that were reached there, the start and `ANY` too."""
         return [ColumnStop(self, number, stop) for number in self._numbers.get(stop, ())]
 
-    def column_path(self, column: "ColumnStop") -> list["ColumnStop"]:
-        """From the start to this column."""
-        return [self._stop(number) for number in column.part.path(column.number)]
-
     def _known_in(self, stops: Iterable[Stop]) -> list["ColumnStop"]:
         """A view that was passed at several times has each column once."""
         depth, name, found = self.walk.known.depth, self.walk.name, []

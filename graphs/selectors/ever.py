@@ -9,7 +9,6 @@ from uuid import UUID
 from django.db.models import F, Q, QuerySet
 
 from graphs.analysis.columns import Hop
-from graphs.analysis.derivations import Derivation
 from graphs.analysis.reach import Link
 from graphs.analysis.sensitive import FORMER
 from graphs.analysis.timeline import Status
@@ -34,14 +33,12 @@ class EveryHop:
         self.columns: dict[UUID, set[str]] = defaultdict(set)
         """All that each group of aliases ever had, in folded case. None, if none is known."""
         self.names: dict[UUID, list[Dataset]] = defaultdict(list)
-        self._derivations: dict[str, Derivation] = {}
 
     def __call__(self, nodes: Sequence[Node], upstream: bool) -> Iterator[Hop]:
         groups = [node.dataset for node in nodes]
         flows = {flow for batch in batches(groups) for flow in _flows(batch, upstream=upstream)}
         self.load({*groups, *(end for flow in flows for end in flow[:2])})
-        digests = {flow.derivation for flow in flows if flow.derivation}
-        self._derivations |= derivations(digests - self._derivations.keys())
+        made = derivations(flow.derivation for flow in flows if flow.derivation)
         # A declaration, or a run that is under way or has failed, seldom tells of its columns.
         described = {flow[:2] for flow in flows if flow.derivation}
         told = {f[:3] for f in flows if f.derivation or f.is_published or f[:2] not in described}
@@ -51,7 +48,7 @@ class EveryHop:
             why = "" if (source, target, digest) in current else FORMER
             link = Link(Node(near, near), Node(far, far), evidence=why)
             names = [dataset.full_name for dataset in self.names[source]]
-            yield Hop(link, self._derivations[digest] if digest else None, names)
+            yield Hop(link, made[digest] if digest else None, names)
 
     def load(self, groups: Iterable[UUID]) -> None:
         schemas = set[tuple[UUID, str]]()

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from uuid import UUID
 
 from graphs.analysis.columns import Hop
-from graphs.analysis.derivations import Derivation
 from graphs.analysis.names import Name
 from graphs.analysis.reach import Link, Step
 from graphs.analysis.versions import Evidence, Node
@@ -20,7 +19,6 @@ class StoredHops:
 
     def __init__(self, *, upstream: bool) -> None:
         self._upstream = upstream
-        self._derivations: dict[str, Derivation] = {}
         self._names: dict[UUID, list[Name]] = defaultdict(list)
 
     def today(self, nodes: Sequence[Node]) -> Iterator[Hop]:
@@ -66,11 +64,10 @@ class StoredHops:
             (link, digest, (link.far if self._upstream else link.near).dataset)
             for link, digest in sorted(links, key=lambda told: told[1] or "")
         ]
-        new = {digest for _, digest, _ in found if digest} - self._derivations.keys()
-        self._derivations |= derivations(new)
+        made = derivations(digest for _, digest, _ in found if digest)
         names = Dataset.objects.values_list("group", "namespace", "name").order_by("pk")
         for batch in batches({source for *_, source in found} - self._names.keys()):
             for group, *name in names.filter(group__in=batch):
                 self._names[group].append(Name(*name))
         for link, digest, source in found:
-            yield Hop(link, self._derivations[digest] if digest else None, self._names[source])
+            yield Hop(link, made[digest] if digest else None, self._names[source])

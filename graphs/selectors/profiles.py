@@ -37,7 +37,7 @@ _WORDS = {
     "kind": Dataset.Kind.values,
     "criticality": Criticality.values,
 }
-_URGENCY = Criticality.values[::-1]
+URGENCY = Criticality.values[::-1]
 _OF_A_VERSION = ("uid", "written_at", "status", "run__uid", "run__at", "run__skipped", "run__job")
 
 
@@ -147,7 +147,7 @@ class Profile:
 
     @cached_property
     def rank(self) -> tuple[int, bool]:
-        return _URGENCY.index(self.criticality), not self.is_outward
+        return URGENCY.index(self.criticality), not self.is_outward
 
     @property
     def suspicion(self) -> str:

@@ -21,7 +21,7 @@ from graphs.selectors.columns import ColumnLineage, ColumnStop
 from graphs.selectors.hops import StoredHops
 from graphs.selectors.jobs import job_profiles
 from graphs.selectors.lineage import Direction, Lineage, Stop
-from graphs.selectors.profiles import load_writers
+from graphs.selectors.profiles import URGENCY, load_writers
 from graphs.selectors.today import todays_links
 from lineage_core.batches import batches
 
@@ -32,7 +32,6 @@ JOB = "job"
 
 _STEPS_KEPT = 12  # Or a long chain's paths would grow with its square.
 _SKIPPED = "…"
-_URGENCY = Criticality.values[::-1]
 
 
 class Basis(StrEnum):
@@ -72,7 +71,7 @@ class Consumer:
 
     @property
     def order(self) -> tuple[Any, ...]:
-        return self.wave or 0, _URGENCY.index(self.criticality), self.name, self.namespace
+        return self.wave or 0, URGENCY.index(self.criticality), self.name, self.namespace
 
 
 class Consumers:

@@ -1,7 +1,6 @@
 """Compares a document with the newest version of each table that it describes."""
 
 from collections.abc import Iterable, Mapping
-from datetime import timedelta
 from uuid import UUID
 
 from django.db.models import OuterRef, Subquery
@@ -15,21 +14,20 @@ from graphs.analysis.derivations import Derivation
 from graphs.analysis.names import Name
 from graphs.analysis.portable import names_in, versions_in
 from graphs.analysis.timeline import Status
+from graphs.intake.documents.importing import catch_up
 from graphs.intake.documents.reading import as_kept
-from graphs.intake.openlineage.fold import fold_waiting
 from graphs.models import Dataset, Version
 from graphs.selectors.derivations import derivations, digests_of
 from graphs.selectors.events import events_waiting
 from lineage_core.batches import batches
 from lineage_core.wording import count, some
 
-_CATCHING_UP_FOR = timedelta(seconds=20)
 _REMEDY = "Import the document of its newest version, naming that version."
 
 
 def check_document(document: Document, *, namespace: str = "") -> Report:
     """Anyone may read a dataset, so here each counts as one of dplyneage's targets."""
-    fold_waiting(until=timezone.now() + _CATCHING_UP_FOR)
+    catch_up()
     names = names_in(document, namespace)
     given = versions_in(document, names, now=timezone.now())
     # Of a dataset's versions in an export, the first is the newest.

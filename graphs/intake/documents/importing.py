@@ -73,9 +73,13 @@ def import_versions(given: Iterable[Portable], *, actor: str) -> list[Imported]:
     for (dataset, version), times in Counter(map(_key, wanted)).items():
         if times > 1:
             raise BadDocument(f"Two nodes stand for version {version!r} of {dataset.name!r}.")
-    # The version that a document is meant for may have been reported a moment ago.
-    fold_waiting(until=timezone.now() + _CATCHING_UP_FOR)
+    catch_up()
     return _import(wanted, actor)
+
+
+def catch_up() -> None:
+    """The version that a document is meant for may have been reported a moment ago."""
+    fold_waiting(until=timezone.now() + _CATCHING_UP_FOR)
 
 
 @record_lock()
