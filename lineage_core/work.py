@@ -30,6 +30,7 @@ RING_AGAIN_AFTER = timedelta(seconds=5)
 HEARTBEAT_SECONDS = 0.5  # Also how fresh the progress on a page is.
 MAX_ATTEMPTS = 3  # Work that kills its worker must not do so for ever.
 
+_periods: dict[str, timedelta] = {}
 _held_back: ContextVar[list[int] | None] = ContextVar("held_back", default=None)
 
 
@@ -86,10 +87,13 @@ class Lease:
         )
 
 
+Drain = Callable[[Lease], None]
+
+
 def durable_task(function: Callable[..., None]) -> Callable[..., None]:
     """Register `function(lease, **arguments)` as the Celery task of its module and name."""
 
-    @shared_task(name=f"{function.__module__}.{function.__name__}")
+    @shared_task(name=_name_of(function))
     def run(work_id: int) -> None:
         if lease := _claim(work_id):
             _perform(function, lease)
@@ -97,12 +101,12 @@ def durable_task(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-def draining_task(function: Callable[[Lease], None]) -> Callable[[Lease], None]:
+def draining_task(function: Drain) -> Drain:
     """Register a task that does all there is of something. See `work_ensure`.
 
     A second would only wait for the first and tie up a thread, so it is left in the queue.
     """
-    name = f"{function.__module__}.{function.__name__}"
+    name = _name_of(function)
 
     @shared_task(name=name)
     def run(work_id: int) -> None:
@@ -110,11 +114,24 @@ def draining_task(function: Callable[[Lease], None]) -> Callable[[Lease], None]:
         busy = rows.filter(status=Work.Status.RUNNING, leased_until__gt=timezone.now())
         if not busy.exists() and (lease := _claim(work_id)):
             _perform(function, lease)
-            rows.filter(status=Work.Status.DONE).delete()
+            rows.filter(status=Work.Status.DONE).exclude(pk=work_id).delete()
             for work in rows.filter(status=Work.Status.QUEUED):
                 _announce(work)
 
     return function
+
+
+def periodic_task(*, every: timedelta) -> Callable[[Drain], Drain]:
+    """Register a draining task that the sweeper starts by the clock.
+
+    Its last row is the schedule, so a restart neither skips a turn nor adds one.
+    """
+
+    def register(function: Drain) -> Drain:
+        _periods[_name_of(function)] = every
+        return draining_task(function)
+
+    return register
 
 
 def work_enqueue(task: str, **arguments: Any) -> Work:
@@ -167,14 +184,27 @@ def sweep() -> None:
             break
 
 
+def start_what_is_due() -> None:
+    for task, every in list(_periods.items()):
+        rows = Work.objects.filter(task=task)
+        if not (rows.pending() | rows.filter(created_at__gt=timezone.now() - every)).exists():
+            with transaction.atomic():
+                work_ensure(task)
+
+
 def start_sweeper() -> None:
     def sweep_for_ever() -> None:
         while True:
             with _surviving_outages():
                 sweep()
+                start_what_is_due()
             time.sleep(1)
 
     threading.Thread(target=sweep_for_ever, name="sweeper", daemon=True).start()
+
+
+def _name_of(function: Callable[..., None]) -> str:
+    return f"{function.__module__}.{function.__name__}"
 
 
 def _announce(work: Work) -> None:

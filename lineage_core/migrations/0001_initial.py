@@ -64,7 +64,7 @@ class Migration(migrations.Migration):
                 ('finished_at', models.DateTimeField(null=True)),
             ],
             options={
-                'indexes': [models.Index(fields=['status'], name='work_by_status')],
+                'indexes': [models.Index(fields=['status'], name='work_by_status'), models.Index(fields=['task', '-created_at'], name='work_newest_of_task')],
             },
         ),
         migrations.CreateModel(

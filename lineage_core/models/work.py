@@ -37,7 +37,10 @@ class Work(models.Model):
     objects = WorkQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["status"], name="work_by_status")]
+        indexes = [
+            models.Index(fields=["status"], name="work_by_status"),
+            models.Index(fields=["task", "-created_at"], name="work_newest_of_task"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.task} ({self.status})"

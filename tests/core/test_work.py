@@ -46,7 +46,25 @@ def test_a_draining_task_runs_once_for_many_callers_and_never_beside_itself():
     with work.working_here(), transaction.atomic():
         work.work_ensure(f"{__name__}.drain")
     assert calls == ["drain", "drained", "drain"]
-    assert not Work.objects.exists()
+    assert [each.status for each in Work.objects.all()] == ["done"]
+
+
+def test_a_periodic_task_runs_once_in_each_period(monkeypatch):
+    monkeypatch.setattr(work, "_periods", {})
+
+    @work.periodic_task(every=timedelta(hours=1))
+    def chime(lease):
+        calls.append("chime")
+
+    def after(minutes):
+        Work.objects.update(created_at=timezone.now() - timedelta(minutes=minutes))
+        with work.working_here():
+            work.start_what_is_due()
+            work.start_what_is_due()
+        return len(calls)
+
+    assert [after(0), after(59), after(61), after(0)] == [1, 1, 2, 2]
+    assert Work.objects.count() == 1
 
 
 @pytest.fixture(autouse=True)
