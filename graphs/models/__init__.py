@@ -8,6 +8,10 @@ from graphs.models.sensitive import ColumnTag, Purge
 from graphs.models.specs import Spec, SpecField
 from graphs.models.teams import Claim, SourceRule, Team
 from graphs.models.versions import Edge, Read, Version
+from graphs.models.flows import *  # isort: skip # noqa: F403
+from graphs.models.entities import *  # isort: skip # noqa: F403
+from graphs.models.backfills import *  # isort: skip # noqa: F403
+from graphs.models.retention import *  # isort: skip # noqa: F403
 
 __all__ = [
     "Alias",

@@ -5,6 +5,7 @@ from triage.models.inquiries import Comparison, RowGroup, Trace
 from triage.models.messages import Destination, Message, Webhook, WebhookCall
 from triage.models.notices import Check, Notice, OffValue, Policy
 from triage.models.replay import CommandTemplate, Step
+from triage.models.coverage import *  # isort: skip # noqa: F403
 
 __all__ = [
     "Cause",
