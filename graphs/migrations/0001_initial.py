@@ -44,6 +44,14 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='DismissedReader',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('namespace', models.TextField()),
+                ('reader', models.TextField(help_text='Case-folded.')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Document',
             fields=[
                 ('digest', models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -77,6 +85,18 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='ReadLog',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.TextField()),
+                ('namespace', models.TextField()),
+                ('compared_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('reads', models.PositiveBigIntegerField()),
+                ('first_read_at', models.DateTimeField()),
+                ('last_read_at', models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name='Rejection',
             fields=[
                 ('digest', models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -84,6 +104,23 @@ class Migration(migrations.Migration):
                 ('sender', models.TextField()),
                 ('reason', models.TextField()),
                 ('excerpt', models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='RowSet',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('columns', models.JSONField()),
+                ('key', models.JSONField()),
+                ('ignore', models.JSONField(default=list)),
+                ('value', models.TextField(default='')),
+                ('period', models.TextField(default='')),
+                ('tolerance', models.FloatField(null=True)),
+                ('part_of', models.TextField(default='', help_text='The stage whose intermediate rows these are.')),
+                ('roster', models.TextField(default='', help_text='The stage whose keys it should hold.')),
+                ('controls', models.JSONField(default=list, help_text='Each has a period, rows and a total.')),
+                ('row_count', models.PositiveBigIntegerField()),
+                ('typical_value', models.FloatField(help_text='The mean magnitude of `value`.', null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -169,6 +206,43 @@ class Migration(migrations.Migration):
                 ('last_parent', models.PositiveBigIntegerField()),
                 ('block', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.block')),
                 ('edge', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='blocks', to='graphs.edge')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ManualFlow',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('export', 'Export'), ('notebook', 'Notebook'), ('upload', 'Upload')], default='export', max_length=8)),
+                ('owner', models.CharField(help_text="A team's name.", max_length=200)),
+                ('note', models.TextField(blank=True)),
+                ('review_on', models.DateField()),
+                ('source', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
+                ('target', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Readership',
+            fields=[
+                ('id', models.UUIDField(help_text='Follows from namespace, reader and table.', primary_key=True, serialize=False)),
+                ('namespace', models.TextField()),
+                ('reader', models.TextField()),
+                ('table', models.TextField(help_text='As the log names it.')),
+                ('reads', models.PositiveBigIntegerField()),
+                ('first_read_at', models.DateTimeField()),
+                ('last_read_at', models.DateTimeField()),
+                ('dismissed', models.BooleanField(default=False)),
+                ('flow', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='readerships', to='graphs.manualflow')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='RowBlock',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('first_key', models.BinaryField()),
+                ('first_position', models.PositiveBigIntegerField()),
+                ('key_count', models.PositiveIntegerField()),
+                ('block', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.block')),
+                ('rows', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='blocks', to='graphs.rowset')),
             ],
         ),
         migrations.CreateModel(
@@ -279,6 +353,16 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='StoredProfile',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(help_text='A digest of its format and scope columns.', max_length=64)),
+                ('name', models.TextField()),
+                ('data', models.BinaryField()),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='graphs.run')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Team',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -338,23 +422,10 @@ class Migration(migrations.Migration):
                 ('whole', models.ForeignKey(help_text='Itself, or the version from events to which it adds rows or a fingerprint.', on_delete=django.db.models.deletion.PROTECT, related_name='parts', to='graphs.version', to_field='uid')),
             ],
         ),
-        migrations.CreateModel(
-            name='RowSet',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('columns', models.JSONField()),
-                ('key', models.JSONField()),
-                ('ignore', models.JSONField(default=list)),
-                ('value', models.TextField(default='')),
-                ('period', models.TextField(default='')),
-                ('tolerance', models.FloatField(null=True)),
-                ('part_of', models.TextField(default='', help_text='The stage whose intermediate rows these are.')),
-                ('roster', models.TextField(default='', help_text='The stage whose keys it should hold.')),
-                ('controls', models.JSONField(default=list, help_text='Each has a period, rows and a total.')),
-                ('row_count', models.PositiveBigIntegerField()),
-                ('typical_value', models.FloatField(help_text='The mean magnitude of `value`.', null=True)),
-                ('version', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='rows', to='graphs.version')),
-            ],
+        migrations.AddField(
+            model_name='rowset',
+            name='version',
+            field=models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='rows', to='graphs.version'),
         ),
         migrations.CreateModel(
             name='Mark',
@@ -419,32 +490,21 @@ class Migration(migrations.Migration):
                 'constraints': [models.UniqueConstraint(fields=('dataset', 'same_as', 'origin'), name='alias_identity'), models.CheckConstraint(condition=models.Q(('dataset', models.F('same_as')), _negated=True), name='alias_of_two_names')],
             },
         ),
-        migrations.CreateModel(
-            name='RowBlock',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('first_key', models.BinaryField()),
-                ('first_position', models.PositiveBigIntegerField()),
-                ('key_count', models.PositiveIntegerField()),
-                ('block', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.block')),
-                ('rows', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='blocks', to='graphs.rowset')),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('rows', 'first_position'), name='row_block_order')],
-            },
+        migrations.AddConstraint(
+            model_name='manualflow',
+            constraint=models.UniqueConstraint(fields=('source', 'target'), name='flow_identity'),
         ),
-        migrations.CreateModel(
-            name='StoredProfile',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(help_text='A digest of its format and scope columns.', max_length=64)),
-                ('name', models.TextField()),
-                ('data', models.BinaryField()),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='graphs.run')),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('run', 'kind', 'name'), name='profile_frame')],
-            },
+        migrations.AddConstraint(
+            model_name='manualflow',
+            constraint=models.CheckConstraint(condition=models.Q(('source', models.F('target')), _negated=True), name='flow_is_no_loop'),
+        ),
+        migrations.AddConstraint(
+            model_name='rowblock',
+            constraint=models.UniqueConstraint(fields=('rows', 'first_position'), name='row_block_order'),
+        ),
+        migrations.AddConstraint(
+            model_name='storedprofile',
+            constraint=models.UniqueConstraint(fields=('run', 'kind', 'name'), name='profile_frame'),
         ),
         migrations.AddConstraint(
             model_name='team',
