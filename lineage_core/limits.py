@@ -43,3 +43,5 @@ TITLE_LENGTH = 300
 CONTROLS_PER_STAGE = 10_000
 STAGES_PER_JOURNEY = 200
 PINNED_PERIODS = 100
+READ_LOG_BYTES = 64 * MB  # Once inflated. It is compared while the sender waits.
+READERSHIPS_PER_LOG = 50_000  # Distinct pairs of reader and table.
