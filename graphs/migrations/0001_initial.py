@@ -21,6 +21,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Checkpoint',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('event_id', models.TextField(help_text='The event itself may come later, or never.')),
+                ('aggregate_version', models.PositiveBigIntegerField()),
+                ('projection_version', models.PositiveBigIntegerField()),
+                ('at', models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Claim',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('namespace', models.TextField()),
+                ('name', models.TextField()),
+                ('level', models.CharField(choices=[('stage', 'stage'), ('dataset', 'dataset'), ('namespace', 'namespace')], max_length=16)),
+            ],
+            options={
+                'ordering': ['namespace', 'name'],
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
             name='Dataset',
             fields=[
                 ('id', models.UUIDField(help_text='Follows from namespace and name.', primary_key=True, serialize=False)),
@@ -71,6 +94,70 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Entity',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('type', models.TextField()),
+                ('key', models.TextField(help_text='Its id, in the service that made it.')),
+                ('has_source', models.BooleanField(default=False, help_text='Some link leads to it.')),
+            ],
+            options={
+                'verbose_name_plural': 'entities',
+            },
+        ),
+        migrations.CreateModel(
+            name='EntityLink',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.UUIDField(help_text='Of all that it says but the time. It tells a repeat.')),
+                ('relationship', models.TextField()),
+                ('source_version', models.TextField(default='')),
+                ('target_version', models.TextField(default='')),
+                ('transformation', models.TextField(default='')),
+                ('rule_version', models.TextField(default='')),
+                ('run_id', models.TextField(default='', help_text='Of a run that Backtrail may never hear of.')),
+                ('input_hash', models.TextField(default='')),
+                ('output_hash', models.TextField(default='')),
+                ('correlation_id', models.TextField(default='')),
+                ('at', models.DateTimeField()),
+                ('sender', models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Event',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.CharField(max_length=64, unique=True)),
+                ('run_id', models.TextField(help_text='Empty in a job or dataset event.')),
+                ('kind', models.CharField(help_text='Its eventType, or JOB or DATASET.', max_length=8)),
+                ('subject', models.TextField(help_text='The name of its job or dataset.')),
+                ('at', models.DateTimeField()),
+                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('sender', models.TextField()),
+                ('size', models.PositiveIntegerField()),
+                ('body', models.BinaryField(help_text='Canonical JSON, deflated.')),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('folded', 'Folded'), ('spent', 'Spent'), ('failed', 'Failed')], default='waiting', max_length=8)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Import',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('sender', models.TextField()),
+                ('size', models.PositiveBigIntegerField()),
+                ('was_known', models.BooleanField(default=False, help_text='The run was already recorded.')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ImportChunk',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('upload', models.UUIDField()),
+                ('ordinal', models.PositiveIntegerField()),
+                ('data', models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
             name='Job',
             fields=[
                 ('id', models.UUIDField(help_text='Follows from namespace and name.', primary_key=True, serialize=False)),
@@ -83,6 +170,77 @@ class Migration(migrations.Migration):
             options={
                 'abstract': False,
             },
+        ),
+        migrations.CreateModel(
+            name='LinkBlock',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('first_child', models.PositiveBigIntegerField()),
+                ('last_child', models.PositiveBigIntegerField()),
+                ('first_parent', models.PositiveBigIntegerField()),
+                ('last_parent', models.PositiveBigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ManualFlow',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('export', 'Export'), ('notebook', 'Notebook'), ('upload', 'Upload')], default='export', max_length=8)),
+                ('owner', models.CharField(help_text="A team's name.", max_length=200)),
+                ('note', models.TextField(blank=True)),
+                ('review_on', models.DateField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Mark',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('incident', models.PositiveBigIntegerField(help_text='Its number.')),
+                ('node', models.UUIDField(help_text="The version's id or, with none, the dataset's.")),
+                ('certainty', models.CharField(choices=[('certain', 'Certain'), ('possible', 'Possible')], max_length=8)),
+                ('depth', models.PositiveIntegerField(help_text='0 for what was reported or marked by hand.')),
+                ('via', models.UUIDField(help_text='The node before, on the path that explains it.', null=True)),
+                ('evidence', models.CharField(max_length=20)),
+                ('columns', models.JSONField(default=list, help_text='Empty: any of them may be wrong.')),
+                ('lasts', models.CharField(blank=True, choices=[('certain', 'Certain'), ('possible', 'Possible')], help_text='Blank once it is replaced.', max_length=8)),
+                ('dismissed', models.BooleanField(default=False, help_text='The data was right after all.')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Projection',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.TextField()),
+                ('aggregate_type', models.TextField()),
+                ('version', models.PositiveBigIntegerField(help_text='The highest that was reported.')),
+                ('handles', models.JSONField(default=list, help_text='Names of events. Empty for all.')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Read',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('version', models.TextField(default='', help_text='If the run named one.')),
+                ('partitions', models.JSONField(default=list)),
+                ('watermark', models.TextField(default='')),
+                ('row_count', models.PositiveBigIntegerField(null=True)),
+                ('until', models.DateTimeField(help_text='If the run was retried after it ended.', null=True)),
+                ('without_rows', models.BooleanField(default=False, help_text='So a trace cannot follow it.')),
+                ('feeds', models.JSONField(help_text="Evidence by output dataset's id. Null: all, for being in one run.", null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Readership',
+            fields=[
+                ('id', models.UUIDField(help_text='Follows from namespace, reader and table.', primary_key=True, serialize=False)),
+                ('namespace', models.TextField()),
+                ('reader', models.TextField()),
+                ('table', models.TextField(help_text='As the log names it.')),
+                ('reads', models.PositiveBigIntegerField()),
+                ('first_read_at', models.DateTimeField()),
+                ('last_read_at', models.DateTimeField()),
+                ('dismissed', models.BooleanField(default=False)),
+            ],
         ),
         migrations.CreateModel(
             name='ReadLog',
@@ -107,6 +265,15 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='RowBlock',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('first_key', models.BinaryField()),
+                ('first_position', models.PositiveBigIntegerField()),
+                ('key_count', models.PositiveIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
             name='RowSet',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -121,128 +288,6 @@ class Migration(migrations.Migration):
                 ('controls', models.JSONField(default=list, help_text='Each has a period, rows and a total.')),
                 ('row_count', models.PositiveBigIntegerField()),
                 ('typical_value', models.FloatField(help_text='The mean magnitude of `value`.', null=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='SourceRule',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('namespace', models.TextField()),
-                ('name', models.TextField()),
-            ],
-            options={
-                'ordering': ['namespace', 'name'],
-                'abstract': False,
-            },
-        ),
-        migrations.CreateModel(
-            name='StoredDiff',
-            fields=[
-                ('versions', models.CharField(help_text='Digest of their ids.', max_length=64, primary_key=True, serialize=False)),
-                ('data', models.BinaryField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name='ColumnTag',
-            fields=[
-                ('id', models.UUIDField(help_text='Follows from dataset and column.', primary_key=True, serialize=False)),
-                ('column', models.TextField()),
-                ('label', models.TextField()),
-                ('tagged_by', models.TextField(default='', help_text='Blank: a tags facet.')),
-                ('withdrawn', models.BooleanField(default=False)),
-                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='column_tags', to='graphs.dataset')),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Event',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('digest', models.CharField(max_length=64, unique=True)),
-                ('run_id', models.TextField(help_text='Empty in a job or dataset event.')),
-                ('kind', models.CharField(help_text='Its eventType, or JOB or DATASET.', max_length=8)),
-                ('subject', models.TextField(help_text='The name of its job or dataset.')),
-                ('at', models.DateTimeField()),
-                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('sender', models.TextField()),
-                ('size', models.PositiveIntegerField()),
-                ('body', models.BinaryField(help_text='Canonical JSON, deflated.')),
-                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('folded', 'Folded'), ('spent', 'Spent'), ('failed', 'Failed')], default='waiting', max_length=8)),
-            ],
-            options={
-                'indexes': [models.Index(fields=['run_id', 'state'], name='event_of_run'), models.Index(fields=['state', 'id'], name='event_by_state')],
-            },
-        ),
-        migrations.CreateModel(
-            name='ImportChunk',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('upload', models.UUIDField()),
-                ('ordinal', models.PositiveIntegerField()),
-                ('data', models.BinaryField()),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('upload', 'ordinal'), name='chunk_order')],
-            },
-        ),
-        migrations.CreateModel(
-            name='Declaration',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('evidence', models.CharField(max_length=16)),
-                ('criticality', models.CharField(blank=True, choices=[('low', 'Low'), ('medium', 'Medium'), ('high', 'High'), ('critical', 'Critical')], max_length=8)),
-                ('source', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
-                ('target', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
-                ('derivation', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.document')),
-                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.job')),
-            ],
-        ),
-        migrations.CreateModel(
-            name='LinkBlock',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('first_child', models.PositiveBigIntegerField()),
-                ('last_child', models.PositiveBigIntegerField()),
-                ('first_parent', models.PositiveBigIntegerField()),
-                ('last_parent', models.PositiveBigIntegerField()),
-                ('block', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.block')),
-                ('edge', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='blocks', to='graphs.edge')),
-            ],
-        ),
-        migrations.CreateModel(
-            name='ManualFlow',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('export', 'Export'), ('notebook', 'Notebook'), ('upload', 'Upload')], default='export', max_length=8)),
-                ('owner', models.CharField(help_text="A team's name.", max_length=200)),
-                ('note', models.TextField(blank=True)),
-                ('review_on', models.DateField()),
-                ('source', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
-                ('target', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Readership',
-            fields=[
-                ('id', models.UUIDField(help_text='Follows from namespace, reader and table.', primary_key=True, serialize=False)),
-                ('namespace', models.TextField()),
-                ('reader', models.TextField()),
-                ('table', models.TextField(help_text='As the log names it.')),
-                ('reads', models.PositiveBigIntegerField()),
-                ('first_read_at', models.DateTimeField()),
-                ('last_read_at', models.DateTimeField()),
-                ('dismissed', models.BooleanField(default=False)),
-                ('flow', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='readerships', to='graphs.manualflow')),
-            ],
-        ),
-        migrations.CreateModel(
-            name='RowBlock',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('first_key', models.BinaryField()),
-                ('first_position', models.PositiveBigIntegerField()),
-                ('key_count', models.PositiveIntegerField()),
-                ('block', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.block')),
-                ('rows', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='blocks', to='graphs.rowset')),
             ],
         ),
         migrations.CreateModel(
@@ -278,55 +323,19 @@ class Migration(migrations.Migration):
                 ('link_count', models.PositiveBigIntegerField(default=0)),
                 ('digest', models.TextField(default='', help_text='Tells a repeated import from a conflict.')),
                 ('healthy', models.BooleanField(default=False, help_text='May serve as a baseline.')),
-                ('job', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='graphs.job')),
-                ('parent', models.ForeignKey(db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='children', to='graphs.run', to_field='uid')),
-                ('sql', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.document')),
             ],
         ),
         migrations.CreateModel(
-            name='Read',
+            name='SourceRule',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('version', models.TextField(default='', help_text='If the run named one.')),
-                ('partitions', models.JSONField(default=list)),
-                ('watermark', models.TextField(default='')),
-                ('row_count', models.PositiveBigIntegerField(null=True)),
-                ('until', models.DateTimeField(help_text='If the run was retried after it ended.', null=True)),
-                ('without_rows', models.BooleanField(default=False, help_text='So a trace cannot follow it.')),
-                ('feeds', models.JSONField(help_text="Evidence by output dataset's id. Null: all, for being in one run.", null=True)),
-                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='reads', to='graphs.dataset')),
-                ('run', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reads', to='graphs.run')),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Import',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('sender', models.TextField()),
-                ('size', models.PositiveBigIntegerField()),
-                ('was_known', models.BooleanField(default=False, help_text='The run was already recorded.')),
-                ('work', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='lineage_core.work')),
-                ('run', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='imports', to='graphs.run')),
-            ],
-        ),
-        migrations.AddField(
-            model_name='edge',
-            name='run',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='edges', to='graphs.run'),
-        ),
-        migrations.CreateModel(
-            name='Assertion',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('namespace', models.TextField()),
                 ('name', models.TextField()),
-                ('column', models.TextField(default='')),
-                ('outcome', models.CharField(choices=[('failed', 'Failed'), ('passed', 'Passed'), ('skipped', 'Skipped')], max_length=8)),
-                ('severity', models.TextField(default='')),
-                ('expected', models.TextField(default='')),
-                ('actual', models.TextField(default='')),
-                ('dataset', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='assertions', to='graphs.dataset')),
-                ('run', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='assertions', to='graphs.run')),
             ],
+            options={
+                'ordering': ['namespace', 'name'],
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Spec',
@@ -339,17 +348,19 @@ class Migration(migrations.Migration):
                 ('active', models.BooleanField()),
                 ('content', models.JSONField(help_text='Every field, as the API gives it.')),
             ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('key', 'version'), name='spec_identity')],
-            },
         ),
         migrations.CreateModel(
             name='SpecField',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('field', models.TextField(db_index=True, help_text='Case-folded. Blank for the whole dataset.')),
-                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
-                ('spec', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='named', to='graphs.spec')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='StoredDiff',
+            fields=[
+                ('versions', models.CharField(help_text='Digest of their ids.', max_length=64, primary_key=True, serialize=False)),
+                ('data', models.BinaryField()),
             ],
         ),
         migrations.CreateModel(
@@ -359,7 +370,6 @@ class Migration(migrations.Migration):
                 ('kind', models.CharField(help_text='A digest of its format and scope columns.', max_length=64)),
                 ('name', models.TextField()),
                 ('data', models.BinaryField()),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='graphs.run')),
             ],
         ),
         migrations.CreateModel(
@@ -369,27 +379,7 @@ class Migration(migrations.Migration):
                 ('name', models.CharField(max_length=200, unique=True)),
                 ('contacts', models.TextField(blank=True, help_text='One way to reach the team on each line.')),
                 ('runbook_url', models.TextField(blank=True)),
-                ('fallback', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='graphs.team')),
             ],
-        ),
-        migrations.AddField(
-            model_name='run',
-            name='owner',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='graphs.team'),
-        ),
-        migrations.CreateModel(
-            name='Claim',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('namespace', models.TextField()),
-                ('name', models.TextField()),
-                ('level', models.CharField(choices=[('stage', 'stage'), ('dataset', 'dataset'), ('namespace', 'namespace')], max_length=16)),
-                ('team', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='claims', to='graphs.team')),
-            ],
-            options={
-                'ordering': ['namespace', 'name'],
-                'abstract': False,
-            },
         ),
         migrations.CreateModel(
             name='Version',
@@ -415,35 +405,284 @@ class Migration(migrations.Migration):
                 ('type', models.CharField(blank=True, choices=[('source', 'Source'), ('transformation', 'Transformation'), ('feature_store', 'Feature Store'), ('model_inference', 'Model Inference'), ('decision', 'Decision'), ('report', 'Report'), ('export', 'Export')], max_length=16)),
                 ('criticality', models.CharField(blank=True, choices=[('low', 'Low'), ('medium', 'Medium'), ('high', 'High'), ('critical', 'Critical')], max_length=8)),
                 ('served', models.BooleanField(default=False)),
-                ('dataset', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='versions', to='graphs.dataset')),
-                ('derivation', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.document')),
-                ('run', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='outputs', to='graphs.run')),
-                ('schema', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.document')),
-                ('whole', models.ForeignKey(help_text='Itself, or the version from events to which it adds rows or a fingerprint.', on_delete=django.db.models.deletion.PROTECT, related_name='parts', to='graphs.version', to_field='uid')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Purge',
+            fields=[
+                ('dataset', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='graphs.dataset')),
+                ('columns', models.JSONField(help_text='Those then known to be sensitive, in folded case.')),
+                ('actor', models.TextField()),
+                ('at', models.DateTimeField()),
+                ('note', models.TextField(default='')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ColumnTag',
+            fields=[
+                ('id', models.UUIDField(help_text='Follows from dataset and column.', primary_key=True, serialize=False)),
+                ('column', models.TextField()),
+                ('label', models.TextField()),
+                ('tagged_by', models.TextField(default='', help_text='Blank: a tags facet.')),
+                ('withdrawn', models.BooleanField(default=False)),
+                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='column_tags', to='graphs.dataset')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Assertion',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.TextField()),
+                ('column', models.TextField(default='')),
+                ('outcome', models.CharField(choices=[('failed', 'Failed'), ('passed', 'Passed'), ('skipped', 'Skipped')], max_length=8)),
+                ('severity', models.TextField(default='')),
+                ('expected', models.TextField(default='')),
+                ('actual', models.TextField(default='')),
+                ('dataset', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='assertions', to='graphs.dataset')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Alias',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('origin', models.CharField(choices=[('symlink', 'a symlinks facet'), ('scheme', 'its scheme'), ('manual', 'hand')], max_length=8)),
+                ('undone', models.BooleanField(default=False)),
+                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
+                ('same_as', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
+            ],
+            options={
+                'verbose_name_plural': 'aliases',
+            },
+        ),
+        migrations.CreateModel(
+            name='Declaration',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('evidence', models.CharField(max_length=16)),
+                ('criticality', models.CharField(blank=True, choices=[('low', 'Low'), ('medium', 'Medium'), ('high', 'High'), ('critical', 'Critical')], max_length=8)),
+                ('source', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
+                ('target', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
+                ('derivation', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.document')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='EntityEvent',
+            fields=[
+                ('entity', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='event', serialize=False, to='graphs.entity')),
+                ('name', models.TextField()),
+                ('aggregate_version', models.PositiveBigIntegerField(null=True)),
+                ('causation_id', models.TextField(default='')),
+                ('correlation_id', models.TextField(default='')),
+                ('at', models.DateTimeField()),
+            ],
+        ),
+        migrations.AddIndex(
+            model_name='entity',
+            index=models.Index(fields=['type', 'has_source'], name='entity_of_type'),
+        ),
+        migrations.AddConstraint(
+            model_name='entity',
+            constraint=models.UniqueConstraint(fields=('key', 'type'), name='entity_identity'),
+        ),
+        migrations.AddField(
+            model_name='checkpoint',
+            name='aggregate',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='checkpoints', to='graphs.entity'),
+        ),
+        migrations.AddField(
+            model_name='entitylink',
+            name='source',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='links_out', to='graphs.entity'),
+        ),
+        migrations.AddField(
+            model_name='entitylink',
+            name='target',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='links_in', to='graphs.entity'),
+        ),
+        migrations.AddIndex(
+            model_name='event',
+            index=models.Index(fields=['run_id', 'state'], name='event_of_run'),
+        ),
+        migrations.AddIndex(
+            model_name='event',
+            index=models.Index(fields=['state', 'id'], name='event_by_state'),
+        ),
+        migrations.AddField(
+            model_name='import',
+            name='work',
+            field=models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='lineage_core.work'),
+        ),
+        migrations.AddConstraint(
+            model_name='importchunk',
+            constraint=models.UniqueConstraint(fields=('upload', 'ordinal'), name='chunk_order'),
+        ),
+        migrations.AddField(
+            model_name='declaration',
+            name='job',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.job'),
+        ),
+        migrations.AddField(
+            model_name='linkblock',
+            name='block',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.block'),
+        ),
+        migrations.AddField(
+            model_name='linkblock',
+            name='edge',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='blocks', to='graphs.edge'),
+        ),
+        migrations.AddField(
+            model_name='manualflow',
+            name='source',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset'),
+        ),
+        migrations.AddField(
+            model_name='manualflow',
+            name='target',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset'),
+        ),
+        migrations.AddField(
+            model_name='mark',
+            name='dataset',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='marks', to='graphs.dataset'),
+        ),
+        migrations.AddConstraint(
+            model_name='projection',
+            constraint=models.UniqueConstraint(fields=('aggregate_type', 'name'), name='projection_identity'),
+        ),
+        migrations.AddField(
+            model_name='checkpoint',
+            name='projection',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='checkpoints', to='graphs.projection'),
+        ),
+        migrations.AddField(
+            model_name='read',
+            name='dataset',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='reads', to='graphs.dataset'),
+        ),
+        migrations.AddField(
+            model_name='readership',
+            name='flow',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='readerships', to='graphs.manualflow'),
+        ),
+        migrations.AddField(
+            model_name='rowblock',
+            name='block',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.block'),
+        ),
+        migrations.AddField(
+            model_name='rowblock',
+            name='rows',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='blocks', to='graphs.rowset'),
+        ),
+        migrations.AddField(
+            model_name='run',
+            name='job',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='graphs.job'),
+        ),
+        migrations.AddField(
+            model_name='run',
+            name='parent',
+            field=models.ForeignKey(db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='children', to='graphs.run', to_field='uid'),
+        ),
+        migrations.AddField(
+            model_name='run',
+            name='sql',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.document'),
+        ),
+        migrations.AddField(
+            model_name='read',
+            name='run',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reads', to='graphs.run'),
+        ),
+        migrations.AddField(
+            model_name='import',
+            name='run',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='imports', to='graphs.run'),
+        ),
+        migrations.AddField(
+            model_name='edge',
+            name='run',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='edges', to='graphs.run'),
+        ),
+        migrations.AddField(
+            model_name='assertion',
+            name='run',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='assertions', to='graphs.run'),
+        ),
+        migrations.AddConstraint(
+            model_name='spec',
+            constraint=models.UniqueConstraint(fields=('key', 'version'), name='spec_identity'),
+        ),
+        migrations.AddField(
+            model_name='specfield',
+            name='dataset',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset'),
+        ),
+        migrations.AddField(
+            model_name='specfield',
+            name='spec',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='named', to='graphs.spec'),
+        ),
+        migrations.AddField(
+            model_name='storedprofile',
+            name='run',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='graphs.run'),
+        ),
+        migrations.AddField(
+            model_name='team',
+            name='fallback',
+            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='graphs.team'),
+        ),
+        migrations.AddField(
+            model_name='run',
+            name='owner',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='graphs.team'),
+        ),
+        migrations.AddField(
+            model_name='claim',
+            name='team',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='claims', to='graphs.team'),
+        ),
+        migrations.AddField(
+            model_name='version',
+            name='dataset',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='versions', to='graphs.dataset'),
+        ),
+        migrations.AddField(
+            model_name='version',
+            name='derivation',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.document'),
+        ),
+        migrations.AddField(
+            model_name='version',
+            name='run',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='outputs', to='graphs.run'),
+        ),
+        migrations.AddField(
+            model_name='version',
+            name='schema',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.document'),
+        ),
+        migrations.AddField(
+            model_name='version',
+            name='whole',
+            field=models.ForeignKey(help_text='Itself, or the version from events to which it adds rows or a fingerprint.', on_delete=django.db.models.deletion.PROTECT, related_name='parts', to='graphs.version', to_field='uid'),
         ),
         migrations.AddField(
             model_name='rowset',
             name='version',
             field=models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='rows', to='graphs.version'),
         ),
-        migrations.CreateModel(
-            name='Mark',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('incident', models.PositiveBigIntegerField(help_text='Its number.')),
-                ('node', models.UUIDField(help_text="The version's id or, with none, the dataset's.")),
-                ('certainty', models.CharField(choices=[('certain', 'Certain'), ('possible', 'Possible')], max_length=8)),
-                ('depth', models.PositiveIntegerField(help_text='0 for what was reported or marked by hand.')),
-                ('via', models.UUIDField(help_text='The node before, on the path that explains it.', null=True)),
-                ('evidence', models.CharField(max_length=20)),
-                ('columns', models.JSONField(default=list, help_text='Empty: any of them may be wrong.')),
-                ('lasts', models.CharField(blank=True, choices=[('certain', 'Certain'), ('possible', 'Possible')], help_text='Blank once it is replaced.', max_length=8)),
-                ('dismissed', models.BooleanField(default=False, help_text='The data was right after all.')),
-                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='marks', to='graphs.dataset')),
-                ('last_good', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.version', to_field='uid')),
-                ('version', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='marks', to='graphs.version', to_field='uid')),
-            ],
+        migrations.AddField(
+            model_name='mark',
+            name='last_good',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.version', to_field='uid'),
+        ),
+        migrations.AddField(
+            model_name='mark',
+            name='version',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='marks', to='graphs.version', to_field='uid'),
         ),
         migrations.AddField(
             model_name='edge',
@@ -465,30 +704,39 @@ class Migration(migrations.Migration):
             name='latest',
             field=models.ForeignKey(help_text='That was published.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='graphs.version'),
         ),
-        migrations.CreateModel(
-            name='Purge',
-            fields=[
-                ('dataset', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='graphs.dataset')),
-                ('columns', models.JSONField(help_text='Those then known to be sensitive, in folded case.')),
-                ('actor', models.TextField()),
-                ('at', models.DateTimeField()),
-                ('note', models.TextField(default='')),
-                ('version', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.version')),
-            ],
+        migrations.AddField(
+            model_name='purge',
+            name='version',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.version'),
         ),
-        migrations.CreateModel(
-            name='Alias',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('origin', models.CharField(choices=[('symlink', 'a symlinks facet'), ('scheme', 'its scheme'), ('manual', 'hand')], max_length=8)),
-                ('undone', models.BooleanField(default=False)),
-                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
-                ('same_as', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
-            ],
-            options={
-                'verbose_name_plural': 'aliases',
-                'constraints': [models.UniqueConstraint(fields=('dataset', 'same_as', 'origin'), name='alias_identity'), models.CheckConstraint(condition=models.Q(('dataset', models.F('same_as')), _negated=True), name='alias_of_two_names')],
-            },
+        migrations.AddConstraint(
+            model_name='alias',
+            constraint=models.UniqueConstraint(fields=('dataset', 'same_as', 'origin'), name='alias_identity'),
+        ),
+        migrations.AddConstraint(
+            model_name='alias',
+            constraint=models.CheckConstraint(condition=models.Q(('dataset', models.F('same_as')), _negated=True), name='alias_of_two_names'),
+        ),
+        migrations.AddField(
+            model_name='entityevent',
+            name='aggregate',
+            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='events', to='graphs.entity'),
+        ),
+        migrations.AddIndex(
+            model_name='entitylink',
+            index=models.Index(fields=['target', 'source'], name='entity_link_upstream'),
+        ),
+        migrations.AddIndex(
+            model_name='entitylink',
+            index=models.Index(condition=models.Q(('correlation_id', ''), _negated=True), fields=['correlation_id'], name='entity_link_correlated'),
+        ),
+        migrations.AddConstraint(
+            model_name='entitylink',
+            constraint=models.UniqueConstraint(fields=('source', 'target', 'digest'), name='entity_link_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='entitylink',
+            constraint=models.CheckConstraint(condition=models.Q(('source', models.F('target')), _negated=True), name='entity_link_leads_on'),
         ),
         migrations.AddConstraint(
             model_name='manualflow',
@@ -497,6 +745,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='manualflow',
             constraint=models.CheckConstraint(condition=models.Q(('source', models.F('target')), _negated=True), name='flow_is_no_loop'),
+        ),
+        migrations.AddConstraint(
+            model_name='checkpoint',
+            constraint=models.UniqueConstraint(fields=('aggregate', 'projection'), name='checkpoint_identity'),
         ),
         migrations.AddConstraint(
             model_name='rowblock',
@@ -545,5 +797,13 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='edge',
             constraint=models.CheckConstraint(condition=models.Q(('source', models.F('target')), _negated=True), name='edge_is_no_loop'),
+        ),
+        migrations.AddIndex(
+            model_name='entityevent',
+            index=models.Index(condition=models.Q(('correlation_id', ''), _negated=True), fields=['correlation_id'], name='entity_event_correlated'),
+        ),
+        migrations.AddConstraint(
+            model_name='entityevent',
+            constraint=models.UniqueConstraint(fields=('aggregate', 'aggregate_version'), name='entity_event_per_version'),
         ),
     ]
