@@ -45,3 +45,7 @@ STAGES_PER_JOURNEY = 200
 PINNED_PERIODS = 100
 READ_LOG_BYTES = 64 * MB  # Once inflated. It is compared while the sender waits.
 READERSHIPS_PER_LOG = 50_000  # Distinct pairs of reader and table.
+ENTITY_TYPE_LENGTH = 100
+ENTITY_ID_LENGTH = 500  # With its type, in any script, it fits one PostgreSQL index entry.
+ENTITY_BATCH_BYTES = 16 * MB
+ENTITY_BATCH_ITEMS = 10_000  # Links, events or reports. SQLite's one writer is held meanwhile.
