@@ -11,6 +11,19 @@ import polars as pl
 
 from graphs.analysis.frames import KEY, POSITION
 from graphs.analysis.ids import Ids, as_ids, union
+from lineage_core.errors import BacktrailError
+
+
+class Expired(BacktrailError):
+    """Raised by whatever would read such rows or their links, so that none pass for empty."""
+
+    code = "expired"
+    status = 410
+
+    def __init__(self, of: str, at: datetime, so: str = "") -> None:
+        message = f"The rows of {of} expired on {at:%F}{so and ', '}{so}."
+        super().__init__(message, expired_at=at.isoformat())
+        self.of, self.at = of, at
 
 
 @dataclass(frozen=True)
@@ -93,6 +106,7 @@ class Stage:
     expects: Expectations = Expectations()
     inputs_without_rows: tuple[str, ...] = ()
     """The datasets that it read at a version for which no rows are recorded."""
+    expired_at: datetime | None = None
 
     @property
     def is_orphan_root(self) -> bool:

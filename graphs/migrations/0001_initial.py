@@ -14,9 +14,47 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Run',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('uid', models.TextField(unique=True)),
+                ('origin', models.CharField(choices=[('folder', 'a run folder'), ('events', 'OpenLineage events'), ('artifact', 'a registered artifact'), ('manual', 'a record made by hand')], max_length=8)),
+                ('kind', models.CharField(choices=[('ordinary', 'Ordinary'), ('backfill', 'Backfill'), ('migration', 'Migration')], default='ordinary', help_text='Set by kinds_refresh.', max_length=16)),
+                ('name', models.TextField(help_text="A stage's run goes by the name of the stage.")),
+                ('openlineage_id', models.TextField(default='', help_text="The run that made this one's output.")),
+                ('state', models.CharField(choices=[('running', 'Running'), ('complete', 'Complete'), ('failed', 'Failed'), ('aborted', 'Aborted')], default='complete', max_length=8)),
+                ('skipped', models.BooleanField(default=False, help_text='dbt reports these as failed or aborted.')),
+                ('lineage_is_partial', models.BooleanField(default=False, help_text='So its producer says.')),
+                ('streaming', models.BooleanField(default=False)),
+                ('started_at', models.DateTimeField(null=True)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('at', models.DateTimeField(help_text='When it finished, or was last heard of.')),
+                ('interval_start', models.DateTimeField(null=True)),
+                ('interval_end', models.DateTimeField(null=True)),
+                ('code_version', models.TextField(default='')),
+                ('code_url', models.TextField(default='')),
+                ('parameters', models.JSONField(default=dict)),
+                ('tags', models.JSONField(default=list)),
+                ('ran_by', models.TextField(default='')),
+                ('log_url', models.TextField(default='')),
+                ('rows_in', models.PositiveBigIntegerField(null=True)),
+                ('rows_out', models.PositiveBigIntegerField(null=True)),
+                ('rows_failed', models.PositiveBigIntegerField(null=True)),
+                ('error', models.TextField(default='')),
+                ('stack_trace', models.TextField(default='')),
+                ('warnings', models.JSONField(default=list)),
+                ('row_count', models.PositiveBigIntegerField(default=0, help_text='Of the rows stored.')),
+                ('link_count', models.PositiveBigIntegerField(default=0)),
+                ('digest', models.TextField(default='', help_text='Tells a repeated import from a conflict.')),
+                ('healthy', models.BooleanField(default=False, help_text='May serve as a baseline.')),
+                ('parent', models.ForeignKey(db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='children', to='graphs.run', to_field='uid')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Block',
             fields=[
                 ('digest', models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ('stored_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('data', models.BinaryField()),
             ],
         ),
@@ -82,18 +120,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Edge',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('joins', models.CharField(choices=[('both', 'Both'), ('rows', 'to or from intermediate rows'), ('versions', 'around intermediate rows')], default='both', max_length=8)),
-                ('declared', models.BooleanField(default=False, help_text='By API, and not by a run folder.')),
-                ('watermark', models.TextField(default='')),
-                ('link_count', models.PositiveBigIntegerField(help_text='Null: none were recorded.', null=True)),
-                ('is_superset', models.BooleanField(default=False, help_text='It may link rows that were unused.')),
-                ('reason', models.TextField(default='', help_text='Why it has no links, or too many.')),
-            ],
-        ),
-        migrations.CreateModel(
             name='Entity',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -140,6 +166,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='ExceptionRow',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('cells', models.JSONField(help_text='By its exception_columns. Null once erased.', null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Import',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -154,6 +187,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('upload', models.UUIDField()),
                 ('ordinal', models.PositiveIntegerField()),
+                ('stored_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('data', models.BinaryField()),
             ],
         ),
@@ -291,41 +325,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Run',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('uid', models.TextField(unique=True)),
-                ('origin', models.CharField(choices=[('folder', 'a run folder'), ('events', 'OpenLineage events'), ('artifact', 'a registered artifact')], max_length=8)),
-                ('name', models.TextField(help_text="A stage's run goes by the name of the stage.")),
-                ('openlineage_id', models.TextField(default='', help_text="The run that made this one's output.")),
-                ('state', models.CharField(choices=[('running', 'Running'), ('complete', 'Complete'), ('failed', 'Failed'), ('aborted', 'Aborted')], default='complete', max_length=8)),
-                ('skipped', models.BooleanField(default=False, help_text='dbt reports these as failed or aborted.')),
-                ('lineage_is_partial', models.BooleanField(default=False, help_text='So its producer says.')),
-                ('streaming', models.BooleanField(default=False)),
-                ('started_at', models.DateTimeField(null=True)),
-                ('finished_at', models.DateTimeField(null=True)),
-                ('at', models.DateTimeField(help_text='When it finished, or was last heard of.')),
-                ('interval_start', models.DateTimeField(null=True)),
-                ('interval_end', models.DateTimeField(null=True)),
-                ('code_version', models.TextField(default='')),
-                ('code_url', models.TextField(default='')),
-                ('parameters', models.JSONField(default=dict)),
-                ('tags', models.JSONField(default=list)),
-                ('ran_by', models.TextField(default='')),
-                ('log_url', models.TextField(default='')),
-                ('rows_in', models.PositiveBigIntegerField(null=True)),
-                ('rows_out', models.PositiveBigIntegerField(null=True)),
-                ('rows_failed', models.PositiveBigIntegerField(null=True)),
-                ('error', models.TextField(default='')),
-                ('stack_trace', models.TextField(default='')),
-                ('warnings', models.JSONField(default=list)),
-                ('row_count', models.PositiveBigIntegerField(default=0, help_text='Of the rows stored.')),
-                ('link_count', models.PositiveBigIntegerField(default=0)),
-                ('digest', models.TextField(default='', help_text='Tells a repeated import from a conflict.')),
-                ('healthy', models.BooleanField(default=False, help_text='May serve as a baseline.')),
-            ],
-        ),
-        migrations.CreateModel(
             name='SourceRule',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -360,6 +359,7 @@ class Migration(migrations.Migration):
             name='StoredDiff',
             fields=[
                 ('versions', models.CharField(help_text='Digest of their ids.', max_length=64, primary_key=True, serialize=False)),
+                ('version_ids', models.JSONField(default=list)),
                 ('data', models.BinaryField()),
             ],
         ),
@@ -408,6 +408,21 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Backfill',
+            fields=[
+                ('run', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='backfill', serialize=False, to='graphs.run')),
+                ('reported', models.JSONField(default=dict, help_text='Fields of a Report, from its pipeline.')),
+                ('said', models.JSONField(default=dict, help_text='Fields of a Report, by API or form.')),
+                ('exception_columns', models.JSONField(default=list)),
+                ('exceptions_kept', models.PositiveIntegerField(null=True)),
+                ('decision', models.CharField(blank=True, choices=[('go', 'go ahead'), ('hold', 'hold'), ('roll_back', 'roll back')], max_length=16)),
+                ('decided_by', models.TextField(default='')),
+                ('decided_at', models.DateTimeField(null=True)),
+                ('reason', models.TextField(default='')),
+                ('known_objections', models.JSONField(default=list, help_text='When it was decided.')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Purge',
             fields=[
                 ('dataset', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='graphs.dataset')),
@@ -438,6 +453,7 @@ class Migration(migrations.Migration):
                 ('severity', models.TextField(default='')),
                 ('expected', models.TextField(default='')),
                 ('actual', models.TextField(default='')),
+                ('run', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='assertions', to='graphs.run')),
                 ('dataset', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='assertions', to='graphs.dataset')),
             ],
         ),
@@ -454,6 +470,11 @@ class Migration(migrations.Migration):
                 'verbose_name_plural': 'aliases',
             },
         ),
+        migrations.AddField(
+            model_name='run',
+            name='sql',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.document'),
+        ),
         migrations.CreateModel(
             name='Declaration',
             fields=[
@@ -463,6 +484,20 @@ class Migration(migrations.Migration):
                 ('source', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
                 ('target', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
                 ('derivation', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.document')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Edge',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('joins', models.CharField(choices=[('both', 'Both'), ('rows', 'to or from intermediate rows'), ('versions', 'around intermediate rows')], default='both', max_length=8)),
+                ('declared', models.BooleanField(default=False, help_text='By API, and not by a run folder.')),
+                ('watermark', models.TextField(default='')),
+                ('link_count', models.PositiveBigIntegerField(help_text='Null: none were recorded.', null=True)),
+                ('link_digest', models.CharField(default='', help_text='Outlasts the links.', max_length=64)),
+                ('is_superset', models.BooleanField(default=False, help_text='It may link rows that were unused.')),
+                ('reason', models.TextField(default='', help_text='Why it has no links, or too many.')),
+                ('run', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='edges', to='graphs.run')),
             ],
         ),
         migrations.CreateModel(
@@ -509,12 +544,22 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name='import',
+            name='run',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='imports', to='graphs.run'),
+        ),
+        migrations.AddField(
+            model_name='import',
             name='work',
             field=models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='lineage_core.work'),
         ),
         migrations.AddConstraint(
             model_name='importchunk',
             constraint=models.UniqueConstraint(fields=('upload', 'ordinal'), name='chunk_order'),
+        ),
+        migrations.AddField(
+            model_name='run',
+            name='job',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='graphs.job'),
         ),
         migrations.AddField(
             model_name='declaration',
@@ -561,6 +606,11 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='reads', to='graphs.dataset'),
         ),
         migrations.AddField(
+            model_name='read',
+            name='run',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reads', to='graphs.run'),
+        ),
+        migrations.AddField(
             model_name='readership',
             name='flow',
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='readerships', to='graphs.manualflow'),
@@ -574,41 +624,6 @@ class Migration(migrations.Migration):
             model_name='rowblock',
             name='rows',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='blocks', to='graphs.rowset'),
-        ),
-        migrations.AddField(
-            model_name='run',
-            name='job',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='graphs.job'),
-        ),
-        migrations.AddField(
-            model_name='run',
-            name='parent',
-            field=models.ForeignKey(db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='children', to='graphs.run', to_field='uid'),
-        ),
-        migrations.AddField(
-            model_name='run',
-            name='sql',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.document'),
-        ),
-        migrations.AddField(
-            model_name='read',
-            name='run',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reads', to='graphs.run'),
-        ),
-        migrations.AddField(
-            model_name='import',
-            name='run',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='imports', to='graphs.run'),
-        ),
-        migrations.AddField(
-            model_name='edge',
-            name='run',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='edges', to='graphs.run'),
-        ),
-        migrations.AddField(
-            model_name='assertion',
-            name='run',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='assertions', to='graphs.run'),
         ),
         migrations.AddConstraint(
             model_name='spec',
@@ -705,6 +720,11 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(help_text='That was published.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='graphs.version'),
         ),
         migrations.AddField(
+            model_name='exceptionrow',
+            name='backfill',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='exceptions', to='graphs.backfill'),
+        ),
+        migrations.AddField(
             model_name='purge',
             name='version',
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.version'),
@@ -773,6 +793,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='run',
             index=models.Index(condition=models.Q(('origin', 'folder'), ('parent', None)), fields=['job'], name='run_of_pipeline'),
+        ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(fields=['kind', '-at'], name='run_newest_of_kind'),
+        ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(fields=['openlineage_id'], name='run_by_openlineage_id'),
         ),
         migrations.AddConstraint(
             model_name='run',

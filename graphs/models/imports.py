@@ -1,6 +1,7 @@
 import uuid
 
 from django.db import models
+from django.utils import timezone
 
 from graphs.models.runs import Run
 from lineage_core.models import Work
@@ -28,6 +29,7 @@ class ImportChunk(models.Model):
 
     upload = models.UUIDField()
     ordinal = models.PositiveIntegerField()
+    stored_at = models.DateTimeField(default=timezone.now)
     data = models.BinaryField()
 
     class Meta:

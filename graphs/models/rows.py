@@ -1,6 +1,7 @@
 """Rows and links: optional detail on a version and an edge. docs/storage.md has the formats."""
 
 from django.db import models
+from django.utils import timezone
 
 from graphs.models.runs import Run
 from graphs.models.versions import Edge, Version
@@ -10,6 +11,7 @@ class Block(models.Model):
     """Parquet bytes under their SHA-256, so that runs share what has not changed."""
 
     digest = models.CharField(max_length=64, primary_key=True)
+    stored_at = models.DateTimeField(default=timezone.now)
     data = models.BinaryField()
 
     def __str__(self) -> str:
@@ -70,6 +72,7 @@ class StoredDiff(models.Model):
     """A cache: versions never change, so neither does their diff. Any row may be deleted."""
 
     versions = models.CharField(max_length=64, primary_key=True, help_text="Digest of their ids.")
+    version_ids = models.JSONField(default=list)
     data = models.BinaryField()
 
     def __str__(self) -> str:

@@ -154,6 +154,7 @@ class Edge(models.Model):
     declared = models.BooleanField(default=False, help_text="By API, and not by a run folder.")
     watermark = models.TextField(default="")
     link_count = models.PositiveBigIntegerField(null=True, help_text="Null: none were recorded.")
+    link_digest = models.CharField(max_length=64, default="", help_text="Outlasts the links.")
     is_superset = models.BooleanField(default=False, help_text="It may link rows that were unused.")
     reason = models.TextField(default="", help_text="Why it has no links, or too many.")
 

@@ -96,7 +96,8 @@ class StoredRecord:
         if stored := models.StoredDiff.objects.filter(versions=versions).first():
             return pl.read_parquet(bytes(stored.data))
         frame = compute()
-        fresh = models.StoredDiff(versions=versions, data=codec.to_parquet(frame))
+        of = [stage.id for stage in (*now, *baseline)]
+        fresh = models.StoredDiff(versions=versions, version_ids=of, data=codec.to_parquet(frame))
         models.StoredDiff.objects.bulk_create([fresh], ignore_conflicts=True)
         return frame
 

@@ -21,6 +21,7 @@ from graphs.models import (
     Team,
     Version,
 )
+from graphs.rows.store import write_blocks
 from graphs.selectors.versions import UnknownVersion, version_with_rows
 from graphs.services.catalog import PART, Statement, catalog_note, documents_store
 from graphs.services.derived import derived_refresh
@@ -34,6 +35,7 @@ from lineage_core.audit import audit
 @record_lock()
 def run_publish(draft: RunDraft, actor: str) -> Run:
     facts = draft.facts
+    list(write_blocks(draft.payloads))  # Any that a clean-up has taken since they were stored.
     catalog_note(_statements(draft))
     run = _record_run(
         facts,
@@ -239,6 +241,7 @@ def _record_edge(source: Version, target: Version, via: InputDraft, joins: str) 
         target=target,
         watermark=via.watermark,
         link_count=via.link_count,
+        link_digest=via.link_digest,
         is_superset=via.is_superset,
         reason=via.reason,
         joins=joins,

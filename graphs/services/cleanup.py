@@ -1,0 +1,72 @@
+"""Removes the bytes that nothing points at. Each step is short, and may be repeated.
+
+An import stores its blocks long before it publishes them, and skips those that it finds. It may
+lose some to a clean-up meanwhile, so `run_publish` stores them again. Both hold the record's lock.
+"""
+
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+
+from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.utils import timezone
+
+from graphs.models import (
+    Block,
+    Import,
+    ImportChunk,
+    LinkBlock,
+    RowBlock,
+    StoredDiff,
+    StoredProfile,
+    Version,
+)
+from graphs.services.lock import give_way, record_lock
+from lineage_core.batches import batches
+from lineage_core.models import Work
+
+ABANDONED_AFTER = timedelta(days=1)
+_AT_ONCE = 400
+
+
+def blocks_release(digests: Iterable[str]) -> int:
+    """Remove those of these that no rows or links use, however new. Returns how many."""
+    removed = 0
+    for batch in batches(sorted(set(digests)), _AT_ONCE):
+        if removed:
+            give_way()
+        with record_lock():
+            removed += _unused().filter(pk__in=batch).only("pk").delete()[0]
+    return removed
+
+
+def blocks_sweep() -> int:
+    """Those that a crash left. New ones are spared, to save a running import the work."""
+    old = _unused().filter(stored_at__lt=timezone.now() - ABANDONED_AFTER)
+    return blocks_release(old.values_list("pk", flat=True))
+
+
+def chunks_sweep() -> int:
+    """Those of uploads that broke off, or whose import was given up."""
+    imports = Import.objects.filter(pk=OuterRef("upload"))
+    uploads = ImportChunk.objects.values("upload").annotate(last=Max("stored_at"))
+    broke_off = uploads.filter(~Exists(imports), last__lt=timezone.now() - ABANDONED_AFTER)
+    ended = uploads.filter(Exists(imports.exclude(work__in=Work.objects.pending())))
+    chunks = ImportChunk.objects.filter(upload__in=[u["upload"] for u in (*broke_off, *ended)])
+    return sum(chunks.filter(pk=pk).delete()[0] for pk in list(chunks.values_list("pk", flat=True)))
+
+
+def caches_drop(runs: Collection[int]) -> None:
+    """The diffs and profiles that were made from the rows of these pipeline runs."""
+    versions: set[int] = set()
+    for batch in batches(runs, _AT_ONCE):
+        StoredProfile.objects.filter(run__in=batch).delete()
+        stages = Version.objects.filter(run__parent__id__in=batch)
+        versions.update(stages.values_list("pk", flat=True))
+    diffs = StoredDiff.objects.values_list("pk", "version_ids")
+    for stale in batches([pk for pk, ids in diffs if not versions.isdisjoint(ids)], _AT_ONCE):
+        StoredDiff.objects.filter(pk__in=stale).delete()
+
+
+def _unused() -> QuerySet[Block]:
+    users = (index.objects.filter(block=OuterRef("pk")) for index in (RowBlock, LinkBlock))
+    return Block.objects.filter(*(~Exists(each) for each in users))
