@@ -55,3 +55,4 @@ MAPPED_FIELDS = 2_000
 RUN_GENERATIONS = 10  # Of parents and children. A DAG that triggers itself has no end of them.
 RUNS_PER_QUESTION = 200  # Asked whether they covered a time.
 LINES_PER_READ_LOG = 1_000_000
+RETENTION_DAYS = 36_500
