@@ -1,4 +1,4 @@
-"""Each is sent inside the transaction that makes the change. Receivers should only enqueue."""
+"""A change is announced inside its transaction, and receivers should only enqueue."""
 
 from django.dispatch import Signal
 
@@ -8,3 +8,9 @@ run_recorded = Signal()
 graph_changed = Signal()
 """A walk may now find something else. `written` has the ids of the datasets whose versions, or the
 way that they replace each other, may have changed."""
+
+needs_wanted = Signal()
+"""Retention asks what else must be kept of the `old` runs. Receivers return a list of `Need`s."""
+
+piles_wanted = Signal()
+"""Retention asks what else is stored with some runs' `contents`. Receivers return `Pile`s."""

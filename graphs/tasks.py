@@ -1,14 +1,16 @@
 import tempfile
+from datetime import timedelta
 
 from graphs.intake.folders import Zip
 from graphs.intake.openlineage.fold import fold_waiting
 from graphs.intake.run_folder import import_folder
 from graphs.models import Import
 from graphs.selectors.versions import UnknownVersion
+from graphs.services.retention import retention_apply
 from graphs.services.uploads import upload_close, upload_copy
 from lineage_core.errors import BacktrailError
 from lineage_core.models import Work
-from lineage_core.work import Lease, NotYet, draining_task, durable_task
+from lineage_core.work import Lease, NotYet, draining_task, durable_task, periodic_task
 
 
 @draining_task
@@ -35,3 +37,12 @@ def import_upload(lease: Lease, upload_id: str) -> None:
             upload_close(upload=upload)
             raise
     upload_close(upload=upload, run=run, was_known=not new)
+
+
+@periodic_task(every=timedelta(days=1))
+def apply_retention(lease: Lease) -> None:
+    earlier = Work.objects.pending().filter(pk__lt=lease.work.pk)
+    if Import.objects.filter(work__in=earlier).exists():
+        lease.progress("Waiting for earlier imports, which may link to old rows", 0)
+        raise NotYet
+    retention_apply(progress=lease.progress)

@@ -1,8 +1,11 @@
 """The answers that are stored and served. docs/traces.md explains the fields."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from graphs.analysis.owners import NearestOwner
+
+UNKNOWN = "unknown"
+"""The status of a row that could not be compared, since rows have expired."""
 
 
 class Group(TypedDict):
@@ -52,6 +55,7 @@ class Gap(Place):
     input_dataset: str | None
     count: int
     note: str | None
+    expired_at: NotRequired[str]
 
 
 class Superset(TypedDict):

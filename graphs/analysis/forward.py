@@ -21,6 +21,8 @@ class Touch:
 
     @property
     def untouched(self) -> Ids:
+        if self.pair.stage.expired_at:
+            return as_ids()
         every = np.arange(self.pair.id_count)
         return every[~among(every, union(self.touched, self.doubtful))]
 
@@ -35,12 +37,15 @@ def follow(
     """
     found: dict[int, Touch] = {}
     for pair in pairs:
+        if pair.stage.expired_at:
+            found[pair.stage.id] = Touch(pair, as_ids(), np.arange(pair.stage.row_count))
+            continue
         stage, every = pair.stage, np.arange(pair.id_count)
         touched, doubtful = bad.get(stage.id, as_ids()), pair.diff.ids
         if stage.id in bad and not pair.compared:
             doubtful = every
         for source in suspect_inputs.get(stage.id, ()):
-            if source not in found:
+            if source not in found or found[source].pair.stage.expired_at:
                 doubtful = every
                 continue
             parents = found[source]

@@ -22,6 +22,7 @@ class Reason(StrEnum):
     INPUT_ADDED = "input_added"
     INPUT_REMOVED = "input_removed"
     INPUT_WITHOUT_ROWS = "input_without_rows"
+    EXPIRED = "expired"
     KEY_CHANGED = "key_changed"
     VERSIONS_UNMATCHED = "versions_unmatched"
     TOO_DEEP = "too_deep"
@@ -64,6 +65,8 @@ def _stage_gaps(visit: Visit) -> Iterator[Gap]:
         yield Gap(pair, Reason.ORPHAN_ROOT, every)
     for dataset in pair.inputs_without_rows:
         yield Gap(pair, Reason.INPUT_WITHOUT_ROWS, every, dataset)
+    if len(every) and pair.expired_input:
+        yield Gap(pair, Reason.EXPIRED, every)
     for via in visit.rekeyed:
         yield Gap(pair, Reason.KEY_CHANGED, every, via.pair)
     for slot, versions in visit.by_slot.items():

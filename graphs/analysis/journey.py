@@ -30,7 +30,7 @@ class Stop:
     left_out: list[Stage] = field(default_factory=list)
     """Inputs in which it was, and of whose rows that hold it this stage used none."""
     unlinked: list[Stage] = field(default_factory=list)
-    """Inputs in which it was, and to which this stage recorded no links."""
+    """Inputs in which it was, and to which this stage recorded no links, or has none left."""
 
 
 def places_of(record: Record, stages: Sequence[Stage], parts: Sequence[str]) -> list[Place]:
@@ -59,7 +59,7 @@ def journey_of(record: Record, start: Place) -> tuple[list[Stop], bool]:
         for reader in record.readers(stop.stage) if len(stop.positions) else ():
             edge = next(edge for edge in reader.edges if edge.source == stop.stage.id)
             onward = waiting.setdefault(reader.id, Stop(reader))
-            if reader.row_count and unrecorded(record, [edge]):
+            if reader.expired_at or (reader.row_count and unrecorded(record, [edge])):
                 onward.unlinked.append(stop.stage)
             elif len(fed := record.fed_by(edge, stop.positions)):
                 onward.positions = union(onward.positions, fed)

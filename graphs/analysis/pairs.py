@@ -11,7 +11,7 @@ from graphs.analysis import diff, frames
 from graphs.analysis.diff import ID, Diff, Status
 from graphs.analysis.ids import Ids, among, union
 from graphs.analysis.matching import Edges, Matching, Slot, Stages, edges_from, in_order, sources_of
-from graphs.analysis.record import Edge, Layout, Record, Stage
+from graphs.analysis.record import Edge, Expired, Layout, Record, Stage, expiry_among
 from graphs.analysis.sides import Side, Stack
 
 Name = tuple[str, ...]
@@ -42,6 +42,11 @@ class Pair:
     def inputs_without_rows(self) -> list[str]:
         stages = self.now_stages + self.baseline_stages
         return sorted({name for stage in stages for name in stage.inputs_without_rows})
+
+    @cached_property
+    def expired_input(self) -> Expired | None:
+        edges = (edge for stage in self.now_stages + self.baseline_stages for edge in stage.edges)
+        return expiry_among(self.record.stage(edge.source) for edge in edges)
 
     @cached_property
     def layout(self) -> Layout:
@@ -144,9 +149,15 @@ class Pairs:
         return self._made[identity]
 
     def inputs(self, pair: Pair) -> list[Input]:
+        """Less any dataset of which either run read a version that has expired."""
         now, baseline = self._edges(pair.now_stages), self._edges(pair.baseline_stages)
         slots = {name: Slot(tuple(now[name]), tuple(baseline[name])) for name in now | baseline}
-        return [via for name, slot in slots.items() for via in self._inputs(pair, name, slot)]
+        return [
+            via
+            for name, slot in slots.items()
+            if not expiry_among(sources_of(self.record, slot.now + slot.baseline))
+            for via in self._inputs(pair, name, slot)
+        ]
 
     def _edges(self, stages: Stages) -> dict[Name, list[Edge]]:
         """Runs match inputs by stage name within a pipeline, and by dataset between pipelines."""

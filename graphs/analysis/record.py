@@ -1,7 +1,7 @@
 """The record, as analysis sees it. `graphs.rows.store` provides it from the database."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -109,6 +109,12 @@ class Stage:
     expired_at: datetime | None = None
 
     @property
+    def expiry(self) -> Expired | None:
+        return (
+            Expired(f"{self.pipeline} / {self.run}", self.expired_at) if self.expired_at else None
+        )
+
+    @property
     def is_orphan_root(self) -> bool:
         return not (self.edges or self.inputs_without_rows) and self.type != "source"
 
@@ -181,6 +187,17 @@ class Record(Protocol):
         self, runs: Sequence[str], kind: str, compute: Callable[[str], Mapping[str, pl.DataFrame]]
     ) -> Profiles:
         """The stored profiles of this kind, fetched together. `compute` makes a missing one."""
+
+
+def expiry_among(stages: Iterable[Stage]) -> Expired | None:
+    """That of the newest."""
+    expired = [stage for stage in stages if stage.expired_at]
+    return max(expired, key=lambda stage: stage.at).expiry if expired else None
+
+
+def require_rows(*stages: Stage) -> None:
+    if expiry := expiry_among(stages):
+        raise expiry
 
 
 def whole_of(record: Record, stage: Stage) -> Stage:

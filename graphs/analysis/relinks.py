@@ -13,6 +13,8 @@ def relinked(pair: Pair) -> tuple[Ids, list[str]]:
     every = np.arange(pair.id_count)
     same = every[~among(every, pair.diff.ids)]
     found, unknown = [], pair.inputs_without_rows if len(same) else []
+    if len(same) and pair.expired_input:
+        unknown.append(f"{pair.expired_input.of} (expired)")
     for via in Pairs(pair.record).inputs(pair) if len(same) else []:
         if via.pair.stage.dataset in pair.inputs_without_rows:
             continue

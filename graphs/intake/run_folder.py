@@ -10,6 +10,7 @@ import polars as pl
 from graphs.analysis import frames
 from graphs.analysis.frames import KEY, POSITION
 from graphs.analysis.ids import Ids, pack, union
+from graphs.analysis.record import Expired
 from graphs.intake.controls import with_controls_placed
 from graphs.intake.folders import Folder
 from graphs.intake.manifest import InputEntry, Manifest, StageEntry, read_manifest
@@ -17,7 +18,7 @@ from graphs.intake.tables import read_links, read_table
 from graphs.intake.tables.links import KeyColumn
 from graphs.intake.tables.raw import PLACE, RawTable
 from graphs.intake.tables.spelling import Spelling
-from graphs.models import Run
+from graphs.models import Edge, Run
 from graphs.rows import codec
 from graphs.rows.store import StoredRecord
 from graphs.selectors.versions import version_with_rows
@@ -138,7 +139,11 @@ class _Reader:
         told = via.source, via.watermark, via.is_superset, via.reason
         if via.links is None:
             return InputDraft(*told)
-        children, parents = self._keys[entry.facts.name], self._keys_of(via.source)
+        try:
+            children, parents = self._keys[entry.facts.name], self._keys_of(via.source)
+        except Expired as expiry:
+            self._warnings.append(f"{expiry.message} So {via.links} was not read or recorded.")
+            return InputDraft(*told, link_digest=self._digest_on_record(entry, via))
         keys = children.link_columns("out_") | parents.link_columns("in_")
         table = read_links(via.links, self._read(via.links), keys=keys, spelling=entry.spelling)
         if children.has_null and parents.has_null:
@@ -147,6 +152,17 @@ class _Reader:
         digest = hashlib.sha256(links.astype("<i8").data).hexdigest()
         blocks = tuple(codec.pack_links(links))
         return InputDraft(*told, len(links), digest, blocks)
+
+    def _digest_on_record(self, entry: StageEntry, via: InputEntry) -> str:
+        """Links that can no longer be checked do not turn a repeated import into a conflict."""
+        assert isinstance(via.source, VersionName)
+        facts, source = self._manifest.facts, version_with_rows(**asdict(via.source))
+        stage = Run.uid_for(facts.namespace, facts.pipeline, facts.run, entry.facts.name)
+        edges = Edge.objects.of_rows().filter(run__uid=stage, source__dataset=source.dataset_id)
+        return (
+            edges.filter(source__name=source.name).values_list("link_digest", flat=True).first()
+            or ""
+        )
 
     def _keys_of(self, source: str | VersionName) -> _Keys:
         if isinstance(source, VersionName) and source not in self._keys:

@@ -33,6 +33,7 @@ class Migration(migrations.Migration):
                 ('interval_end', models.DateTimeField(null=True)),
                 ('code_version', models.TextField(default='')),
                 ('code_url', models.TextField(default='')),
+                ('sql_digest', models.CharField(default='', help_text='Once `sql` has expired.', max_length=64)),
                 ('parameters', models.JSONField(default=dict)),
                 ('tags', models.JSONField(default=list)),
                 ('ran_by', models.TextField(default='')),
@@ -47,6 +48,8 @@ class Migration(migrations.Migration):
                 ('link_count', models.PositiveBigIntegerField(default=0)),
                 ('digest', models.TextField(default='', help_text='Tells a repeated import from a conflict.')),
                 ('healthy', models.BooleanField(default=False, help_text='May serve as a baseline.')),
+                ('rows_expired_at', models.DateTimeField(help_text='Its rows and links are gone.', null=True)),
+                ('history_expired_at', models.DateTimeField(help_text='Its events and SQL are gone.', null=True)),
                 ('parent', models.ForeignKey(db_constraint=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='children', to='graphs.run', to_field='uid')),
             ],
         ),
@@ -135,7 +138,7 @@ class Migration(migrations.Migration):
             name='EntityLink',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('digest', models.UUIDField(help_text='Of all that it says but the time. It tells a repeat.')),
+                ('digest', models.UUIDField(help_text='Of all that it says but the time.', unique=True)),
                 ('relationship', models.TextField()),
                 ('source_version', models.TextField(default='')),
                 ('target_version', models.TextField(default='')),
@@ -556,6 +559,14 @@ class Migration(migrations.Migration):
             model_name='importchunk',
             constraint=models.UniqueConstraint(fields=('upload', 'ordinal'), name='chunk_order'),
         ),
+        migrations.CreateModel(
+            name='Retention',
+            fields=[
+                ('job', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='graphs.job')),
+                ('rows_days', models.PositiveIntegerField(help_text='For rows and links.', null=True)),
+                ('history_days', models.PositiveIntegerField(help_text='For events, SQL and traces.', null=True)),
+            ],
+        ),
         migrations.AddField(
             model_name='run',
             name='job',
@@ -744,15 +755,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='entitylink',
-            index=models.Index(fields=['target', 'source'], name='entity_link_upstream'),
+            index=models.Index(fields=['source', 'id', 'target'], name='entity_link_downstream'),
+        ),
+        migrations.AddIndex(
+            model_name='entitylink',
+            index=models.Index(fields=['target', 'id', 'source'], name='entity_link_upstream'),
         ),
         migrations.AddIndex(
             model_name='entitylink',
             index=models.Index(condition=models.Q(('correlation_id', ''), _negated=True), fields=['correlation_id'], name='entity_link_correlated'),
-        ),
-        migrations.AddConstraint(
-            model_name='entitylink',
-            constraint=models.UniqueConstraint(fields=('source', 'target', 'digest'), name='entity_link_once'),
         ),
         migrations.AddConstraint(
             model_name='entitylink',

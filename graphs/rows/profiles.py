@@ -10,6 +10,7 @@ from django.db import transaction
 
 from graphs.models import Run, StoredProfile
 from graphs.rows.codec import to_parquet
+from graphs.rows.gone import gone
 
 Frames = Mapping[str, pl.DataFrame]
 
@@ -45,7 +46,14 @@ class StoredProfiles:
 class _Lazy(Frames):
     def __init__(self, run: str, names: list[str], data: Callable[[str], dict[str, bytes]]) -> None:
         self._names = names
-        self._read = cache(lambda name: pl.read_parquet(data(name)[run]))
+        self._run, self._data, self._read = run, data, cache(self._frame)
+
+    def _frame(self, name: str) -> pl.DataFrame:
+        if name not in self._names:
+            raise KeyError(name)
+        if self._run not in self._data(name):
+            raise gone(run__parent=self._run)
+        return pl.read_parquet(self._data(name)[self._run])
 
     def __getitem__(self, name: str) -> pl.DataFrame:
         return self._read(name)

@@ -21,8 +21,10 @@ from graphs.analysis.record import (
     Profiles,
     Stage,
     Table,
+    require_rows,
 )
 from graphs.rows import codec
+from graphs.rows.gone import gone
 from graphs.rows.profiles import StoredProfiles
 from lineage_core import limits
 
@@ -63,15 +65,18 @@ class StoredRecord:
 
     def table(self, stage: Stage) -> Table:
         def read(blocks: Sequence[BlockRef]) -> pl.DataFrame:
-            data = _read_blocks([block.digest for block in blocks])
+            data = _read_blocks([block.digest for block in blocks], stage.id)
             return codec.unpack_rows(blocks, data, stage.columns, stage.layout.key)
 
+        require_rows(stage)
         if stage.id not in self._tables:
             index = models.RowBlock.objects.filter(rows__version=stage.id).order_by(
                 "first_position"
             )
             fields = index.values_list("block", "first_key", "first_position", "key_count")
-            blocks = (BlockRef(digest, bytes(key).decode(), *at) for digest, key, *at in fields)
+            blocks = [BlockRef(digest, bytes(key).decode(), *at) for digest, key, *at in fields]
+            if stage.row_count and not blocks:
+                raise gone(pk=stage.id)
             self._tables[stage.id] = Table(tuple(blocks), read)
         return self._tables[stage.id]
 
@@ -91,6 +96,7 @@ class StoredRecord:
     def diff(
         self, now: Sequence[Stage], baseline: Sequence[Stage], compute: Callable[[], pl.DataFrame]
     ) -> pl.DataFrame:
+        require_rows(*now, *baseline)
         ids = json.dumps([[stage.id for stage in side] for side in (now, baseline)])
         versions = hashlib.sha256(ids.encode()).hexdigest()
         if stored := models.StoredDiff.objects.filter(versions=versions).first():
@@ -114,13 +120,16 @@ class StoredRecord:
             return
         if edge.id not in self._link_blocks:
             self._link_blocks[edge.id] = list(models.LinkBlock.objects.filter(edge=edge.id))
+        if not self._link_blocks[edge.id]:
+            raise gone(pk=edge.target)
         blocks = [
             block
             for block in self._link_blocks[edge.id]
             if positions.searchsorted(getattr(block, f"first_{end}"))
             < positions.searchsorted(getattr(block, f"last_{end}"), side="right")
         ]
-        for block, data in zip(blocks, _read_blocks([b.block_id for b in blocks]), strict=True):
+        read = _read_blocks([block.block_id for block in blocks], edge.target)
+        for block, data in zip(blocks, read, strict=True):
             yield codec.unpack_links(data, block.first_child, block.first_parent)
 
 
@@ -140,8 +149,10 @@ def write_blocks(payloads: Iterable[codec.Payload]) -> Iterator[float]:
             yield done / len(blocks)
 
 
-def _read_blocks(digests: Sequence[str]) -> list[bytes]:
+def _read_blocks(digests: Sequence[str], version: int) -> list[bytes]:
     stored = dict(models.Block.objects.filter(pk__in=set(digests)).values_list("digest", "data"))
+    if len(stored) < len(set(digests)):
+        raise gone(pk=version)
     return [bytes(stored[digest]) for digest in digests]
 
 
@@ -214,4 +225,5 @@ def _stage(
         part_of=rows.part_of,
         expects=Expectations(rows.roster, tuple(Control(**each) for each in rows.controls)),
         inputs_without_rows=tuple(without_rows),
+        expired_at=run.rows_expired_at,
     )

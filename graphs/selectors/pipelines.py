@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from graphs.analysis.pairs import Pair, Pairs
 from graphs.analysis.record import Record, Stage
 from graphs.models import Job, Mark, Run
+from graphs.models.runs import RunQuerySet
 from graphs.selectors.jobs import run_by_id
 from lineage_core.errors import BacktrailError, NotFound
 
@@ -27,7 +28,7 @@ def pipelines() -> QuerySet[Job]:
     )
 
 
-def runs_of(pipeline: Job) -> QuerySet[Run]:
+def runs_of(pipeline: Job) -> RunQuerySet:
     return Run.objects.of_pipelines().filter(job=pipeline).newest_first()
 
 
@@ -50,9 +51,9 @@ def run_by_name(*, pipeline: str, run: str, namespace: str | None = None) -> Run
     return _run_of(named[0], run)
 
 
-def baseline_for(run: Run, chosen: str | None = None) -> Run | None:
+def baseline_for(run: Run, chosen: str | None = None, *, even_expired: bool = False) -> Run | None:
     """The run named, else the newest earlier one that is healthy, not suspect, and covers no other
-    data."""
+    data. One whose rows have expired is only ever a last resort."""
     if chosen == run.name:
         raise BacktrailError("A run cannot be its own baseline.")
     if chosen:
@@ -61,18 +62,24 @@ def baseline_for(run: Run, chosen: str | None = None) -> Run | None:
     if run.interval_start:
         within = Q(interval_start__gte=run.interval_start, interval_end__lte=run.interval_end)
         earlier = earlier.filter(within | Q(interval_start=None))
-    return earlier.first()
+    found = earlier.order_by(F("rows_expired_at").desc(nulls_first=True), "-at", "-name").first()
+    return found if found and (even_expired or not found.rows_expired_at) else None
+
+
+def unsuspected(pipeline: Job) -> QuerySet[Run]:
+    """Ordinary runs: a backfill or a migration is no measure of another run."""
+    suspect = Mark.objects.upheld().filter(version__parts__run__parent=OuterRef("uid"))
+    return runs_of(pipeline).ordinary().exclude(Exists(suspect))
 
 
 def unsuspected_before(run: Run) -> QuerySet[Run]:
-    suspect = Mark.objects.upheld().filter(version__parts__run__parent=OuterRef("uid"))
-    return runs_of(run.job).filter(finished_at__lt=run.finished_at).exclude(Exists(suspect))
+    return unsuspected(run.job).filter(finished_at__lt=run.finished_at)
 
 
 def stage_before(record: Record, run: Run, stage: Stage) -> Stage | None:
-    """As the run before this one wrote it, if its key was the same."""
-    before = runs_of(run.job).filter(finished_at__lt=run.finished_at).first()
-    found = _stage_of(record, before, stage.name) if before else None
+    """As the ordinary run before this one wrote it, if its key was the same."""
+    before = runs_of(run.job).ordinary().filter(finished_at__lt=run.finished_at).first()
+    found = _stage_of(record, before, stage.name) if before and not before.rows_expired_at else None
     return found if found and found.layout.key == stage.layout.key else None
 
 

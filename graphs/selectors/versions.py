@@ -1,9 +1,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TypeVar
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from graphs.analysis.derivations import Derivation
 from graphs.analysis.names import Name, run_id
@@ -66,7 +67,8 @@ def version_with_rows(*, namespace: str, dataset: str, version: str) -> Version:
     """The write of that name. Failing one, a source stage's copy, if the copies agree."""
     wholes = versions_called(Name(namespace, dataset), version).values("whole")
     with_rows = Version.objects.filter(whole__in=wholes, rows__isnull=False)
-    found, what = list(with_rows.order_by("is_copy", "pk")), _words(namespace, dataset, version)
+    order = "is_copy", F("run__rows_expired_at").desc(nulls_first=True), "pk"
+    found, what = list(with_rows.order_by(*order)), _words(namespace, dataset, version)
     if not found:
         raise UnknownVersion(f"No rows are recorded of {what}. Import the run that wrote it first.")
     alike = [each for each in found if each.is_copy == found[0].is_copy]
@@ -113,6 +115,10 @@ class Described:
     def stage_run(self) -> Run | None:
         """The stage of a run folder that holds its rows."""
         return next((p.run for p in self.parts if p.run.origin == Run.Origin.FOLDER), None)
+
+    @property
+    def rows_expired_at(self) -> datetime | None:
+        return self.stage_run.rows_expired_at if self.stage_run else None
 
     @property
     def silent_mutation(self) -> bool:

@@ -25,6 +25,7 @@ class VersionSerializer(serializers.Serializer[Any]):
     fingerprint = OrNull()
     rows = serializers.IntegerField(source="row_count", allow_null=True)
     bytes = serializers.IntegerField(source="version.byte_count", allow_null=True)
+    rows_expired_at = serializers.DateTimeField(allow_null=True)
     contract_version = OrNull()
     corrects = OrNull()
     silent_mutation = serializers.BooleanField()

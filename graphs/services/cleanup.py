@@ -4,8 +4,9 @@ An import stores its blocks long before it publishes them, and skips those that 
 lose some to a clean-up meanwhile, so `run_publish` stores them again. Both hold the record's lock.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
+from typing import TypeVar
 
 from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
@@ -24,16 +25,25 @@ from graphs.services.lock import give_way, record_lock
 from lineage_core.batches import batches
 from lineage_core.models import Work
 
+T = TypeVar("T")
+
 ABANDONED_AFTER = timedelta(days=1)
 _AT_ONCE = 400
+RUNS_AT_ONCE = 10
+
+
+def paced(items: Iterable[T], size: int = _AT_ONCE) -> Iterator[list[T]]:
+    """Batches for a transaction each, with time for other writers in between."""
+    for done, batch in enumerate(batches(items, size)):
+        if done:
+            give_way()
+        yield batch
 
 
 def blocks_release(digests: Iterable[str]) -> int:
     """Remove those of these that no rows or links use, however new. Returns how many."""
     removed = 0
-    for batch in batches(sorted(set(digests)), _AT_ONCE):
-        if removed:
-            give_way()
+    for batch in paced(sorted(set(digests))):
         with record_lock():
             removed += _unused().filter(pk__in=batch).only("pk").delete()[0]
     return removed
@@ -57,13 +67,15 @@ def chunks_sweep() -> int:
 
 def caches_drop(runs: Collection[int]) -> None:
     """The diffs and profiles that were made from the rows of these pipeline runs."""
-    versions: set[int] = set()
-    for batch in batches(runs, _AT_ONCE):
+    profiled = set(StoredProfile.objects.values_list("run", flat=True).distinct())
+    for batch in paced(profiled.intersection(runs), RUNS_AT_ONCE):
         StoredProfile.objects.filter(run__in=batch).delete()
+    versions: set[int] = set()
+    for batch in batches(runs):
         stages = Version.objects.filter(run__parent__id__in=batch)
         versions.update(stages.values_list("pk", flat=True))
     diffs = StoredDiff.objects.values_list("pk", "version_ids")
-    for stale in batches([pk for pk, ids in diffs if not versions.isdisjoint(ids)], _AT_ONCE):
+    for stale in paced([pk for pk, ids in diffs if not versions.isdisjoint(ids)]):
         StoredDiff.objects.filter(pk__in=stale).delete()
 
 

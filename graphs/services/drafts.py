@@ -2,9 +2,11 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from typing import Any
 
+from graphs.analysis.backfills import Exceptions
 from graphs.analysis.derivations import ColumnEdge
 from graphs.analysis.names import Name
 from graphs.analysis.record import Expectations, Layout
@@ -38,6 +40,9 @@ class RunFacts:
     parameters: dict[str, str]
     ran_by: str
     log_url: str
+    report: dict[str, Any] = field(default_factory=dict)
+    """Of a backfill or migration."""
+    exceptions: Exceptions | None = None
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ from graphs.services.derived import derived_refresh
 from graphs.services.drafts import InputDraft, RunDraft, RunFacts, StageDraft, VersionName
 from graphs.services.links import refuse_if_built_on_itself
 from graphs.services.lock import record_lock
+from graphs.services.reports import folder_report_store
 from graphs.signals import run_recorded
 from lineage_core.audit import audit
 
@@ -57,6 +58,7 @@ def run_publish(draft: RunDraft, actor: str) -> Run:
         _record_inputs(version, stage, sources, parts)
     for stage in (stage for stage in draft.stages if stage.facts.part_of):
         _go_around(stage, written, parts)
+    folder_report_store(run, facts.report, facts.exceptions)
     derived_refresh({version.dataset_id for version in written.values()})
     _refuse_cycles(run)
     audit(actor=actor, action="run.record", subject=run, run_id=run.uid, healthy=run.healthy)

@@ -13,7 +13,7 @@ const SIGNED_OUT = "You have been signed out. Reload the page to sign in again."
 export function refusal(status, body) {
   if (status === 401) return new Error(SIGNED_OUT);
   try {
-    return new Error(JSON.parse(body).message);
+    return new Error(JSON.parse(body).message, { cause: status });
   } catch {
     return new Error(`The server answered with status ${status}.`);
   }

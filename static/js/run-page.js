@@ -11,6 +11,7 @@ import { keyText, narrowed, wholeRun } from "./visible-graph.js";
 /** @import { State } from "./url-state.js" */
 /** @import { Action } from "./visible-graph.js" */
 
+const EXPIRED = 410;
 const ROWS_DRAWN = 10;
 const SERVED_STAGES_DRAWN = 12;
 
@@ -42,13 +43,15 @@ function fetchOnce(url) {
 }
 
 /**
+ * Those whose rows have expired are left out.
  * @param {string[]} names
  * @param {(name: string) => string} urlOf
  * @returns {Promise<Map<string, Rows>>}
  */
 async function rowsFor(names, urlOf) {
-  const rows = await Promise.all(names.map((name) => fetchOnce(urlOf(name))));
-  return new Map(names.map((name, index) => [name, rows[index]]));
+  const unlessExpired = (/** @type {Error} */ error) => (error.cause === EXPIRED ? null : Promise.reject(error));
+  const rows = await Promise.all(names.map((name) => fetchOnce(urlOf(name)).catch(unlessExpired)));
+  return new Map(names.flatMap((name, index) => (rows[index] ? [[name, rows[index]]] : [])));
 }
 
 /** @param {string | Node} content A URL to load, or what to show meanwhile. */
@@ -92,6 +95,7 @@ async function renderRun(state, current) {
   hint.textContent = baseline
     ? "Click a served value to trace it. The furthest from the baseline come first."
     : "There is no healthy twin. Click a served value to trace it.";
+  if (!values.size) hint.textContent = "Rows have expired, so there are no values to trace.";
   await filled;
 }
 

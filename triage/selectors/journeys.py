@@ -67,7 +67,7 @@ def journeys_in(*, run: Run, key: Sequence[str], veil: Veil, stage: str | None =
     if places := places_of(record, searchable(stages), parts):
         followed = [_journey(record, place, veil) for place in places[:FOLLOWED]]
         return Search(followed, places[FOLLOWED:], unsearched=unsearched)
-    others = runs_of(run.job).exclude(pk=run.pk)[:OTHER_RUNS_SEARCHED]
+    others = runs_of(run.job).filter(rows_expired_at=None).exclude(pk=run.pk)[:OTHER_RUNS_SEARCHED]
     holding = (
         r for r in others if any(exactly(record, searchable(record.stages_of(r.uid)), parts))
     )
@@ -91,6 +91,7 @@ def _step(record: StoredRecord, stop: Stop, is_first: bool, served: bool, veil: 
         outcome, inputs = (
             ("unknown", stop.unlinked) if stop.unlinked else ("dropped", stop.left_out)
         )
-    rows = RowList(Pairs(record).of([stop.stage], None), stop.positions, veil)[:_ROWS_SHOWN]
+    listed = RowList(Pairs(record).of([stop.stage], None), stop.positions, veil)
+    rows = listed[:_ROWS_SHOWN] if len(listed) else []
     names = [source.name for source in inputs]
     return Step(whole_of(record, stop.stage), outcome, names, len(stop.positions), rows, served)

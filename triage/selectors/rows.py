@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from graphs.analysis import browse
 from graphs.analysis.ids import Ids, as_ids
 from graphs.analysis.pairs import Pair, Pairs
-from graphs.analysis.record import Record, Stage
+from graphs.analysis.record import Record, Stage, require_rows
 from graphs.models import Run
 from graphs.rows.codec import unpack_ids
 from graphs.rows.store import StoredRecord
@@ -113,6 +113,7 @@ def rows_of_group(group: RowGroup, veil: Veil) -> RowList:
     pair = Pairs(record).of(
         map(record.stage, group.versions), None if before is None else map(record.stage, before)
     )
+    require_rows(*pair.now_stages, *pair.baseline_stages)  # Before a download has begun.
     return RowList(pair, unpack_ids(bytes(group.ids)), veil)
 
 

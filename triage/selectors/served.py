@@ -40,7 +40,7 @@ class ServedValues:
     def basis(self) -> str:
         """Changes whenever the answer may."""
         inputs = sorted((stage, sorted(sources)) for stage, sources in self._inputs.items())
-        twins = sorted((uid, twin and twin.uid) for uid, twin in self._twins.items())
+        twins = sorted((uid, twin and twin.uid) for uid, twin in self.twins.items())
         bad = sorted((stage, [t and t.pk for t in traces]) for stage, traces in self._bad.items())
         told = self._stages, bad, inputs, twins
         return hashlib.sha256(repr(told).encode()).hexdigest()
@@ -49,12 +49,12 @@ class ServedValues:
         pairs, runs, found = Pairs(self._record), self._runs, list[Pair]()
         for stage, _, uid in self._stages:
             name = next(each.name for each in self._record.stages_of(uid) if each.id == stage)
-            found.append(pair_for(pairs, runs[uid], self._twins[uid], name))
+            found.append(pair_for(pairs, runs[uid], self.twins[uid], name))
         served = {stage.id for uid in runs for stage in served_stages(self._record, uid)}
         bad = {
             p.stage.id: _bad_rows(p, self._bad[p.stage.id])
             for p in found
-            if p.stage.id in self._bad
+            if p.stage.id in self._bad and not p.stage.expired_at
         }
         return [t for t in follow(found, bad, self._inputs) if t.pair.stage.id in served]
 
@@ -74,8 +74,8 @@ class ServedValues:
         )
 
     @cached_property
-    def _twins(self) -> dict[str, Run | None]:
-        """By pipeline run. A baseline that is itself suspect clears nothing."""
+    def twins(self) -> dict[str, Run | None]:
+        """By pipeline run. A baseline that is itself suspect, or has expired, clears nothing."""
         causes = self._radius.causes
         traced = {cause.trace.run.uid: cause.trace.baseline for cause in causes if cause.trace}
         traced |= {
@@ -84,7 +84,8 @@ class ServedValues:
         twins: dict[str, Run | None] = {}
         for uid in dict.fromkeys(uid for *_, uid in self._stages):
             twin = traced[uid] if uid in traced else self._twin(self._runs[uid], twins)
-            twins[uid] = None if twin and twin.uid in self._runs else twin
+            expired = self._runs[uid].rows_expired_at or (twin and twin.rows_expired_at)
+            twins[uid] = None if expired or (twin and twin.uid in self._runs) else twin
         return twins
 
     @cached_property
@@ -100,10 +101,12 @@ class ServedValues:
     def _twin(self, run: Run, twins: dict[str, Run | None]) -> Run | None:
         """The run of its pipeline that read what the baselines upstream wrote, else the default."""
         upstream = [twin.uid for twin in twins.values() if twin]
-        readers = Run.objects.of_pipelines().filter(
-            job=run.job_id, children__edges__source__run__parent__uid__in=upstream
+        readers = (
+            Run.objects.of_pipelines()
+            .ordinary()
+            .filter(job=run.job_id, children__edges__source__run__parent__uid__in=upstream)
         )
-        clean = readers.exclude(uid__in={*self._runs, *upstream})
+        clean = readers.exclude(uid__in={*self._runs, *upstream}).filter(rows_expired_at=None)
         return clean.newest_first().first() or baseline_for(run)
 
 

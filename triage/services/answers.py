@@ -9,9 +9,9 @@ from graphs.analysis.diff import Status
 from graphs.analysis.findings import Finding, loss_of
 from graphs.analysis.gaps import Gap, Reason
 from graphs.analysis.ids import Ids
-from graphs.analysis.owners import owners_of
+from graphs.analysis.owners import Owners, owners_of
 from graphs.analysis.pairs import Pair, Pairs
-from graphs.analysis.record import Stage, whole_of
+from graphs.analysis.record import Expired, Stage, whole_of
 from graphs.analysis.rules import Kind
 from graphs.analysis.segments import Segment, segment_of
 from graphs.analysis.twin import Outcome, Verdict
@@ -99,16 +99,8 @@ class Answer:
         return next(reached, None) or Pairs(self._record).of([whole], None)
 
     def place(self, part: Pair) -> results.Place:
-        stage = (pair := self._whole(part)).stage
-        return {
-            "stage": self._label(pair),
-            "pipeline": stage.pipeline,
-            "run": stage.run,
-            "namespace": stage.namespace,
-            "dataset": stage.dataset,
-            "owner": stage.owner,
-            "nearest_owner": None if stage.owner else self._owners.nearest(stage.id),
-        }
+        pair = self._whole(part)
+        return place_of(pair.stage, self._label(pair), self._owners)
 
     def _finding(self, finding: Finding, scope: Segment) -> results.Finding:
         facts = finding.keys_of.facts(finding.ids)
@@ -134,6 +126,8 @@ class Answer:
         }
 
     def gap(self, gap: Gap) -> results.Gap:
+        if gap.reason == Reason.EXPIRED and gap.pair.expired_input:
+            return expiry_gap(self.place(gap.pair), gap.pair.expired_input, int(gap.rows.sum()))
         return {
             **self.place(gap.pair),
             "reason": gap.reason,
@@ -178,6 +172,30 @@ class Answer:
             "inputs": list(dict.fromkeys(self._inputs(visit))),
             "groups": self._groups.by_status(pair, visit.looked_at),
         }
+
+
+def place_of(stage: Stage, label: str, owners: Owners[int]) -> results.Place:
+    return {
+        "stage": label,
+        "pipeline": stage.pipeline,
+        "run": stage.run,
+        "namespace": stage.namespace,
+        "dataset": stage.dataset,
+        "owner": stage.owner,
+        "nearest_owner": None if stage.owner else owners.nearest(stage.id),
+    }
+
+
+def expiry_gap(place: results.Place, expiry: Expired, rows: int = 1) -> results.Gap:
+    return {
+        **place,
+        "reason": Reason.EXPIRED,
+        "input": expiry.of,
+        "input_dataset": None,
+        "count": rows,
+        "note": None,
+        "expired_at": expiry.at.isoformat(),
+    }
 
 
 def _note(gap: Gap) -> str | None:

@@ -7,6 +7,7 @@ from graphs.analysis.pairs import Pair, between_runs
 from graphs.analysis.relinks import relinked
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
+from graphs.selectors.expiry import refuse_if_expired
 from graphs.selectors.pipelines import baseline_for
 from lineage_core.errors import BacktrailError
 from lineage_core.models import Work
@@ -20,12 +21,14 @@ from triage.services.groups import Groups
 
 def comparison_request(*, run: Run, baseline: str | None = None) -> Comparison:
     """Runs never change, so two are compared once; asking again retries only a failure."""
-    twin_run = baseline_for(run, baseline)
+    twin_run = baseline_for(run, baseline, even_expired=True)
     if twin_run is None:
         raise BacktrailError(f"{run} has no earlier healthy run. Name the run to compare it with.")
     existing = Comparison.objects.filter(run=run, baseline=twin_run).select_related("work")
     if found := existing.exclude(work__status=Work.Status.FAILED).first():
         return found
+    for each in (run, twin_run):
+        refuse_if_expired(each, "so the two cannot be compared")
     comparison_id = uuid.uuid4()
     try:
         with transaction.atomic():

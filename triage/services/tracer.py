@@ -6,11 +6,15 @@ from functools import cache, cached_property, partial
 from graphs.analysis import frames, twin
 from graphs.analysis.gaps import Gap, Reason
 from graphs.analysis.history.expectations import declares
+from graphs.analysis.history.past import Past, PastRun
 from graphs.analysis.history.questions import Question, question_about
 from graphs.analysis.history.trace import Explanation, History
+from graphs.analysis.history.wanting import wanting
 from graphs.analysis.ids import Ids
 from graphs.analysis.new_data import periods_ahead
+from graphs.analysis.owners import owners_of
 from graphs.analysis.pairs import Pair, Pairs
+from graphs.analysis.record import Expired, expiry_among, require_rows
 from graphs.analysis.segments import Segment
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
@@ -19,7 +23,8 @@ from lineage_core.progress import Progress, unwatched
 from triage.models import Trace
 from triage.results import TraceResult
 from triage.selectors.past import past_of
-from triage.services.answers import Answer
+from triage.services.answers import Answer, expiry_gap, place_of
+from triage.services.expired_answers import expired_answer
 from triage.services.groups import Groups
 from triage.services.history_answers import HistoryAnswer
 
@@ -32,14 +37,34 @@ class Tracer:
         self.record = StoredRecord()
         self.pairs = Pairs(self.record)
         self._periods_ahead = cache(partial(periods_ahead, self.pairs))
+        self._wanting: PastRun | None = None
 
     @cached_property
     def history(self) -> History:
-        return History(self.record, past_of(self.run, self._references))
+        return History(self.record, self._past)
+
+    @cached_property
+    def _past(self) -> Past:
+        return past_of(self.run, self._references)
 
     def answer(self, trace: Trace, groups: Groups, progress: Progress = unwatched) -> TraceResult:
+        self._wanting = None
+        try:
+            result = self._answer(trace, groups, progress)
+        except Expired as expiry:
+            return expired_answer(trace, expiry)
+        if self._wanting and (lost := expiry_among(self.record.stages_of(self._wanting.id))):
+            target = pair_for(self.pairs, self.run, None, trace.stage).stage
+            place = place_of(target, target.name, owners_of(self.record.loaded))
+            result["gaps"].append(expiry_gap(place, lost))
+        if any(gap["reason"] == Reason.EXPIRED for gap in result["gaps"]):
+            result["verdict"] = twin.Verdict.INCOMPLETE
+        return result
+
+    def _answer(self, trace: Trace, groups: Groups, progress: Progress) -> TraceResult:
         progress(f"Finding the row in {trace.stage}", 0)
         target = pair_for(self.pairs, self.run, trace.baseline, trace.stage)
+        require_rows(*target.now_stages, *target.baseline_stages)
         row = target.find(frames.join_key(trace.key))
         outcome = self._walk(target, row, trace, progress)
         progress("Gathering the findings", 0.9)
@@ -49,7 +74,7 @@ class Tracer:
         by_history = HistoryAnswer(self.pairs, answer, groups, result)
         if trace.against == Trace.Against.HISTORY:
             progress("Comparing with like periods", 0.9)
-            by_history.describe(self.history.of_row(target.stage, trace.key))
+            by_history.describe(self._noted(self.history.of_row(target.stage, trace.key)))
             by_history.conclude()
             return result
         if not target.compared:
@@ -82,7 +107,11 @@ class Tracer:
         for stage, ahead in self._periods_ahead(target).items():
             for period in reversed(ahead[-periods:]):
                 if (stage.name, period) not in but:
-                    yield self.history.of_part(Question(stage, question.scope, period))
+                    yield self._noted(self.history.of_part(Question(stage, question.scope, period)))
+
+    def _noted(self, explanation: Explanation) -> Explanation:
+        self._wanting = self._wanting or wanting(self._past, explanation)
+        return explanation
 
     def _walk(self, target: Pair, row: Ids, trace: Trace, progress: Progress) -> twin.Outcome:
         stage_count, reached = len(self.record.stages_of(self.run.uid)), set()
@@ -98,4 +127,4 @@ class Tracer:
         if pair.stage.run_id == self.run.uid:
             newest = pair.facts(ids)["period"].unique().sort(descending=True)
             for period in newest.head(NEW_PERIODS_CHECKED):
-                yield self.history.of_part(Question(pair.stage, scope, period))
+                yield self._noted(self.history.of_part(Question(pair.stage, scope, period)))

@@ -7,6 +7,7 @@ from graphs.analysis import frames
 from graphs.analysis.history.questions import has_series
 from graphs.analysis.new_data import baseline_covers
 from graphs.analysis.pairs import Pair, Pairs
+from graphs.analysis.record import Expired
 from graphs.intake.tables.cells import canonical_key
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
@@ -35,22 +36,24 @@ def trace_request(
     veil: Veil | None = None,
 ) -> Trace:
     """A row that is unknown is refused here, so that the caller need not wait to hear it."""
-    twin_run, parts = baseline_for(run, baseline), canonical_key(key)
+    against = against or (Trace.Against.HISTORY if references else None)
+    twin_run = baseline_for(run, baseline, even_expired=against != Trace.Against.HISTORY)
+    parts = canonical_key(key)
     pair = pair_for(Pairs(StoredRecord()), run, twin_run, stage)
     _refuse_probing(pair, veil or Veil(), pins=bool(references))
     _check_length(pair, parts)
-    against = against or (Trace.Against.HISTORY if references else default_against(pair, parts))
-    by_history = against == Trace.Against.HISTORY
-    if not (_is_held(pair, parts) or (by_history and _is_awaited(run, pair, parts))):
-        where = "in this run or in its baseline" if pair.compared else "in this run"
-        raise NotFound(f"{stage} has no row {key_text(parts)!r} {where}.")
+    try:
+        against = against or default_against(pair, parts)
+        _check_known(run, pair, parts, against)
+    except Expired:  # The answer will say so.
+        against = against or Trace.Against.TWIN
     trace_id = uuid.uuid4()
     with transaction.atomic():
         return Trace.objects.create(
             id=trace_id,
             work=work_enqueue("triage.tasks.trace", trace_id=str(trace_id)),
             run=run,
-            baseline=None if by_history else twin_run,
+            baseline=None if against == Trace.Against.HISTORY else twin_run,
             stage=stage,
             key=parts,
             against=against,
@@ -85,6 +88,13 @@ def _check_length(pair: Pair, key: list[str]) -> None:
             f"A key of {pair.stage.name} has one part for each of: {', '.join(columns)}. "
             f"This one has {len(key)}."
         )
+
+
+def _check_known(run: Run, pair: Pair, key: list[str], against: str) -> None:
+    by_history = against == Trace.Against.HISTORY
+    if not (_is_held(pair, key) or (by_history and _is_awaited(run, pair, key))):
+        where = "in this run or in its baseline" if pair.compared else "in this run"
+        raise NotFound(f"{pair.stage.name} has no row {key_text(key)!r} {where}.")
 
 
 def _is_held(pair: Pair, key: list[str]) -> bool:

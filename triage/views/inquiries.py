@@ -7,11 +7,12 @@ from django.utils.http import urlencode
 
 from graphs.analysis.names import Name
 from graphs.analysis.owners import owners_of
-from graphs.analysis.record import outer_edges
+from graphs.analysis.pairs import Pairs
+from graphs.analysis.record import Expired, outer_edges
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
 from graphs.selectors.jobs import run_by_id
-from graphs.selectors.pipelines import baseline_for, pipeline_run, runs_of
+from graphs.selectors.pipelines import baseline_for, pair_for, pipeline_run, runs_of
 from graphs.selectors.veil import Veil
 from graphs.serializers.pipelines import BaselineChoice
 from lineage_core.pages import absolute_url, page, paged, validated
@@ -100,13 +101,19 @@ def trace_panel(request: HttpRequest, pk: str) -> HttpResponse:
 @page(GET=READERS)
 def stage_panel(request: HttpRequest, uid: str) -> HttpResponse:
     asked, found = validated(StageQuery, request.GET), pipeline_run(uid)
-    rows = selectors.rows_of_stage(run=found, **asked, veil=Veil.of(request))
-    pair, stages = rows.pair, rows.pair.record.stages_of(uid)
+    veil = Veil.of(request)
+    try:
+        rows = selectors.rows_of_stage(run=found, **asked, veil=veil)
+        pair, shown = rows.pair, _table_context(request, rows) | {"differ": len(rows.pair.diff.ids)}
+    except Expired as expiry:
+        pair = pair_for(Pairs(StoredRecord()), found, None, asked["stage"])
+        shown = {"expiry": expiry}
+    stages = pair.record.stages_of(uid)
     served = selectors.served_stages(pair.record, uid)
-    off = entries(notices(found)[:_NOTICES_SHOWN], rows.veil, found) if pair.stage in served else []
+    off = entries(notices(found)[:_NOTICES_SHOWN], veil, found) if pair.stage in served else []
     context = {
         **asked,
-        **_table_context(request, rows),
+        **shown,
         "run": found,
         "entries": off,
         "stage": pair.stage,
@@ -115,7 +122,6 @@ def stage_panel(request: HttpRequest, uid: str) -> HttpResponse:
         "parts": [each for each in stages if each.part_of == pair.stage.name],
         "inputs": [(pair.record.stage(e.source), e) for e in outer_edges(pair.record, pair.stage)],
         "owner": pair.stage.owner or wording.nobody_text(owners_of(stages).nearest(pair.stage.id)),
-        "differ": len(pair.diff.ids),
     }
     return render(request, "triage/_stage.html", context)
 
@@ -123,7 +129,10 @@ def stage_panel(request: HttpRequest, uid: str) -> HttpResponse:
 @page(GET=READERS)
 def group_table(request: HttpRequest, pk: str) -> HttpResponse:
     group = get_object_or_404(RowGroup, pk=pk)
-    context = _table_context(request, selectors.rows_of_group(group, Veil.of(request)))
+    try:
+        context = _table_context(request, selectors.rows_of_group(group, Veil.of(request)))
+    except Expired as expiry:
+        context = {"expiry": expiry}
     return render(request, "triage/_rows.html", context | {"group": group})
 
 
@@ -142,7 +151,8 @@ def _in_period(trace: Trace, point: Point) -> dict[str, Any]:
 def _run_context(request: HttpRequest, found: Run) -> dict[str, Any]:
     chosen = validated(BaselineChoice, request.GET).get("baseline")
     baseline = baseline_for(found, chosen)
-    others = list(runs_of(found.job).exclude(pk=found.pk)[:_BASELINES_OFFERED])
+    offered = runs_of(found.job).filter(rows_expired_at=None).exclude(pk=found.pk)
+    others = [] if found.rows_expired_at else list(offered[:_BASELINES_OFFERED])
     if baseline and baseline not in others:
         others.append(baseline)
     return {"run": found, "baseline": baseline, "others": others}

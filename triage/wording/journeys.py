@@ -1,5 +1,6 @@
 """Where a row went, in words."""
 
+from graphs.analysis.record import expiry_among
 from lineage_core.wording import count, some
 from triage.selectors.journeys import Journey, Step
 from triage.wording.values import key_text
@@ -7,7 +8,8 @@ from triage.wording.values import key_text
 
 def journey_text(journey: Journey) -> str:
     dropped = [step.stage.name for step in journey.steps if step.outcome == "dropped"]
-    unknown = [step.stage.name for step in journey.steps if step.outcome == "unknown"]
+    lost = [step.stage for step in journey.steps if step.outcome == "unknown"]
+    unknown = [stage.name for stage in lost if not stage.expired_at]
     fate = [f"was dropped at {some(dropped)}"] if dropped else []
     if journey.feeds:
         fate.append(f"feeds {some([_values(step) for step in journey.feeds])}")
@@ -18,6 +20,8 @@ def journey_text(journey: Journey) -> str:
     if journey.complete:
         return f"{text}."
     why = f"{some(unknown)} recorded no links for it" if unknown else "it may have gone further"
+    if expiry := expiry_among(lost):
+        why = f"{why}, and " * bool(unknown) + f"the rows of {expiry.of} expired on {expiry.at:%F}"
     return f"{text}. The record is incomplete: {why}."
 
 

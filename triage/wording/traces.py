@@ -8,6 +8,7 @@ from graphs.analysis.owners import NearestOwner
 from graphs.analysis.twin import Verdict
 from lineage_core.wording import count
 from triage.results import (
+    UNKNOWN,
     CodeChange,
     ComparedStage,
     ComparisonResult,
@@ -31,6 +32,7 @@ _GAPS = {
         "{stage} read a version of {input} for which no rows are recorded, "
         "in this run or in the baseline"
     ),
+    Reason.EXPIRED: "the rows of {input} expired on {day}",
     Reason.KEY_CHANGED: "{input} has other key columns than before, so its rows cannot be matched",
     Reason.VERSIONS_UNMATCHED: (
         "the versions of {input} that {stage} read could be matched with the baseline's "
@@ -54,6 +56,9 @@ SUPPLIER = "No stage lost this value's rows: the question is for the supplier."
 
 def summary(key: Sequence[str], result: TraceResult) -> str:
     """What is off, why, and whom to ask: fit to paste into a chat."""
+    if result["status_of_row"] == UNKNOWN:
+        now = "" if result["value"] is None else f" is {number_text(result['value'])}, but"
+        return f"{key_text(key)}{now} cannot be traced: {gap_text(result['gaps'][0])}."
     by_history = result["against"] == "history"
     state = history.state_text(result) if by_history else _state(result) + _value_moved(result)
     what = f"{key_text(key)} {state}"
@@ -85,7 +90,8 @@ def is_for_the_supplier(result: TraceResult) -> bool:
 
 def gap_text(gap: Gap) -> str:
     rows, source = count(gap["count"], "row"), gap["input_dataset"] or gap["input"]
-    text = _GAPS[Reason(gap["reason"])].format(stage=gap["stage"], input=source, rows=rows)
+    told = {"stage": gap["stage"], "input": source, "day": gap.get("expired_at", "")[:10]}
+    text = _GAPS[Reason(gap["reason"])].format(**told, rows=rows)
     return f"{text} ({gap['note'].rstrip('.')})" if gap["note"] else text
 
 

@@ -36,6 +36,8 @@ class Past:
     suspect_periods: Collection[str] = ()
     still_off: Collection[OffPeriod] = ()
     pinned: Collection[str] = ()
+    expired: PastRun | None = None
+    """The newest that would be among `earlier`, had its rows not expired."""
 
     def of_series(self, stage: Stage, scope: Segment) -> "Past":
         """A fault does not become usual by lasting, until someone has dismissed it."""

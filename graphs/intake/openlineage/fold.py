@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import InterfaceError, OperationalError
+from django.db.models import Q
 from django.utils import timezone
 
 from graphs.analysis.timeline import NEVER
@@ -18,6 +19,7 @@ from graphs.intake.openlineage.statements import statements_in
 from graphs.models import Event, Run
 from graphs.services.catalog import catalog_note
 from graphs.services.events import events_mark, rejections_store
+from graphs.services.late import observation_add
 from graphs.services.lock import give_way, record_lock
 from graphs.services.observations import observations_record
 from lineage_core import limits
@@ -75,7 +77,9 @@ def _fold_or_set_aside(batch: Sequence[int]) -> None:
 def fold_batch(batch: Sequence[int]) -> None:
     new = [_open(event) for event in _waiting.filter(pk__in=batch)]
     run_ids = {event.run_id for event in new} - {""}
-    if Run.objects.filter(uid__in=run_ids).exclude(origin=Run.Origin.EVENTS).exists():
+    special = ~Q(origin=Run.Origin.EVENTS) | Q(history_expired_at__isnull=False)
+    expired = {run.uid: run for run in Run.objects.filter(special, uid__in=run_ids)}
+    if any(run.origin != Run.Origin.EVENTS for run in expired.values()):
         raise BadEvent("run.runId", "it is the id of a run that did not come from events.")
     earlier = Event.objects.filter(run_id__in=run_ids, state=Event.State.FOLDED)
     by_run = defaultdict(list)
@@ -84,7 +88,10 @@ def fold_batch(batch: Sequence[int]) -> None:
     runs = [Accumulated(by_run[run_id]) for run_id in sorted(run_ids)]
 
     catalog_note(statement for event in new for statement in statements_in(event))
-    observations_record([observe(run) for run in runs])
+    observed = [observe(run) for run in runs]
+    observations_record([each for each in observed if each.run.uid not in expired])
+    for late in (each for each in observed if each.run.uid in expired):
+        observation_add(expired[late.run.uid], late)
     events_mark([event.digest for event in new], Event.State.FOLDED)
     events_mark([digest for run in runs for digest in run.spent()], Event.State.SPENT)
 

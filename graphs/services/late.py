@@ -1,0 +1,48 @@
+"""Events that come for a run whose own have expired. They can add to it, and never take away."""
+
+from graphs.analysis.timeline import Status
+from graphs.analysis.versions import Evidence
+from graphs.models import Assertion, Read, Run, Version
+from graphs.services.catalog import documents_store
+from graphs.services.derived import derived_refresh
+from graphs.services.observations import Observation
+
+_OUTRANKING = [Run.State.RUNNING, Run.State.COMPLETE, Run.State.ABORTED, Run.State.FAILED]
+
+
+def observation_add(run: Run, late: Observation) -> None:
+    """A repeat changes nothing. Call this under the record's lock."""
+    written, read = (
+        set(each.values_list("dataset", flat=True)) for each in (run.outputs, run.reads)
+    )
+    versions = [version for version in late.versions if version.dataset_id not in written]
+    reads = [each for each in late.reads if each.dataset_id not in read]
+    ended_worse = _OUTRANKING.index(late.run.state) > _OUTRANKING.index(run.state)
+    _add_failed_tests(run, late.assertions)
+    if not (versions or reads or ended_worse):
+        return
+    if ended_worse:
+        run.state, run.error = late.run.state, late.run.error or run.error
+        run.save(update_fields=["state", "error"])
+    for version in versions:
+        version.run, version.written_at = run, run.at
+    documents_store(d for version in versions for d in (version.schema, version.derivation))
+    Version.objects.bulk_create(versions)
+    published = run.streaming or run.state == Run.State.COMPLETE
+    run.outputs.update(status=Status.PUBLISHED if published else Status.FAILED)
+    # What would tell which input fed which output is gone, so a new one is joined to all.
+    for known in run.reads.exclude(feeds=None) if versions else ():
+        known.feeds |= {str(version.dataset_id): Evidence.SAME_RUN for version in versions}
+        known.save(update_fields=["feeds"])
+    for each in reads:
+        each.run, each.feeds = run, None
+    Read.objects.bulk_create(reads)
+    derived_refresh(written | {version.dataset_id for version in versions})
+
+
+def _add_failed_tests(run: Run, told: list[Assertion]) -> None:
+    for test in (test for test in told if test.outcome == Assertion.Outcome.FAILED):
+        about = {name: getattr(test, name) for name in ("dataset_id", "name", "column", "outcome")}
+        if not run.assertions.filter(**about).exists():
+            test.run = run
+            test.save()
