@@ -56,3 +56,4 @@ RUN_GENERATIONS = 10  # Of parents and children. A DAG that triggers itself has 
 RUNS_PER_QUESTION = 200  # Asked whether they covered a time.
 LINES_PER_READ_LOG = 1_000_000
 RETENTION_DAYS = 36_500
+VALUES_PER_ERASURE = 10_000

@@ -153,6 +153,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Erasure',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('reference', models.TextField()),
+                ('column', models.TextField()),
+                ('value_count', models.PositiveIntegerField()),
+                ('values', models.JSONField(help_text='Canonical cells. Null once they are erased.', null=True)),
+                ('secret', models.TextField(default='', help_text='Makes the seals, and goes with the values.')),
+                ('asked_by', models.TextField()),
+                ('asked_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('confirmed_by', models.TextField(default='')),
+                ('confirmed_at', models.DateTimeField(null=True)),
+                ('rewritten_at', models.DateTimeField(help_text='When it last replaced a block.', null=True)),
+                ('erased_at', models.DateTimeField(null=True)),
+                ('searched_to', models.PositiveBigIntegerField(default=0, help_text='The id of a RowSet.')),
+                ('matched', models.JSONField(default=list, help_text='Indexes of the values that were found.')),
+                ('also', models.JSONField(default=dict, help_text='Counts of the other things that held cells.')),
+            ],
+            options={
+                'ordering': ['-asked_at'],
+            },
+        ),
+        migrations.CreateModel(
             name='Event',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -173,6 +196,18 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('cells', models.JSONField(help_text='By its exception_columns. Null once erased.', null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Holding',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('basis', models.CharField(choices=[('named', 'They hold a value in that column'), ('copy', 'Each was made from one such row'), ('aggregate', 'They were made from such rows, by a stage that combines rows'), ('origin', 'Such rows were made from them, one for one'), ('unlinked', 'Its stage read such rows, and recorded no links')], max_length=16)),
+                ('rows', models.PositiveBigIntegerField(help_text='Null: it cannot be told.', null=True)),
+                ('in_key', models.BooleanField(default=False, help_text='Their keys hold a value, and stay.')),
+                ('positions', models.BinaryField(default=b'')),
+                ('erased_at', models.DateTimeField(null=True)),
+                ('cells', models.BinaryField(help_text='Until whatever quotes them is redacted.', null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -537,6 +572,16 @@ class Migration(migrations.Migration):
             name='target',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='links_in', to='graphs.entity'),
         ),
+        migrations.AddField(
+            model_name='erasure',
+            name='dataset',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset'),
+        ),
+        migrations.AddField(
+            model_name='erasure',
+            name='work',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='lineage_core.work'),
+        ),
         migrations.AddIndex(
             model_name='event',
             index=models.Index(fields=['run_id', 'state'], name='event_of_run'),
@@ -544,6 +589,11 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='event',
             index=models.Index(fields=['state', 'id'], name='event_by_state'),
+        ),
+        migrations.AddField(
+            model_name='holding',
+            name='erasure',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='holdings', to='graphs.erasure'),
         ),
         migrations.AddField(
             model_name='import',
@@ -571,6 +621,11 @@ class Migration(migrations.Migration):
             model_name='run',
             name='job',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='graphs.job'),
+        ),
+        migrations.AddField(
+            model_name='erasure',
+            name='pipeline',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.job'),
         ),
         migrations.AddField(
             model_name='declaration',
@@ -711,6 +766,11 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='marks', to='graphs.version', to_field='uid'),
         ),
         migrations.AddField(
+            model_name='holding',
+            name='version',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='holdings', to='graphs.version'),
+        ),
+        migrations.AddField(
             model_name='edge',
             name='source',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='edges_out', to='graphs.version'),
@@ -828,6 +888,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='mark',
             constraint=models.UniqueConstraint(fields=('incident', 'node'), name='mark_identity'),
+        ),
+        migrations.AddConstraint(
+            model_name='holding',
+            constraint=models.UniqueConstraint(fields=('erasure', 'version', 'basis'), name='one_holding'),
         ),
         migrations.AddConstraint(
             model_name='edge',

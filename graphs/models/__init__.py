@@ -12,6 +12,7 @@ from graphs.models.flows import *  # isort: skip # noqa: F403
 from graphs.models.entities import *  # isort: skip # noqa: F403
 from graphs.models.backfills import *  # isort: skip # noqa: F403
 from graphs.models.retention import *  # isort: skip # noqa: F403
+from graphs.models.erasures import *  # isort: skip # noqa: F403
 
 __all__ = [
     "Alias",

@@ -17,6 +17,29 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='BlindSpot',
+            fields=[
+                ('id', models.UUIDField(help_text='Follows from its kind and its subject.', primary_key=True, serialize=False)),
+                ('kind', models.CharField(max_length=32)),
+                ('digest', models.UUIDField(help_text='Of what a refresh writes, so that it writes only changes.')),
+                ('first_seen_at', models.DateTimeField()),
+                ('namespace', models.TextField()),
+                ('subject', models.TextField()),
+                ('url', models.TextField()),
+                ('team', models.TextField()),
+                ('criticality', models.CharField(choices=[('low', 'Low'), ('medium', 'Medium'), ('high', 'High'), ('critical', 'Critical')], max_length=8)),
+                ('served', models.BooleanField(help_text='Its data leaves the pipelines.')),
+                ('rank', models.PositiveSmallIntegerField()),
+                ('missing', models.TextField()),
+                ('fix', models.TextField()),
+                ('fix_url', models.TextField()),
+                ('send', models.TextField(help_text='What a pipeline is to send or run.')),
+                ('accepted_at', models.DateTimeField(null=True)),
+                ('accepted_by', models.TextField(default='')),
+                ('reason', models.TextField(default='')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Check',
             fields=[
                 ('run', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='graphs.run')),
@@ -55,6 +78,16 @@ class Migration(migrations.Migration):
                 ('pausing_all', models.TextField(default='', help_text='The reason, while whatever turns up downstream is to be paused too.')),
                 ('pausing_all_since', models.DateTimeField(null=True)),
                 ('assignee', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Inspection',
+            fields=[
+                ('kind', models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ('at', models.DateTimeField(help_text='The start of the last refresh that it passed.', null=True)),
+                ('examined', models.PositiveBigIntegerField(default=0)),
+                ('complete', models.BooleanField(default=True, help_text='False: a walk reached its limit.')),
+                ('failed', models.BooleanField(default=False, help_text='Since `at`.')),
             ],
         ),
         migrations.CreateModel(
@@ -211,6 +244,19 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Touch',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='graphs.dataset')),
+                ('spot', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.blindspot')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='blindspot',
+            name='datasets',
+            field=models.ManyToManyField(related_name='+', through='triage.Touch', to='graphs.dataset'),
+        ),
+        migrations.CreateModel(
             name='Trace',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -330,6 +376,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='hold',
             constraint=models.UniqueConstraint(condition=models.Q(('resumed_at', None)), fields=('incident', 'dataset'), name='held_once'),
+        ),
+        migrations.AddIndex(
+            model_name='blindspot',
+            index=models.Index(fields=['kind', 'accepted_at'], name='blind_spot_of_kind'),
         ),
         migrations.AddConstraint(
             model_name='rowgroup',
