@@ -194,6 +194,9 @@ class ColumnWalk:
                 yield Link(near, column := number(far, self.name(near)), certain, why)
                 self._sure.update([column] if certain and near in self._sure else ())
             return
+        if why == Evidence.MANUAL:  # A person may copy any column, under any name.
+            yield from (Link(near, number(far, ANY), False, why) for near in named.values())
+            return
         if ANY in named:  # Rows may be missing, and then no column is spared.
             yield Link(named[ANY], number(far, ANY), certain, why)
         if hop.carries_over:

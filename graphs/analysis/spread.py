@@ -17,6 +17,7 @@ class Declared(NamedTuple):
     source: UUID
     target: UUID
     job: UUID | None
+    evidence: Evidence
     recorded_from: datetime | None
     """Its first recorded write. From then on there are versions to mark."""
 
@@ -43,7 +44,7 @@ class Spread:
         for since, node in sorted((since, node) for since, node in arrivals if since):
             for each in onward[node.dataset]:
                 if target := self._unrecorded_target(each, since):
-                    yield Link(node, target, False, Evidence.DECLARED)
+                    yield Link(node, target, False, each.evidence)
 
     def lasts(self, node: Node) -> bool | None:
         """True if a reader would now certainly meet it, False if possibly, None if not."""

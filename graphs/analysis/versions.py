@@ -26,7 +26,12 @@ class Evidence(StrEnum):
     COPY = "copy"
     DECLARED_LINK = "declared_link"
     DECLARED = "declared"
+    MANUAL = "manual"
     NO_COLUMNS = "no_column_lineage"
+
+
+BY_PEOPLE = Evidence.DECLARED, Evidence.MANUAL
+"""That of the declarations which no event makes, and so none may withdraw."""
 
 
 class Node(NamedTuple):

@@ -20,9 +20,8 @@ from graphs.selectors.specs import specs
 from graphs.serializers import specs as shapes
 from graphs.services.specs import spec_remove, spec_save
 from lineage_core import limits
-from lineage_core.api.parsers import LeaveUnread, inflated_body
+from lineage_core.api.parsers import LeaveUnread, file_body
 from lineage_core.api.views import IgnoresAccept, Lists, answer
-from lineage_core.errors import BacktrailError
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RECORDERS, RESPONDERS
 from lineage_core.spreadsheets import csv_download
@@ -90,10 +89,8 @@ class SpecLoad(APIView):
         responses=shapes.SpecReceipt,
     )
     def post(self, request: Request) -> Response:
-        if request.content_type.startswith("multipart/"):
-            raise BacktrailError("Send the file itself as the body, as curl --data-binary does.")
         name = validated(shapes.FileQuery, request.query_params)["name"]
-        data = inflated_body(request, limits.DECLARED_FILE_BYTES)
+        data = file_body(request, limits.DECLARED_FILE_BYTES)
         receipt = load_files([(name, data)], actor=str(request.user))
         return answer(request, shapes.SpecReceipt, receipt)
 

@@ -170,7 +170,7 @@ class Alias(models.Model):
 
 
 class Declaration(models.Model):
-    """An edge that an event or a `Spec` declares, and that no run need have been seen to take."""
+    """An edge from an event, a `Spec` or a `ManualFlow`. No run need have been seen to take it."""
 
     source = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
     target = models.ForeignKey(Dataset, models.PROTECT, related_name="+")

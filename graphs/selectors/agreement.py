@@ -12,9 +12,10 @@ from graphs.analysis.columns import ANY, Hop
 from graphs.analysis.reach import Link, reach
 from graphs.analysis.specs import Sort
 from graphs.analysis.versions import Node
-from graphs.models import Dataset, Document, Spec, SpecField
+from graphs.models import Dataset, Spec, SpecField
 from graphs.selectors.hops import StoredHops
 from graphs.selectors.profiles import Profile, profiles
+from graphs.selectors.schemas import columns_in
 from graphs.selectors.specs import groups_named
 from graphs.selectors.today import Dependency, dependencies_at
 from lineage_core.batches import batches
@@ -175,9 +176,5 @@ def _observed(groups: Iterable[UUID], *, upstream: bool) -> Iterator[Dependency]
 
 def _schemas(known: dict[UUID, Profile]) -> dict[UUID, set[str]]:
     digests = {group: profile.schema_digest for group, profile in known.items()}
-    columns = {
-        document.pk: {column["name"].casefold() for column in document.content}
-        for batch in batches(set(digests.values()) - {None})
-        for document in Document.objects.filter(pk__in=batch)
-    }
+    columns = columns_in(filter(None, digests.values()))
     return {group: columns[digest] for group, digest in digests.items() if digest}

@@ -9,11 +9,11 @@ from django.utils.http import urlencode
 
 from backtrail._columns.graph import How
 from graphs.analysis.columns import ANY, ColumnWalk
-from graphs.analysis.reach import Reach
-from graphs.analysis.versions import Node, VersionGraph
+from graphs.analysis.reach import Reach, reach
+from graphs.analysis.versions import Evidence, Node
 from graphs.models import Dataset, SpecField, Version
+from graphs.selectors.declared import step_from_versions
 from graphs.selectors.derivations import derivations, digests_of
-from graphs.selectors.history import StoredHistory
 from graphs.selectors.hops import StoredHops
 from graphs.selectors.lineage import Direction, Lineage, Stop, VersionRef, certainty
 from graphs.selectors.profiles import Profile
@@ -42,10 +42,8 @@ class ColumnLineage(Lineage):
             return cls(
                 direction, walk([(Node(start.group_id, start.group_id), column)], hops.today)
             )
-        graph = VersionGraph(StoredHistory())
-        step = partial(hops.along, graph.upstream if upstream else graph.downstream)
-        starts = [(Node(version.dataset.group_id, version.whole_id), column) for version in start]
-        return cls(direction, walk(starts, step))
+        step = partial(hops.along, step_from_versions(upstream=upstream))
+        return cls(direction, walk([(node, column) for node in _nodes(start)], step))
 
     @property
     def complete(self) -> bool:
@@ -59,7 +57,9 @@ class ColumnLineage(Lineage):
     @cached_property
     def knows_its_column(self) -> bool:
         """A misspelt name feeds nothing either, and must not pass for a column without readers."""
-        if len(self.walk.known.depth) > len(self.walk.starts):
+        known = self.walk.known
+        first = (link for link in known.links if not known.depth[link.near])
+        if any(known.depth[link.far] and link.evidence != Evidence.MANUAL for link in first):
             return True
         start = self._stop(self.walk.starts[0])
         version = Version.objects.filter(uid=start.stop.node.id).first()
@@ -190,7 +190,12 @@ def lineage_of(
         return ColumnLineage.of_column(start, column, direction, depth)
     if isinstance(start, Dataset):
         return Lineage.today(start, direction, depth)
-    return Lineage.of_versions(start, direction, depth)
+    step = step_from_versions(upstream=direction == Direction.UP)
+    return Lineage(direction, reach(_nodes(start), step, depth))
+
+
+def _nodes(versions: Iterable[Version]) -> Iterator[Node]:
+    return (Node(version.dataset.group_id, version.whole_id) for version in versions)
 
 
 def column_names(profile: Profile, version: Version | None = None) -> list[str]:

@@ -1,27 +1,30 @@
-"""History with the edges that are only declared, which suspicion follows and lineage does not."""
+"""History with the edges that are only declared. Suspicion follows all, lineage the manual ones."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from uuid import UUID
 
-from django.db.models import Min
+from django.db.models import Min, QuerySet
 
-from graphs.analysis.spread import Declared
+from graphs.analysis.reach import Link, Step
+from graphs.analysis.spread import Declared, Spread
 from graphs.analysis.timeline import Status
-from graphs.analysis.versions import Evidence, Feed, Node
+from graphs.analysis.versions import Evidence, Feed, Node, VersionGraph
 from graphs.models import Declaration, Read, Version
 from graphs.selectors.history import RUN_FIELDS, StoredHistory, reading_during
+from graphs.selectors.today import dependencies_at
 from lineage_core.batches import batches
 
 
 class DeclaredHistory(StoredHistory):
-    def __init__(self) -> None:
+    def __init__(self, followed: QuerySet[Declaration]) -> None:
+        self._followed = followed
         self._declared: dict[UUID, list[Declared]] = {}
 
     def declared_from(self, datasets: Collection[UUID]) -> list[Declared]:
         for batch in batches(set(datasets) - self._declared.keys()):
             self._declared |= {dataset: [] for dataset in batch}
-            for each in _declarations(batch):
+            for each in _declarations(self._followed.filter(source__group__in=batch)):
                 self._declared[each.source].append(each)
         return [each for dataset in datasets for each in self._declared[dataset]]
 
@@ -41,14 +44,43 @@ class DeclaredHistory(StoredHistory):
                     is_silent = (row.run__uid, each.source) not in reported
                     if is_silent and each.job in (None, row.run__job):
                         target = Node(each.target, row.whole)
-                        yield Feed(
-                            each.source, reading_during(row), target, Evidence.DECLARED, False
-                        )
+                        yield Feed(each.source, reading_during(row), target, each.evidence, False)
 
 
-def _declarations(sources: list[UUID]) -> Iterator[Declared]:
-    found = Declaration.objects.filter(source__group__in=sources).order_by("job")
-    if edges := list(found.values_list("source__group", "target__group", "job")):
+def step_from_versions(*, upstream: bool) -> Step[Node]:
+    """Through what runs did, and across manual flows. Make one for each question."""
+    manual = Declaration.objects.filter(evidence=Evidence.MANUAL)
+    if not manual.exists():
+        graph = VersionGraph(StoredHistory())
+        return graph.upstream if upstream else graph.downstream
+    if upstream:
+        return _step_up()
+    history = DeclaredHistory(manual)
+    return Spread(VersionGraph(history), history.declared_from, {}).step
+
+
+def _step_up() -> Step[Node]:
+    """Nobody knows which version a person copied, so from there on it takes today's graph."""
+    graph, undated = VersionGraph(StoredHistory()), set[Node]()
+
+    def step(nodes: Sequence[Node]) -> Iterator[Link[Node]]:
+        yield from graph.upstream(nodes)
+        into = defaultdict(list)
+        for each in dependencies_at(nodes, upstream=True):
+            if each.source != each.target:
+                into[each.target].append(each.link(upstream=True))
+        for node in nodes:
+            for link in into[node.dataset]:
+                if link.evidence == Evidence.MANUAL or node in undated:
+                    undated.add(link.far)
+                    yield link._replace(near=node, certain=False)
+
+    return step
+
+
+def _declarations(found: QuerySet[Declaration]) -> Iterator[Declared]:
+    ends = "source__group", "target__group"
+    if edges := list(found.order_by("job").values_list(*ends, "job", "evidence")):
         writes = Version.objects.filter(
             dataset__group__in=found.values("target__group"), status=Status.PUBLISHED, is_copy=False
         )
@@ -58,6 +90,9 @@ def _declarations(sources: list[UUID]) -> Iterator[Declared]:
         first = {
             (target, by): at for target, by, at in (*by_job, *reading.annotate(Min("written_at")))
         }
-        for source, target, job in dict.fromkeys(edges):
-            if source != target:
-                yield Declared(source, target, job, first.get((target, job or source)))
+        for source, target, job, evidence in dict.fromkeys(e for e in edges if e[0] != e[1]):
+            if evidence == Evidence.MANUAL:  # No run's write stands in for a person's.
+                yield Declared(source, target, None, Evidence.MANUAL, None)
+            else:
+                since = first.get((target, job or source))
+                yield Declared(source, target, job, Evidence.DECLARED, since)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import starmap
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -12,7 +11,7 @@ from graphs.analysis.columns import Hop
 from graphs.analysis.reach import Link
 from graphs.analysis.sensitive import FORMER
 from graphs.analysis.timeline import Status
-from graphs.analysis.versions import Node
+from graphs.analysis.versions import Evidence, Node
 from graphs.models import Dataset, Declaration, Document, Edge, Read, Version
 from graphs.selectors.derivations import derivation_at, derivations
 from lineage_core.batches import batches
@@ -22,8 +21,8 @@ class _Flow(NamedTuple):
     source: UUID
     target: UUID
     derivation: str | None
-    is_current: bool = True
-    is_published: bool = False
+    is_current: bool
+    is_published: bool
 
 
 class EveryHop:
@@ -85,4 +84,6 @@ def _flows(groups: list[UUID], *, upstream: bool) -> Iterator[_Flow]:
     found = [row[:-2] for row in _READS.filter(near) if Read.evidence(*row[-2:])]
     found += (_EDGES if upstream else _EDGES_DOWN).filter(near)
     yield from (_Flow._make([*facts, status == Status.PUBLISHED]) for *facts, status in found)
-    yield from starmap(_Flow, _DECLARED.filter(near).values_list("up", "down", "derivation"))
+    for *flow, why in _DECLARED.filter(near).values_list("up", "down", "derivation", "evidence"):
+        # A manual copy is taken as made, whatever a job between the same two tables masks.
+        yield _Flow._make([*flow, True, why == Evidence.MANUAL])

@@ -9,6 +9,7 @@ from uuid import UUID
 from backtrail._columns.graph import How
 from graphs.analysis.folding import Unfolded, unfold
 from graphs.analysis.reach import Link
+from graphs.analysis.versions import Evidence
 from graphs.models import Dataset, Version
 from graphs.selectors.columns import ColumnLineage, ColumnStop, lineage_of
 from graphs.selectors.lineage import Direction, Lineage, Stop
@@ -71,6 +72,11 @@ class Side:
             if near != far and (far in self.places or far == self._focus):
                 found[near, far] |= link.certain
         return found
+
+    @cached_property
+    def manual_links(self) -> set[tuple[UUID, UUID]]:
+        manual = (link for link in self.lineage.reached.links if link.evidence == Evidence.MANUAL)
+        return {(link.near.dataset, link.far.dataset) for link in manual}
 
     @cached_property
     def columns(self) -> dict[UUID, dict[str, ColumnStop]]:
@@ -149,6 +155,8 @@ def _profiles(stops: Iterable[Stop]) -> list[Profile]:
 
 
 def _passing(link: Link[int], how: How | None) -> str:
+    if link.evidence == Evidence.MANUAL:
+        return "manual"
     if not link.certain:
         return "unlinked"
     return "" if how is None else "masked" if how.masks else "" if how.is_direct else "indirect"

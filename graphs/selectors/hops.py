@@ -22,13 +22,16 @@ class StoredHops:
         self._names: dict[UUID, list[Name]] = defaultdict(list)
 
     def today(self, nodes: Sequence[Node]) -> Iterator[Hop]:
-        """A flow that is described gains nothing from being declared without its columns."""
+        """A flow that is described gains nothing from being declared without its columns.
+
+        A manual flow is another way between the two, and what is described does not bind it.
+        """
         found = set(dependencies_at(nodes, upstream=self._upstream, derivations=True))
         described = {e[:2] for e in found if e.derivation and e.evidence != Evidence.DECLARED}
         hops = self.over(
             (each.link(upstream=self._upstream), each.derivation)
             for each in found
-            if each.derivation or not (each.declared and each[:2] in described)
+            if each.derivation or each.is_manual or not (each.declared and each[:2] in described)
         )
         # A table that is described from elsewhere reads itself only to see what is new.
         return (

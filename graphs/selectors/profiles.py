@@ -13,6 +13,7 @@ from django.utils import timezone
 from graphs.analysis.claims import Claims, Level, Owner
 from graphs.analysis.kinds import kind_inferred
 from graphs.analysis.names import Pattern
+from graphs.analysis.versions import BY_PEOPLE
 from graphs.models import (
     Certainty,
     Claim,
@@ -92,8 +93,9 @@ class Profile:
     def type(self) -> str:
         ruled = any(rule.matches(d.full_name) for rule in self.source_rules for d in self.names)
         from_outside = ruled or (self.stated.get("copied") and not self.is_written)
+        declared = "" if self.is_written else next(self._declared("type"), "")
         return self._chosen("type") or (
-            Dataset.Type.SOURCE.value if from_outside else self.stated.get("stage type", "")
+            Dataset.Type.SOURCE.value if from_outside else self.stated.get("stage type", declared)
         )
 
     @cached_property
@@ -193,8 +195,8 @@ class Profile:
         return claimed or next((Owner(t, Level.DATASET) for t in self._declared("owner")), None)
 
     def _declared(self, topic: str) -> Iterator[str]:
-        """What mappings, contracts and metrics say, under each name."""
-        facts = (name.facts.get(f"declared {topic}") for name in self.names)
+        """What mappings, contracts and metrics say under each name, and then manual flows."""
+        facts = (name.facts.get(f"{by} {topic}") for by in BY_PEOPLE for name in self.names)
         return (fact[1] for fact in facts if fact and fact[1])
 
     def _setting(self, field: str) -> str:

@@ -10,8 +10,9 @@ from django.db.models import QuerySet
 
 from graphs.analysis.derivations import is_among
 from graphs.analysis.sensitive import Basis, Holding, Place, Spread, spread_of
-from graphs.models import ColumnTag, Dataset, Purge
+from graphs.models import ColumnTag, Dataset, ManualFlow, Purge
 from graphs.selectors.ever import EveryHop
+from graphs.selectors.flows import flows_into
 from graphs.selectors.profiles import Profile, load_writers, profiles
 from lineage_core.wording import count
 
@@ -100,6 +101,8 @@ class Item:
     unknown_from: Dataset | None
     """Column lineage is missing on the way from there, so any of its columns may be a copy."""
     purge: Purge | None
+    flows: list[ManualFlow]
+    """Those that bring the cells here. They may do so again, and no version would show it."""
 
     @property
     def columns(self) -> list[str]:
@@ -148,7 +151,8 @@ class Checklist:
         load_writers(self._profiles.values())
         ticks = Purge.objects.select_related("dataset").order_by("at")
         purges = {purge.dataset.group_id: purge for purge in ticks}
-        return [self._item(table, purges.get(table)) for table in self._listed]
+        flows = flows_into(self._listed)
+        return [self._item(table, purges.get(table), flows[table]) for table in self._listed]
 
     @cached_property
     def masked(self) -> list[Masked]:
@@ -157,13 +161,15 @@ class Checklist:
             for source, target, how in self._spread.maskings
         ]
 
-    def _item(self, table: UUID, purge: Purge | None) -> Item:
+    def _item(self, table: UUID, purge: Purge | None, flows: list[ManualFlow]) -> Item:
         held, doubt = self._spread.holdings.get(table, []), self._spread.doubts.get(table)
         copies = [
             Copy(h.column, h.basis, h.label, self._at(h.via) if h.via else None) for h in held
         ]
         before = self._profiles[doubt].dataset if doubt else None
-        return Item(self._profiles[table], copies, before, purge)
+        holders = self._spread.holdings, self._spread.doubts
+        bringing = [flow for flow in flows if any(flow.source.group_id in h for h in holders)]
+        return Item(self._profiles[table], copies, before, purge, bringing)
 
     def _at(self, place: Place) -> ColumnAt:
         return ColumnAt(self._profiles[place.table].dataset, place.column)

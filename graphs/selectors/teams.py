@@ -4,6 +4,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from graphs.analysis.claims import Level, Owner
+from graphs.analysis.versions import BY_PEOPLE
 from graphs.models import Dataset, Team
 from graphs.selectors.profiles import Profile, load_writers, profiles
 from lineage_core.batches import batches
@@ -36,7 +37,7 @@ def datasets_owned_by(team: Team) -> list[Profile]:
 
 def _candidates(team: Team) -> Iterator[Q]:
     yield from (Q((f"{path}stated_owner", team.name)) for path in _PATHS[Level.NAMESPACE])
-    yield Q(("facts__declared owner__1", team.name))
+    yield from (Q((f"facts__{by} owner__1", team.name)) for by in BY_PEOPLE)
     for claim in team.claims.all():
         starts = {field: text.partition("*")[0] for field, text in claim.pattern._asdict().items()}
         for path in _PATHS[Level(claim.level)]:

@@ -28,9 +28,13 @@ class Dependency(NamedTuple):
     derivation: str | None
     """The digest of the target's, if that was asked for."""
 
+    @property
+    def is_manual(self) -> bool:
+        return self.evidence == Evidence.MANUAL
+
     def link(self, *, upstream: bool) -> Link[Node]:
         near, far = (self.target, self.source) if upstream else (self.source, self.target)
-        why = Evidence.DECLARED if self.declared else self.evidence
+        why = Evidence.DECLARED if self.declared and not self.is_manual else self.evidence
         return Link(Node(near, near), Node(far, far), not self.declared, why)
 
 

@@ -92,7 +92,7 @@ def specs_load(
             edited += [before] if before else []
     gone = [spec for spec in held.values() if spec.sort == Sort.MAPPING]
     counts = len(new) - len(edited), len(edited), len(specs) - len(new), len(gone)
-    receipt = Receipt(*counts, _unknown(_names_in(new)), ignored_columns)
+    receipt = Receipt(*counts, names_unknown(_names_in(new)), ignored_columns)
     if new or gone:
         _replace(edited + gone, new)
         audit(
@@ -131,7 +131,7 @@ def _replace(old: Sequence[Spec], new: Sequence[Spec]) -> None:
     Spec.objects.bulk_create(new)
     SpecField.objects.bulk_create(_index(new))
     _declare(names, [flow for spec in active for flow in spec.terms.flows()])
-    _hide_unused(names - still_named)
+    datasets_hide_unused(names - still_named)
     graph_changed.send(Spec, written=[])
 
 
@@ -176,7 +176,7 @@ def _declare(targets: Collection[Name], flows: Sequence[Flow]) -> None:
     Declaration.objects.bulk_create(rows)
 
 
-def _hide_unused(names: Collection[Name]) -> None:
+def datasets_hide_unused(names: Collection[Name]) -> None:
     """A misspelt name leaves the lists once it is put right. Any later mention brings it back."""
     uses = [
         ~Exists(model._default_manager.filter(**{field: OuterRef("pk")}))
@@ -198,7 +198,7 @@ def _names_in(specs: Sequence[Spec]) -> set[Name]:
     return {party.name for spec in specs for party in spec.terms.parties()}
 
 
-def _unknown(names: Collection[Name]) -> list[Name]:
+def names_unknown(names: Collection[Name]) -> list[Name]:
     found = Dataset.objects.filter(incidental=False).values_list("pk", flat=True)
     known = {pk for batch in batches(n.id for n in names) for pk in found.filter(pk__in=batch)}
     return sorted(name for name in names if name.id not in known)

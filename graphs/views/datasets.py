@@ -7,6 +7,7 @@ from graphs.models import Criticality, Dataset, SourceRule
 from graphs.selectors import datasets as selectors
 from graphs.selectors import versions
 from graphs.selectors.columns import column_names
+from graphs.selectors.flows import flows_at
 from graphs.selectors.lineage import Direction, Lineage
 from graphs.selectors.profiles import profile_of, profiles_of
 from graphs.selectors.revisions import changes_among, derivation_history, revision_of, revisions_in
@@ -51,6 +52,7 @@ def dataset(request: HttpRequest, pk: UUID) -> HttpResponse:
         "assertions": selectors.newest_assertions(found),
         "writers": paged(request, selectors.writers_of(found), 8, "writers"),
         "readers": paged(request, selectors.readers_of(found), 8, "readers"),
+        "flows": paged(request, flows_at(found), 8, "flows"),
         "aliases": selectors.aliases().filter(undone=False, dataset__group=found),
         "types": Dataset.Type.choices,
         "criticalities": Criticality.choices,

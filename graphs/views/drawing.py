@@ -34,6 +34,7 @@ def graph_of(focus: Profile, opened: dict[Side, list[UUID]], selected: UUID | No
             if near in nodes and far in nodes:
                 ends = (far, near) if side.direction == Direction.UP else (near, far)
                 edges[ends] = {"source": ends[0], "target": ends[1], "certain": certain}
+                edges[ends] |= {"manual": True} if (near, far) in side.manual_links else {}
     _add_columns(nodes, edges, opened)
     return {"nodes": list(nodes.values()), "edges": list(edges.values()), "full": full}
 

@@ -28,6 +28,12 @@ def inflated_body(request: Request, limit: int) -> bytes:
     return body
 
 
+def file_body(request: Request, limit: int) -> bytes:
+    if request.content_type.startswith("multipart/"):
+        raise BacktrailError("Send the file itself as the body, as curl --data-binary does.")
+    return inflated_body(request, limit)
+
+
 class LeaveUnread(BaseParser):
     """For views that read `request.stream`. A session's CSRF check parses the body before them."""
 

@@ -74,6 +74,13 @@ export function stylesheet() {
     "edge.indirect": { width: 1, "line-style": "dotted", "target-arrow-fill": "hollow" },
     "edge.masked": { "mid-target-arrow-shape": "tee", "mid-target-arrow-color": colour("ink") },
     "edge.unlinked": { "line-style": "dashed" },
+    "edge.manual": {
+      "source-arrow-shape": "diamond",
+      "source-arrow-color": colour("ink"),
+      "target-arrow-shape": "vee",
+      "arrow-scale": 1.3,
+      "line-dash-pattern": [10, 3, 2, 3],
+    },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
 }

@@ -99,7 +99,8 @@ export async function send(form, button) {
 }
 
 /**
- * Posts the chosen file as it is to `data-upload`, and announces the answer's summary.
+ * Posts the chosen file as it is to `data-upload`, with its form's other fields as the query, and
+ * announces the answer's summary.
  * @param {HTMLInputElement} input
  */
 export async function sendFile(input) {
@@ -109,7 +110,8 @@ export async function sendFile(input) {
   status.replaceChildren(working(`Loading ${file.name}…`));
   try {
     const request = { method: "POST", body: file, headers: { ...csrf, "Content-Type": "application/octet-stream" } };
-    const response = await fetch(withQuery(String(input.dataset.upload), { name: file.name }), request).catch(() => {
+    const fields = /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(input.form ?? undefined)));
+    const response = await fetch(withQuery(String(input.dataset.upload), { ...fields, name: file.name }), request).catch(() => {
       throw new Error(UNREACHABLE);
     });
     if (!response.ok) throw refusal(response.status, await response.text());

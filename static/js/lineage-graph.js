@@ -29,6 +29,7 @@ import { counted, fact, number, ownerLine } from "./cards.js";
  * @property {string} target
  * @property {boolean} certain
  * @property {boolean} [suspect]
+ * @property {boolean} [manual]
  * @property {{ source: number, target: number, look: string }[]} [columns]
  *
  * @typedef {object} View
@@ -50,14 +51,15 @@ export function lineageGraph({ nodes, edges, path }, selected) {
   const firstColumn = new Map(cards.map(({ id, lines }) => [id, lines.findIndex(({ look }) => look.includes("column"))]));
   return {
     cards,
-    edges: edges.map(({ source, target, certain, suspect, columns }) => {
+    edges: edges.map(({ source, target, certain, suspect, manual, columns }) => {
       const onPath = steps.has(source + target) ? "path" : "";
       const lines = columns?.map((pair) => ({
         from: Number(firstColumn.get(source)) + pair.source,
         to: Number(firstColumn.get(target)) + pair.target,
         look: `${pair.look} ${onPath}`,
       }));
-      return { from: source, to: target, look: `${certain ? "" : "unlinked"} ${suspect ? "trail" : ""} ${onPath}`, lines };
+      const looks = [!certain && "unlinked", suspect && "trail", manual && "manual", onPath];
+      return { from: source, to: target, look: looks.filter(Boolean).join(" "), lines };
     }),
     focus: nodes.some((node) => node.id === selected) ? selected : (nodes[0]?.id ?? ""),
   };

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 from uuid import UUID
@@ -10,7 +10,8 @@ from uuid import UUID
 from graphs.analysis.owners import NearestOwner, Owners
 from graphs.analysis.reach import Reach
 from graphs.analysis.versions import Node
-from graphs.models import Certainty, Dataset, Mark, Team
+from graphs.models import Certainty, Dataset, ManualFlow, Mark, Team
+from graphs.selectors.flows import flows_into
 from graphs.selectors.lineage import Direction, Lineage, VersionRef, version_refs
 from graphs.selectors.profiles import Profile, load_writers, profiles
 from graphs.selectors.teams import teams
@@ -48,6 +49,8 @@ class Affected:
     team: Team | None = None
     nearest: NearestOwner | None = None
     """If it has no owner of its own."""
+    flows: list[ManualFlow] = field(default_factory=list)
+    """The manual flows that bring it affected data."""
 
     def __str__(self) -> str:
         return str(self.profile)
@@ -131,6 +134,9 @@ class Impact:
             if not profile.dataset.incidental or marked[id_] or id_ in held
         ]
         self._find_teams(affected)
+        flows = flows_into(known)
+        for each in affected:
+            each.flows = [flow for flow in flows[each.id] if flow.source.group_id in known]
         return sorted(affected, key=lambda each: each.rank)
 
     @cached_property
@@ -143,7 +149,9 @@ class Impact:
         found = defaultdict(list)
         for each in sorted(self.affected, key=lambda each: not each.is_bad):
             if each.is_bad or each.suspects or each.held or not self.marking.reached:
-                found[each.team].append(each)
+                copiers = (self._teams.get(flow.owner) for flow in each.flows)
+                for team in dict.fromkeys([each.team, *copiers]):
+                    found[team].append(each)
         return found
 
     @cached_property
@@ -207,11 +215,12 @@ class Impact:
         """What may yet be built on it. A closed incident shows only what was."""
         return self.downstream.reached if self.incident.is_open else Reach({}, [], set())
 
+    @cached_property
+    def _teams(self) -> dict[str, Team]:
+        return {team.name: team for team in teams().prefetch_related("destinations")}
+
     def _find_teams(self, affected: Iterable[Affected]) -> None:
-        by_name, owners = (
-            {team.name: team for team in teams().prefetch_related("destinations")},
-            None,
-        )
+        by_name, owners = self._teams, None
         for each in affected:
             if each.profile.owner:
                 each.team = by_name.get(each.profile.owner.team)

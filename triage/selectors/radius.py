@@ -15,7 +15,7 @@ from graphs.analysis.reach import Link, along, reach
 from graphs.analysis.spread import Spread
 from graphs.analysis.timeline import NEVER
 from graphs.analysis.versions import Evidence, Node, VersionGraph
-from graphs.models import Certainty, Dataset, Mark, Version
+from graphs.models import Certainty, Dataset, Declaration, Mark, Version
 from graphs.selectors.declared import DeclaredHistory
 from graphs.selectors.hops import StoredHops
 from graphs.selectors.lineage import certainty
@@ -42,7 +42,7 @@ class Written(NamedTuple):
 class Radius:
     def __init__(self, incident: Incident, progress: Progress) -> None:
         self.incident, self.walked_at = incident, timezone.now()
-        history, repaired = DeclaredHistory(), repairs_in(incident)
+        history, repaired = DeclaredHistory(Declaration.objects.all()), repairs_in(incident)
         self.spread = Spread(VersionGraph(history), history.declared_from, repaired)
         self.causes = list(causes_of(incident))
         self.starts = starts_of(self.causes, repaired)

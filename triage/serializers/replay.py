@@ -3,6 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from graphs.serializers.common import OrNull
+from graphs.serializers.flows import FlowSerializer
 from lineage_core.api.serializers import LinkField, TextField
 from triage.selectors.replay import Instruction
 from triage.serializers.incidents import GapSerializer, Reason
@@ -31,6 +32,7 @@ class StepSerializer(serializers.Serializer[Instruction]):
     ticked_by = OrNull(source="step.ticked_by")
     command = serializers.CharField(allow_null=True)
     problem = OrNull()
+    flows = FlowSerializer(many=True, help_text="The manual flows to do again.")
     broken_run_id = serializers.CharField(source="step.broken.uid", allow_null=True)
     repaired_run_id = serializers.CharField(source="step.repaired.uid", allow_null=True)
     compare_url = LinkField(source="compare_path", allow_null=True)

@@ -73,8 +73,10 @@ def _graph(impact: Impact, opened: list[UUID], route: list[UUID]) -> dict[str, A
     pinned = [id_ for id_ in dict.fromkeys([*route, *_worth_drawing(impact)]) if id_ in ranks]
     unfolded = unfold(_ROOT, starts + ranked, opened=opened, pinned=pinned)
     cards = {id_: _card(impact.by_id[id_], unfolded.folded.get(id_)) for id_ in unfolded.shown[1:]}
+    manual = {(flow.source.group_id, id_) for id_ in cards for flow in impact.by_id[id_].flows}
     edges = [
         {"source": a, "target": b, "certain": how is not False, "suspect": how is not None}
+        | ({"manual": True} if (a, b) in manual else {})
         for (a, b), how in links.items()
         if a in cards and b in cards
     ]

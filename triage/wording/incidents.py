@@ -20,6 +20,7 @@ _EVIDENCE = {
     Evidence.COPY: "a copy of the one above",
     Evidence.DECLARED_LINK: "someone linked it to the one above",
     Evidence.DECLARED: "declared to read the one above",
+    Evidence.MANUAL: "copied by hand from the one above",
     Evidence.NO_COLUMNS: "it read the one above, and nothing tells which columns",
 }
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lineage_core.pages import absolute_url
+from lineage_core.wording import some
 from triage.models import Incident
 from triage.selectors.impact import Affected, Impact
 from triage.wording.incidents import summary
@@ -37,6 +38,9 @@ def _standing(each: Affected) -> str:
         "downstream": "downstream, with nothing marked",
     }
     text = "reported as bad" if each.is_bad else states[each.state]
+    if each.flows:
+        copies = [f"from {flow.source} by {flow.owner}" for flow in each.flows]
+        text += f"; copied by hand {some(copies)}"
     if each.held:
         loose = (
             "" if each.held.state.holds else f", but {each.held.state.words}: stop its job by hand"

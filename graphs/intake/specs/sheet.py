@@ -1,21 +1,17 @@
 """Specs as a spreadsheet holds them: one sort in a file, and a row for each consumer or source."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from graphs.analysis import frames
 from graphs.analysis.specs import Content, Sort
+from graphs.intake import sheets
 from graphs.intake.errors import BadFile, over_limit
 from graphs.intake.specs.drafts import Draft, field_named
 from graphs.intake.specs.fields import listed
 from graphs.intake.tables import delimited
-from graphs.intake.tables.raw import PLACE, RawTable
-from graphs.intake.text import column_name
+from graphs.intake.tables.raw import RawTable
 from lineage_core import limits
-
-_TOP = 200
-_DEFUSED = re.compile(r"'+[=+\-@]")
 
 
 class _Layout(NamedTuple):
@@ -54,15 +50,9 @@ def parse(file: str, text: str) -> tuple[list[Draft], list[str]]:
         raise over_limit(file, limits.DECLARED_PER_FILE, "rows")
     spellings = frames.columns_of(table.frame)
     sort = _sort_of(set(map(field_named, spellings)))
-    layout, read = _LAYOUTS[sort], dict[str, str]()
-    for spelling in (each for each in spellings if field_named(each) in layout.columns):
-        if (other := read.setdefault(field_named(spelling), spelling)) != spelling:
-            raise BadFile(file, f"it says the same as the column {other!r}.", column=spelling)
-    rows = [
-        (line, {name: _revived(cell or "") for name, cell in zip(read, cells, strict=True)})
-        for line, *cells in table.frame.select(PLACE, *map(frames.field, read.values())).rows()
-    ]
-    rows = [(line, row) for line, row in rows if any(row.values())]
+    layout = _LAYOUTS[sort]
+    read = sheets.headings_of(table, field_named, layout.columns)
+    rows = sheets.filled_rows(table, read)
     drafts = _gathered(table, sort, rows) if layout.part else [Draft(sort, r, n) for n, r in rows]
     return drafts, [each[:80] for each in spellings if each not in read.values()]
 
@@ -78,12 +68,7 @@ def rows_of(sort: Sort, contents: Iterable[Content]) -> Iterator[list[str]]:
 
 
 def _header(file: str, text: str) -> list[str]:
-    """The columns that we know, as spelled in the first line that names the most."""
-    best: list[str] = []
-    for line in text.split("\n", _TOP)[:_TOP]:
-        cells = set(re.split(r'[,;\t|"]', line[: limits.TEXT_LENGTH]))
-        known = {field_named(cell): column_name(cell) for cell in cells}
-        best = max(best, sorted(known[name] for name in known.keys() & _KNOWN), key=len)
+    best = sheets.known_headings(text, field_named, _KNOWN)
     if len(best) < 3:
         raise BadFile(
             file,
@@ -119,13 +104,6 @@ def _gathered(table: RawTable, sort: Sort, rows: list[tuple[int, dict[str, str]]
 
 
 def _cell(value: str | bool | list[str]) -> str:
-    """A download puts an apostrophe before a formula, so text that looks so needs another."""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    text = value if isinstance(value, str) else listed(value)
-    return f"'{text}" if _DEFUSED.match(text) else text
-
-
-def _revived(cell: str) -> str:
-    cell = cell.strip()
-    return cell[1:] if _DEFUSED.match(cell) else cell
+    return sheets.reloadable(value if isinstance(value, str) else listed(value))

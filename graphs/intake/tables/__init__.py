@@ -1,7 +1,7 @@
 """Reads a file of rows into canonical text, the same whatever the format."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from graphs.analysis import frames
@@ -48,7 +48,7 @@ def read_links(
 
 
 def _checked(file: str, data: bytes, needs: Sequence[str]) -> RawTable:
-    table = _parse(file, data, needs)
+    table = parse_table(file, data, lambda _: needs)
     if table.frame.height > limits.ROWS_PER_FILE:
         raise over_limit(file, limits.ROWS_PER_FILE, "rows")
     columns = frames.columns_of(table.frame)
@@ -57,8 +57,8 @@ def _checked(file: str, data: bytes, needs: Sequence[str]) -> RawTable:
     return table
 
 
-def _parse(file: str, data: bytes, needs: Sequence[str]) -> RawTable:
-    """The content decides the format, whatever the file's extension."""
+def parse_table(file: str, data: bytes, needs: Callable[[str], Sequence[str]]) -> RawTable:
+    """The content decides the format. `needs` tells, from the text, what the header must name."""
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:1024]):
         return parquet.parse(file, data)
     for magic, what in _NOT_TABLES.items():
@@ -68,5 +68,5 @@ def _parse(file: str, data: bytes, needs: Sequence[str]) -> RawTable:
     if _JSON_ARRAY.match(text):
         raise BadFile(file, "it is a JSON array. Save it as JSON Lines, with one object a line.")
     if text[:1024].lstrip().startswith("{") or file.lower().endswith((".jsonl", ".ndjson")):
-        return json_lines.parse(file, text, needs)
-    return delimited.parse(file, text, needs)
+        return json_lines.parse(file, text, needs(text))
+    return delimited.parse(file, text, needs(text))
