@@ -14,6 +14,8 @@ _VOLUME_BAND = 0.2  # Of the usual count. A count within the range seen before i
 
 
 class Kind(StrEnum):
+    BACKFILL = "backfill"
+    MIGRATION = "migration"
     FAILED = "failed"
     ABSENT = "absent"
     CODE = "code"
@@ -33,6 +35,8 @@ class Written(NamedTuple):
     """Each with its type."""
     derivation: str | None
     version: UUID
+    kind: str = "ordinary"
+    """Of its run."""
 
 
 class Change(NamedTuple):
@@ -45,20 +49,28 @@ class Change(NamedTuple):
 
 def changes_in(writes: Sequence[Written], silent_until: datetime) -> Iterator[Change]:
     """`writes` come oldest first. Silence after the last counts up to the time given."""
-    for index, write in enumerate(writes):
-        earlier = writes[max(index - WRITES_AVERAGED, 0) : index]
-        yield from _absence(earlier, write.at)
+    usual = list[Written]()
+    for write in writes:
+        earlier, is_ordinary = usual[-WRITES_AVERAGED:], write.kind == "ordinary"
+        if is_ordinary:
+            yield from _absence(earlier, write.at)
+            usual.append(write)
+        else:
+            rows = "it" if write.rows is None else count(write.rows, "row")
+            text = f"A {write.kind} wrote {rows}."
+            yield Change(write.at, Kind(write.kind), text, write.run, write.version)
         if own := [each for each in earlier if each.job == write.job]:
+            counts = [each.rows for each in own if each.rows is not None]
             found = {
                 Kind.CODE: code_change(own[-1], write),
                 Kind.DERIVATION: _derivation(own, write),
                 Kind.SCHEMA: schema_change(_last_columns(own), write.columns),
-                Kind.VOLUME: _volume([each.rows for each in own if each.rows is not None], write),
+                Kind.VOLUME: _volume(counts, write) if is_ordinary else "",
             }
             for kind, text in found.items():
                 if text:
                     yield Change(write.at, kind, text, write.run, write.version)
-    yield from _absence(writes, silent_until)
+    yield from _absence(usual, silent_until)
 
 
 def code_change(before: Written, now: Written) -> str:

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from graphs.analysis.backfills import Exceptions, filled
 from graphs.analysis.names import Name, run_id
 from graphs.analysis.record import Control, Expectations, Layout
 from graphs.intake.errors import BadFile
+from graphs.intake.exceptions import read_exceptions
 from graphs.intake.folders import MANIFEST, Folder
 from graphs.intake.manifest_columns import column_edges, refuse_too_many_edges
-from graphs.intake.manifest_fields import RunFields
+from graphs.intake.manifest_fields import ReportFields, RunFields
 from graphs.intake.tables.cells import canonical_key
 from graphs.intake.tables.spelling import Spelling
 from graphs.intake.text import decode
@@ -69,6 +71,8 @@ def read_manifest(folder: Folder) -> Manifest:
         parameters=run["parameters"],
         ran_by=run["ran_by"],
         log_url=run["log_url"],
+        report=filled({name: run.get(name) for name in ReportFields().fields}),
+        exceptions=_exceptions(folder, run["exceptions"]) if "exceptions" in run else None,
     )
     refuse_too_many_edges(run["stages"])
     written = {stage["name"]: _written_by(run, stage).name for stage in run["stages"]}
@@ -90,6 +94,10 @@ def _parse(text: str) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise BadFile(MANIFEST, "it must hold one JSON object.")
     return document
+
+
+def _exceptions(folder: Folder, file: str) -> Exceptions:
+    return read_exceptions(file, folder.read(file, limits.EXCEPTION_FILE_BYTES))
 
 
 def _stage(run: dict[str, Any], stage: dict[str, Any], written: dict[str, Name]) -> StageEntry:

@@ -9,11 +9,12 @@ from typing import Any
 from rest_framework import serializers
 
 from backtrail._columns.graph import DIRECT, INDIRECT
+from graphs.analysis.backfills import Validation
 from graphs.analysis.timeline import Mode
 from graphs.intake.loose import Loose
 from graphs.intake.scrub import scrubbed
 from graphs.intake.text import column_name
-from graphs.models import Criticality, Dataset
+from graphs.models import Criticality, Dataset, Run
 from lineage_core import limits
 from lineage_core.addresses import without_passwords
 from lineage_core.api.serializers import (
@@ -73,7 +74,7 @@ class ColumnsField(serializers.ListField):
 class WordField(serializers.ChoiceField):
     def to_internal_value(self, data: Any) -> Any:
         word = str(data).strip().lower()
-        if word not in self.choices:
+        if word not in self.choices and (word or not self.allow_blank):
             raise serializers.ValidationError(
                 f"{str(data)[:80]!r} is not one of: {', '.join(self.choices)}."
             )
@@ -164,6 +165,29 @@ class ControlFields(Fields):
         return attrs
 
 
+class MappedFields(Fields):
+    source = NameField(default="", allow_blank=True, help_text="Blank: the target is new.")  # type: ignore[assignment]
+    target = NameField(default="", allow_blank=True, help_text="Blank: the source is dropped.")
+    rule = TextField(default="", allow_blank=True)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if not (attrs["source"] or attrs["target"]):
+            raise serializers.ValidationError('Give a "source" column, a "target", or both.')
+        return attrs | {"rule": without_passwords(attrs["rule"])}
+
+
+class ReportFields(Fields):
+    """What is told of a backfill or migration."""
+
+    kind = WordField(Run.Kind.values, required=False, allow_blank=True)
+    mapping = MappedFields(many=True, required=False, max_length=limits.MAPPED_FIELDS)  # type: ignore[call-arg]
+    validation = WordField([each.value for each in Validation], required=False, allow_blank=True)
+    validation_note = TextField(required=False, allow_blank=True)
+    source_checksum = NameField(required=False, allow_blank=True)
+    target_checksum = NameField(required=False, allow_blank=True)
+    exception_count = CountField(required=False)
+
+
 class SpellingFields(Fields):
     dates = WordField(["dmy", "mdy", "text"], required=False)
     decimal = WordField([".", ",", "text"], required=False)
@@ -214,7 +238,7 @@ class StageFields(SpellingFields):
         return attrs
 
 
-class RunFields(SpellingFields):
+class RunFields(SpellingFields, ReportFields):
     format = serializers.IntegerField()
     namespace = AddressField()
     pipeline = NameField()
@@ -227,6 +251,7 @@ class RunFields(SpellingFields):
     parameters = ParametersField(default=dict)
     ran_by = NameField(default="", allow_blank=True)
     log_url = WebAddressField(default="")
+    exceptions = FileField(required=False)
     stages = StageFields(many=True, allow_empty=False, max_length=limits.STAGES_PER_RUN)  # type: ignore[call-arg]
 
     def validate_format(self, number: int) -> int:
@@ -237,4 +262,9 @@ class RunFields(SpellingFields):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.get("started_at", attrs["finished_at"]) > attrs["finished_at"]:
             raise serializers.ValidationError({"started_at": "It is later than finished_at."})
+        told = [name for name in (*ReportFields().fields, "exceptions") if attrs.get(name)]
+        if {*told} - {"kind"} and attrs.get("kind") not in (Run.Kind.BACKFILL, Run.Kind.MIGRATION):
+            raise serializers.ValidationError(
+                {told[-1]: 'It needs a "kind": backfill or migration.'}
+            )
         return attrs

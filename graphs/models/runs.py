@@ -14,6 +14,10 @@ class RunQuerySet(models.QuerySet["Run"]):
         """Those that came as a run folder, and so have rows."""
         return self.filter(origin=Run.Origin.FOLDER, parent=None).select_related("job")
 
+    def ordinary(self) -> "RunQuerySet":
+        """Only these may say what is usual."""
+        return self.filter(kind=Run.Kind.ORDINARY)
+
     def newest_first(self) -> "RunQuerySet":
         return self.order_by("-at", "-name")
 
@@ -25,6 +29,12 @@ class Run(models.Model):
         FOLDER = "folder", "a run folder"
         EVENTS = "events", "OpenLineage events"
         ARTIFACT = "artifact", "a registered artifact"
+        MANUAL = "manual", "a record made by hand"
+
+    class Kind(models.TextChoices):
+        ORDINARY = "ordinary"
+        BACKFILL = "backfill"
+        MIGRATION = "migration"
 
     class State(models.TextChoices):
         RUNNING = "running"
@@ -34,6 +44,9 @@ class Run(models.Model):
 
     uid = models.TextField(unique=True)
     origin = models.CharField(max_length=8, choices=Origin)
+    kind = models.CharField(
+        max_length=16, choices=Kind, default=Kind.ORDINARY, help_text="Set by kinds_refresh."
+    )
     job = models.ForeignKey(Job, models.PROTECT, related_name="runs")
     # An event may name a parent that is yet to be heard of, or never will be.
     parent = models.ForeignKey(
@@ -63,6 +76,7 @@ class Run(models.Model):
     code_version = models.TextField(default="")
     code_url = models.TextField(default="")
     sql = models.ForeignKey(Document, models.PROTECT, null=True, related_name="+")
+    sql_digest = models.CharField(max_length=64, default="", help_text="Once `sql` has expired.")
     parameters = models.JSONField(default=dict)
     tags = models.JSONField(default=list)
     ran_by = models.TextField(default="")
@@ -78,6 +92,8 @@ class Run(models.Model):
     link_count = models.PositiveBigIntegerField(default=0)
     digest = models.TextField(default="", help_text="Tells a repeated import from a conflict.")
     healthy = models.BooleanField(default=False, help_text="May serve as a baseline.")
+    rows_expired_at = models.DateTimeField(null=True, help_text="Its rows and links are gone.")
+    history_expired_at = models.DateTimeField(null=True, help_text="Its events and SQL are gone.")
 
     objects = RunQuerySet.as_manager()
 
@@ -88,6 +104,8 @@ class Run(models.Model):
             models.Index(
                 fields=["job"], condition=Q(origin="folder", parent=None), name="run_of_pipeline"
             ),
+            models.Index(fields=["kind", "-at"], name="run_newest_of_kind"),
+            models.Index(fields=["openlineage_id"], name="run_by_openlineage_id"),
         ]
         constraints = [
             models.CheckConstraint(
@@ -106,6 +124,14 @@ class Run(models.Model):
     @property
     def is_pipeline(self) -> bool:
         return self.origin == Run.Origin.FOLDER and self.parent_id is None
+
+    @property
+    def is_ordinary(self) -> bool:
+        return self.kind == Run.Kind.ORDINARY
+
+    @property
+    def is_stage(self) -> bool:
+        return self.origin == Run.Origin.FOLDER and self.parent_id is not None
 
     @property
     def interval(self) -> tuple[datetime, datetime] | None:

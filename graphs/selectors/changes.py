@@ -32,7 +32,9 @@ def changes_around(
     ]
     for dataset, writes in _by_dataset(wanted).items():
         # What a rarely written dataset last did still holds, however long ago that was.
-        earliest = min(since, max((w.at for w in writes if w.at <= moment), default=since))
+        last_of_kind = {write.kind: write.at for write in writes if write.at <= moment}
+        last = last_of_kind.get(Run.Kind.ORDINARY) or max(last_of_kind.values(), default=since)
+        earliest = min(since, last)
         yield from ((dataset, each) for each in changes_in(writes, moment) if each.at >= earliest)
     yield from _failures(own, since, until)
 
@@ -40,16 +42,24 @@ def changes_around(
 def written(version: Version) -> Written:
     run, schema = version.run, version.schema
     columns = _columns(schema) if schema else None
-    facts = run.code_version, run.sql_id, version.row_count, columns, version.derivation_id
-    return Written(version.written_at, run.uid, run.job_id, *facts, version.uid)
+    facts = (
+        run.code_version,
+        run.sql_id or run.sql_digest or None,
+        version.row_count,
+        columns,
+        version.derivation_id,
+    )
+    return Written(version.written_at, run.uid, run.job_id, *facts, version.uid, run.kind)
 
 
 def _first(versions: QuerySet[Version], order: str, most: int) -> QuerySet[Version]:
-    place = Window(RowNumber(), partition_by="dataset__group", order_by=[order, "uid"])
+    """Of each kind, so that a long backfill does not crowd out the writes that are usual."""
+    apart = "dataset__group", "run__kind"
+    place = Window(RowNumber(), partition_by=apart, order_by=[order, "uid"])
     loaded = "written_at", "row_count", "schema", "derivation", "uid", "dataset__group"
-    of_run = ("run__uid", "run__job", "run__code_version", "run__sql", "run__streaming")
+    of_run = "uid", "job", "kind", "code_version", "sql", "sql_digest", "streaming"
     found = versions.annotate(place=place).filter(place__lte=most)
-    return found.select_related("run", "dataset").only(*loaded, *of_run)
+    return found.select_related("run", "dataset").only(*loaded, *(f"run__{f}" for f in of_run))
 
 
 def _by_dataset(versions: list[Version]) -> dict[UUID, list[Written]]:

@@ -8,7 +8,7 @@ from graphs.analysis.lookalikes import Lookalike, lookalikes
 from graphs.analysis.names import Name
 from graphs.analysis.rhythm import WRITES_AVERAGED, Rhythm
 from graphs.analysis.timeline import Status
-from graphs.models import Alias, Assertion, Dataset, Declaration, Edge, Job, Read, Version
+from graphs.models import Alias, Assertion, Dataset, Declaration, Edge, Job, Read, Run, Version
 from graphs.selectors.matching import matching
 from graphs.selectors.profiles import profiles
 from graphs.selectors.today import dependencies
@@ -51,9 +51,13 @@ def orphan_roots() -> list[Dataset]:
 
 
 def rhythm_of(dataset: Dataset) -> Rhythm | None:
+    """The last write may be a backfill's. The usual gap is that between ordinary runs."""
     published = Version.objects.filter(dataset__group=dataset.group_id, status=Status.PUBLISHED)
-    times = published.writes().newest_first().values_list("run__at", flat=True)[:WRITES_AVERAGED]
-    return Rhythm.of(times) if times else None
+    times = published.writes().newest_first().values_list("run__at", flat=True)
+    if not (newest := times[:WRITES_AVERAGED]):
+        return None
+    ordinary = times.filter(run__kind=Run.Kind.ORDINARY)[:WRITES_AVERAGED]
+    return Rhythm(max(newest), Rhythm.of(ordinary).usual_gap if ordinary else None)
 
 
 def overdue() -> QuerySet[Dataset]:

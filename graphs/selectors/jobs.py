@@ -61,8 +61,12 @@ def children_of(run: Run) -> QuerySet[Run]:
 
 
 def failing() -> QuerySet[Run]:
-    """Failed runs whose job has not completed since."""
+    """Failed runs whose job has not completed since. A backfill of other data does not count."""
+    same_data = Q(
+        interval_start__lte=OuterRef("interval_start"), interval_end__gte=OuterRef("interval_end")
+    )
     ended = Run.objects.filter(job=OuterRef("job"), skipped=False).exclude(state=Run.State.RUNNING)
+    ended = ended.filter(Q(kind=Run.Kind.ORDINARY) | Q(kind=OuterRef("kind")) | same_data)
     return runs(state=Run.State.FAILED).filter(pk=Subquery(ended.newest_first().values("pk")[:1]))
 
 

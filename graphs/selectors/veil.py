@@ -51,6 +51,11 @@ class Veil:
         sensitive = self._found.by_dataset.get(dataset.id, ())
         return {column for column in columns if is_among(column, sensitive)}
 
+    def holds(self, dataset: Name) -> bool:
+        """Whether any of its columns is hidden."""
+        found = self._found
+        return self.hides and not (found.spread.complete and dataset.id not in found.by_dataset)
+
     def columns(self, *stages: Stage) -> set[str]:
         found = (self.among(Name(s.namespace, s.dataset), s.columns) for s in stages)
         return set[str]().union(*found)

@@ -26,6 +26,7 @@ class RunSerializer(serializers.Serializer[Run]):
     id = serializers.CharField(source="uid")
     url = LinkField()
     origin = serializers.CharField()
+    kind = serializers.CharField(help_text="ordinary, backfill or migration.")
     namespace = serializers.CharField(source="job.namespace")
     job = serializers.CharField(source="job.name")
     job_id = serializers.UUIDField()
@@ -47,6 +48,8 @@ class RunSerializer(serializers.Serializer[Run]):
     healthy = serializers.BooleanField()
     rows = serializers.IntegerField(source="row_count", help_text="Those stored.")
     links = serializers.IntegerField(source="link_count")
+    rows_expired_at = serializers.DateTimeField(allow_null=True)
+    history_expired_at = serializers.DateTimeField(allow_null=True)
 
     def get_warnings(self, run: Run) -> list[str]:
         return list(map(Veil.of(self.context.get("request")).unquoted, run.warnings))

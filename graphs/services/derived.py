@@ -9,14 +9,15 @@ from django.db.models.functions import Coalesce, RowNumber
 
 from graphs.analysis.rhythm import WRITES_AVERAGED, Rhythm
 from graphs.analysis.timeline import Status
-from graphs.analysis.versions import Evidence
-from graphs.models import Dataset, Declaration, Job, Version
+from graphs.analysis.versions import BY_PEOPLE
+from graphs.models import Dataset, Declaration, Job, Run, Version
 from graphs.signals import graph_changed
 from lineage_core.batches import batches
 
 DERIVATION = "derivation of "
 
 _PUBLISHED_FIRST = Case(When(status=Status.PUBLISHED, then=0), default=1)
+_ORDINARY_FIRST = Case(When(run__kind=Run.Kind.ORDINARY, then=0), default=1)
 
 
 def derived_refresh(datasets: Collection[UUID]) -> None:
@@ -31,7 +32,7 @@ def derived_refresh(datasets: Collection[UUID]) -> None:
         writes = Version.objects.filter(dataset__group__in=touched.values("group"), is_copy=False)
         _attach_parts(writes)
         _choose_current(writes)
-        _note_when_due(writes)
+        _note_when_due(touched, writes)
     graph_changed.send(Dataset, written=datasets)
 
 
@@ -39,7 +40,7 @@ def declarations_refresh(declarers: Sequence[Job | Dataset]) -> None:
     for declarer in (each for each in declarers if "declared" in each.facts):
         job = declarer if isinstance(declarer, Job) else None
         own = Declaration.objects.filter(Q(job=job) if job else Q(job=None, target=declarer))
-        own.exclude(evidence=Evidence.DECLARED).delete()  # Those come from specs.
+        own.exclude(evidence__in=BY_PEOPLE).delete()
         stated = declarer.stated
         Declaration.objects.bulk_create(
             Declaration(
@@ -65,7 +66,8 @@ def _attach_parts(writes: QuerySet[Version]) -> None:
 
 
 def _choose_current(writes: QuerySet[Version]) -> None:
-    order = _PUBLISHED_FIRST, "-written_at", "-run__uid"
+    """What a backfill read must not push its job's usual inputs out of today's graph."""
+    order = _PUBLISHED_FIRST, _ORDINARY_FIRST, "-written_at", "-run__uid"
     place = Window(RowNumber(), partition_by=["dataset__group", "run__job"], order_by=order)
     newest = writes.annotate(place=place).filter(place=1).values_list("run", "dataset__group")
     # A run may write one dataset under two names, and then both are current.
@@ -79,9 +81,12 @@ def _choose_current(writes: QuerySet[Version]) -> None:
             Version.objects.filter(pk__in=batch).update(is_current=is_current)
 
 
-def _note_when_due(writes: QuerySet[Version]) -> None:
+def _note_when_due(touched: QuerySet[Dataset], writes: QuerySet[Version]) -> None:
+    """A backfill sets no rhythm, and does not stand in for a run that is due."""
+    Dataset.objects.filter(pk__in=touched.values("group")).exclude(due_at=None).update(due_at=None)
     place = Window(RowNumber(), partition_by="dataset__group", order_by="-written_at")
-    published = writes.filter(status=Status.PUBLISHED, whole=F("uid")).annotate(place=place)
+    ordinary = writes.filter(run__kind=Run.Kind.ORDINARY)
+    published = ordinary.filter(status=Status.PUBLISHED, whole=F("uid")).annotate(place=place)
     times = defaultdict(list)
     for group, at in published.filter(place__lte=WRITES_AVERAGED).values_list(
         "dataset__group", "run__at"

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from graphs.models import Assertion, Read, Run, Version
 from graphs.services.catalog import documents_store
 from graphs.services.derived import derived_refresh
+from graphs.services.reports import reports_store
 
 M = TypeVar("M", Run, Version)
 
@@ -19,6 +20,8 @@ class Observation:
     versions: list[Version]
     reads: list[Read]
     assertions: list[Assertion]
+    report: dict[str, Any] | None
+    """Of a backfill or migration."""
 
 
 def observations_record(observations: Sequence[Observation]) -> None:
@@ -34,11 +37,13 @@ def observations_record(observations: Sequence[Observation]) -> None:
     Read.objects.bulk_create(read for each in observations for read in each.reads)
     Assertion.objects.filter(run__in=runs).delete()
     Assertion.objects.bulk_create(found for each in observations for found in each.assertions)
-    derived_refresh({version.dataset_id for version in versions})
+    relabelled = reports_store({each.run: each.report for each in observations})
+    derived_refresh(relabelled | {version.dataset_id for version in versions})
 
 
 def _overwrite(model: type[M], rows: list[M]) -> None:
-    fields = [field.name for field in model._meta.concrete_fields if not field.unique]
+    """A run's kind stays, since more than its own events decide it."""
+    fields = [f.name for f in model._meta.concrete_fields if not f.unique and f.name != "kind"]
     model.objects.bulk_create(
         rows, update_conflicts=True, unique_fields=["uid"], update_fields=fields
     )

@@ -1,9 +1,11 @@
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 
 from graphs.models import Run
 from graphs.rows.store import write_blocks
+from graphs.selectors.expiry import refuse_if_expired
 from graphs.selectors.versions import versions_taken
 from graphs.services.drafts import RunDraft
+from graphs.services.lock import record_lock
 from graphs.services.publish import run_publish
 from lineage_core.audit import audit
 from lineage_core.errors import Conflict
@@ -24,8 +26,10 @@ def run_record(*, draft: RunDraft, actor: str, progress: Progress = unwatched) -
         raise
 
 
-@transaction.atomic
+@record_lock()
 def run_mark_healthy(*, run: Run, healthy: bool, actor: str) -> None:
+    if healthy:
+        refuse_if_expired(run, "so it cannot serve as a baseline")
     run.healthy = healthy
     if Run.objects.filter(pk=run.pk).exclude(healthy=healthy).update(healthy=healthy):
         action = "run.mark_healthy" if healthy else "run.withdraw_healthy"

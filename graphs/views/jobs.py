@@ -76,5 +76,10 @@ def run_healthy(request: HttpRequest, uid: str) -> HttpResponse:
     run = pipeline_run(uid)
     run_mark_healthy(run=run, **validated(HealthyMark, request.POST), actor=str(request.user))
     now = "is marked healthy, and may serve" if run.healthy else "no longer serves"
-    messages.success(request, f"{run} {now} as the baseline of later runs.")
+    told = f"{now} as the baseline of later runs"
+    if not run.is_ordinary:
+        told = (
+            f"is {'' if run.healthy else 'not '}marked healthy. A {run.kind} is no default baseline"
+        )
+    messages.success(request, f"{run} {told}.")
     return redirect(run if request.POST.get("back") == "run" else run.job)

@@ -28,7 +28,7 @@ class Migration(migrations.Migration):
                 ('url', models.TextField()),
                 ('team', models.TextField()),
                 ('criticality', models.CharField(choices=[('low', 'Low'), ('medium', 'Medium'), ('high', 'High'), ('critical', 'Critical')], max_length=8)),
-                ('served', models.BooleanField(help_text='Its data leaves the pipelines.')),
+                ('outward', models.BooleanField(help_text='Its data leaves the pipelines.')),
                 ('rank', models.PositiveSmallIntegerField()),
                 ('missing', models.TextField()),
                 ('fix', models.TextField()),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from graphs.analysis import browse, frames, twin
+from graphs.analysis.diff import Status
 from graphs.analysis.history.checklist import keys_to_check
 from graphs.analysis.history.questions import question_about
 from graphs.analysis.ids import among, union
@@ -71,7 +72,10 @@ class _Checker:
             return
         again = [tuple(value.trace.key) for value in earlier]
         record, stage = self.tracer.record, pair.stage
-        fresh = keys_to_check(record, stage, stage_before(record, self.run, stage))
+        if self.run.is_ordinary:
+            fresh = keys_to_check(record, stage, stage_before(record, self.run, stage))
+        else:  # A backfill owes no period that it was not run for.
+            fresh = keys_to_check(record, stage, None, all_new=True)
         keys = list(dict.fromkeys([*map(tuple, fresh), *again]))
         unsure = self._against_the_twin(pair, again) | self._against_history(pair, keys)
         self._beyond_the_twin(pair, keys)
@@ -98,9 +102,11 @@ class _Checker:
         off = ranked[among(ranked, twin.off(pair))]
         traced = [tuple(row.key) for row in browse.rows_of(pair, off[:TRACED])]
         found = sum(self._trace(pair, key, Trace.Against.TWIN) for key in traced)
-        self.tally["checked"] += pair.id_count - len(new_among(pair, pair.diff.ids))
+        erased = pair.diff.having(Status.ERASED)
+        self.tally["checked"] += pair.id_count - len(new_among(pair, pair.diff.ids)) - len(erased)
+        self.tally["unchecked"] += len(erased)
         self.tally["off"] += found + len(off[TRACED:])
-        left = union(off[TRACED:])
+        left = union(off[TRACED:], erased)
         return {key for key in again if among(pair.find(frames.join_key(key)), left).any()}
 
     def _beyond_the_twin(self, pair: Pair, keys: Sequence[Key]) -> None:

@@ -36,8 +36,8 @@ def notices_file(*, run: Run, traces: Sequence[Trace]) -> None:
         value.save()
         first.setdefault(value.notice, trace)
     on_finding = policy_of(run.job).on_finding
-    # An old run that is imported late must not stop today's.
-    if on_finding != Policy.OnFinding.LIST and runs_of(run.job).first() == run:
+    # Neither a backfill nor an old run that is imported late must stop today's, or take its place.
+    if on_finding != Policy.OnFinding.LIST and runs_of(run.job).ordinary().first() == run:
         for notice, trace in first.items():
             if notice.kind:
                 _escalate(notice, trace, pause=on_finding == Policy.OnFinding.PAUSE)

@@ -13,10 +13,13 @@ from graphs.analysis.record import Control, Record, Stage
 PERIODS_CHECKED = 7
 
 
-def keys_to_check(record: Record, now: Stage, before: Stage | None) -> list[list[str]]:
+def keys_to_check(
+    record: Record, now: Stage, before: Stage | None, *, all_new: bool = False
+) -> list[list[str]]:
     """Those that are new, overdue or rewritten: the newest and the largest first.
 
     Among them are the absent rows of series that were there in the period before.
+    `all_new`: every period that it holds is new, as a backfill's are.
     """
     rows = _series(record, now)
     earlier = _series(record, before) if before else rows.clear()
@@ -30,7 +33,8 @@ def keys_to_check(record: Record, now: Stage, before: Stage | None) -> list[list
 
     found = []
     declared = {control.period for control in _controls(record, now) - _controls(record, before)}
-    fresh = {*_fresh(calendar, now, before, own, known), *calendar.numbers(filter(None, declared))}
+    new = own if all_new else _fresh(calendar, now, before, own, known)
+    fresh = {*new, *calendar.numbers(filter(None, declared))}
     for number in _newest(fresh):
         last = max((n for n in named if n < number), default=number)
         label = named.get(number) or calendar.spelled(number)

@@ -73,6 +73,7 @@ def _version(mention: Mention) -> str:
 def _topics(event: Envelope) -> Iterator[Hashable]:
     yield from (("job", facet) for facet in event.subject.facets)
     yield from (("run", facet) for facet in event.run_facets)
+    yield from (("ours", name) for name, _ in Loose(event.run_facets)["backtrail"].items())
     if event.lacks_offset:
         yield "no offset"
     for side, mentions in (("in", event.inputs), ("out", event.outputs)):

@@ -10,6 +10,7 @@ from graphs.intake.openlineage.accumulate import Accumulated, Use, is_streaming
 from graphs.intake.openlineage.assertions import assertions_in, was_skipped
 from graphs.intake.openlineage.events import RUN_KINDS, Envelope
 from graphs.intake.openlineage.feeds import feeds_of
+from graphs.intake.openlineage.reports import derive_from_mapping, report_in
 from graphs.intake.openlineage.statements import tags_of
 from graphs.intake.openlineage.subsets import partitions_of
 from graphs.intake.openlineage.writes import versions_of
@@ -23,31 +24,36 @@ _LONGEST_TEXT = 64_000  # The whole of it stays in the event.
 
 def observe(told: Accumulated) -> Observation:
     facets = Loose(told.run_facets)
+    reported = report_in(told, _dag_run(facets))
     run = Run(
         origin=Run.Origin.EVENTS,
         job_id=told.events[-1].subject.name.id,
         streaming=is_streaming(told.job_facets),
         lineage_is_partial=_is_partial(facets),
-        warnings=list(_warnings(told.events, facets)),
+        warnings=[*_warnings(told.events, facets), *reported.warnings],
         **_identity(told.events[0].run_id, facets),
         **_times(told.events, facets),
         **_code(Loose(told.job_facets)),
         **_circumstances(facets),
     )
     versions = versions_of(run, told)
+    derive_from_mapping(told, versions, reported)
     assertions = list(assertions_in(told, run))
     run.skipped = was_skipped(told, run, assertions)
     run.rows_in = _total(map(_rows_read, told.inputs.values()))
     run.rows_out = _total(version.row_count for version in versions)
-    return Observation(run, versions, list(_reads(told, run)), assertions)
+    return Observation(run, versions, list(_reads(told, run)), assertions, reported.fields)
+
+
+def _dag_run(facets: Loose) -> Loose:
+    return (facets["airflow"] or facets["airflowDagRun"])["dagRun"]
 
 
 def _identity(uid: str, facets: Loose) -> dict[str, Any]:
     parent = names.run_id((facets["parent"] or facets["parentRun"])["run"]["runId"].text.strip())
-    airflow = facets["airflow"] or facets["airflowDagRun"]
     return {
         "uid": uid,
-        "name": airflow["dagRun"]["run_id"].text[: limits.NAME_LENGTH] or uid,
+        "name": _dag_run(facets)["run_id"].text[: limits.NAME_LENGTH] or uid,
         "parent_id": parent if parent != uid and 0 < len(parent) <= limits.RUN_ID_LENGTH else None,
     }
 
@@ -81,7 +87,7 @@ def _code(job: Loose) -> dict[str, Any]:
 
 def _circumstances(facets: Loose) -> dict[str, Any]:
     ours, spark = facets["backtrail"], facets["spark_applicationDetails"]
-    dag_run = (facets["airflow"] or facets["airflowDagRun"])["dagRun"]
+    dag_run = _dag_run(facets)
     parameters = {name: value.as_shown for name, value in dag_run["conf"].items()}
     for given in facets["executionParameters"]["parameters"]:
         if key := given["key"].text:
@@ -116,6 +122,7 @@ def _reads(told: Accumulated, run: Run) -> Iterator[Read]:
         {name: use.symlinks for name, use in told.inputs.items()}, outputs, told.job_facets
     )
     until = _end_of_retries(told.events, run)
+    of_all = Loose(told.run_facets)["backtrail"]["watermark"].text
     for name, use in told.inputs.items():
         # A stream moves on from version to version, so its latest word narrows nothing.
         for version in [""] if run.streaming else sorted(use.versions) or [""]:
@@ -125,7 +132,7 @@ def _reads(told: Accumulated, run: Run) -> Iterator[Read]:
                 version=version,
                 partitions=[] if run.streaming else partitions_of(use.every_subset),
                 until=until,
-                watermark=Loose(use.facets)["backtrail"]["watermark"].text,
+                watermark=Loose(use.facets)["backtrail"]["watermark"].text or of_all,
                 row_count=_rows_read(use),
                 feeds=None if feeds is None else {str(o.id): why for o, why in feeds[name].items()},
             )

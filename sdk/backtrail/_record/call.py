@@ -7,6 +7,7 @@ from backtrail._record.destinations import destination
 from backtrail._record.draft import Draft, run_facts
 from backtrail._record.fields import Moment
 from backtrail._record.privacy import Privacy
+from backtrail._record.reports import Kind
 from backtrail._record.run import Columns, Run
 from backtrail._send.sender import WAIT
 
@@ -16,6 +17,7 @@ def record(
     *,
     run: str | None = None,
     namespace: str = "default",
+    kind: Kind = "ordinary",
     healthy: bool = False,
     interval: tuple[Moment, Moment] | None = None,
     started_at: Moment | None = None,
@@ -40,6 +42,7 @@ def record(
         pipeline,
         run,
         namespace,
+        kind=kind,
         healthy=healthy,
         interval=interval,
         started_at=started_at,

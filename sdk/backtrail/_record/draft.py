@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from backtrail._errors import BacktrailError
-from backtrail._record import fields
+from backtrail._record import fields, reports
 from backtrail._record.destinations import ToFolder, ToServer
 from backtrail._record.linking import checked
 from backtrail._record.privacy import Privacy
@@ -30,6 +30,8 @@ class Draft:
         self.stages: dict[str, Stage] = {}
         self.outlines: list[Stage] = []
         """Stages that are not written, through which a private column may pass."""
+        self.report: dict[str, Any] = {}
+        self.exceptions: Table | None = None
         self.spool = Spool()
 
     def add(self, stage: Stage) -> None:
@@ -74,7 +76,7 @@ class Draft:
         return checked(edge, child, parent)
 
     def _write(self, folder: Path) -> None:
-        facts = {"finished_at": datetime.now(UTC), **self.facts}
+        facts = {"finished_at": datetime.now(UTC), **self.facts, **self.report}
         if facts.get("started_at", facts["finished_at"]) > facts["finished_at"]:
             del facts["started_at"]  # The clock was set back.
         stages = list(self.stages.values())
@@ -85,7 +87,11 @@ class Draft:
                 logger.warning("%s: its roster %r is no other stage.", stage.name, roster)
                 del stage.fields["roster"]
         hidden = self.privacy.hidden([*stages, *self.outlines])
-        Writer(folder, stages, self.privacy, hidden).write(facts)
+        writer = Writer(folder, stages, self.privacy, hidden)
+        if self.exceptions is not None:
+            facts["exceptions"] = writer.exceptions(self.exceptions, self.spool)
+            facts["exception_count"] = self.exceptions.height
+        writer.write(facts)
 
 
 def check_size(stages: int) -> None:
@@ -103,6 +109,8 @@ def run_facts(pipeline: str, run: str | None, namespace: str, **more: Any) -> di
         "run": fields.name("The run's name", f"{now:%Y%m%dT%H%M%S.%fZ}" if run is None else run),
         "healthy": bool(given.get("healthy")),
     }
+    if (kind := reports.checked_kind(given.get("kind", "ordinary"))) != "ordinary":
+        facts["kind"] = kind
     if "finished_at" in given:
         facts["finished_at"] = fields.instant("finished_at", given["finished_at"])
     if "started_at" in given or "finished_at" not in given:

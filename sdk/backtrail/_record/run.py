@@ -16,6 +16,7 @@ from backtrail._record.fields import StageFields, key_of, stage_fields
 from backtrail._record.fields import name as checked_name
 from backtrail._record.linking import link
 from backtrail._record.relations import Relation, by_input
+from backtrail._record.reports import Mapped, report_fields
 from backtrail._record.stages import Stage
 from backtrail._record.tables import Table
 from backtrail._send.sender import Outcome
@@ -120,6 +121,32 @@ class Run:
         stage = self._begin(name, key, fields, is_total=key in ((), []))
         with self._recording(stage.name):
             queries.query(stage, query, table)
+
+    def report(
+        self,
+        *,
+        mapping: Sequence[Mapped] | None = None,
+        valid: bool | None = None,
+        note: str = "",
+        source_checksum: object = None,
+        target_checksum: object = None,
+        exceptions: object = None,
+    ) -> None:
+        """Tells how a backfill or migration went. What is never given stays unknown.
+
+        `exceptions` are the rows that it left behind, with why in a column `reason`.
+        """
+        draft = self._draft
+        if not (self._is_open and "kind" in draft.facts):
+            raise BacktrailError('Report inside `with backtrail.record(..., kind="backfill")`.')
+        checksums = {"source_checksum": source_checksum, "target_checksum": target_checksum}
+        draft.report |= report_fields(mapping, valid, note, **checksums)
+        if exceptions is not None:
+            frame = frames.read(exceptions)
+            try:
+                draft.exceptions = draft.spool.frame(frame)
+            except Exception as error:
+                self._failure = self._failure or error
 
     def _begin(
         self, name: str, key: Columns, fields: Mapping[str, object], is_total: bool = False

@@ -12,8 +12,9 @@ from typing import Any
 from backtrail._record import files
 from backtrail._record.lineage import Lineage, filled
 from backtrail._record.privacy import Hidden, Privacy, digest
+from backtrail._record.reports import REASON, kept
 from backtrail._record.stages import Edge, Stage, link_columns
-from backtrail._record.tables import Table
+from backtrail._record.tables import Spool, Table
 from backtrail._text import plain
 
 MANIFEST = "run.json"
@@ -46,6 +47,19 @@ class Writer:
         _fit(entries, MANIFEST_BYTES - len(head) - 32)
         stages = ",\n".join(map(json.dumps, entries))
         (self._folder / MANIFEST).write_text(f'{head},\n  "stages": [\n{stages}\n]}}\n')
+
+    def exceptions(self, table: Table, spool: Spool) -> str:
+        """With private columns, any cell may quote one, so only the stages' own columns leave."""
+        rules: dict[str, Rule] = dict.fromkeys([*table.columns, REASON], list)
+        if self._privacy:
+            staged = {column for stage in self._stages.values() for column in stage.rows.columns}
+            staged -= {column for _, column in self._hidden.omitted}
+            hashed = {column for _, column in self._hidden.hashed}
+            hashing = partial(_hashed, self._privacy.key)
+            rules = {c: hashing if c in hashed else list for c in table.columns if c in staged}
+            rules[REASON] = lambda cells: ["withheld"] * len(cells)
+        rows = spool.rows(list(rules), kept(table, list(rules)))
+        return self._file("000-exceptions.rows", rows, rules, REASON)
 
     def _stage(self, stage: Stage, lineage: Lineage) -> dict[str, Any]:
         stem = f"{self._numbers[stage.name]}-{re.sub(r'[^A-Za-z0-9_]+', '-', stage.name)[:60]}"

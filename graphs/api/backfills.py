@@ -1,0 +1,121 @@
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from graphs.intake.exceptions import read_exceptions
+from graphs.intake.manifest_fields import ReportFields
+from graphs.selectors.backfills import backfill_by_id, backfill_runs, backfills_of
+from graphs.selectors.covering import covering, subject_of
+from graphs.selectors.exceptions import ExceptionTable
+from graphs.selectors.veil import Veil
+from graphs.serializers import backfills as shapes
+from graphs.services import backfills as services
+from lineage_core import limits
+from lineage_core.api.parsers import LeaveUnread, inflated_body
+from lineage_core.api.views import IgnoresAccept, Lists, answer
+from lineage_core.errors import BacktrailError
+from lineage_core.pages import validated
+from lineage_core.roles import READERS, RECORDERS, RESPONDERS
+from lineage_core.spreadsheets import csv_download
+
+
+class BackfillList(Lists):
+    roles = {"GET": READERS, "POST": RECORDERS}
+
+    @extend_schema(
+        parameters=[shapes.BackfillQuery], responses=shapes.BackfillSerializer(many=True)
+    )
+    def get(self, request: Request) -> Response:
+        """Backfills and migrations, the newest first."""
+        found = backfill_runs(**validated(shapes.BackfillQuery, request.query_params))
+        return self.listed(found, shapes.BackfillSerializer, backfills_of)
+
+    @extend_schema(request=shapes.BackfillRequest, responses={201: shapes.BackfillSerializer})
+    def post(self, request: Request) -> Response:
+        """Record one that no pipeline reported."""
+        told = validated(shapes.BackfillRequest, request.data)
+        made = services.backfill_record(**told, actor=str(request.user))
+        return answer(request, shapes.BackfillSerializer, made, 201)
+
+
+class BackfillDetail(APIView):
+    roles = {"GET": READERS, "PATCH": RECORDERS}
+
+    @extend_schema(responses=shapes.BackfillSerializer)
+    def get(self, request: Request, uid: str) -> Response:
+        return answer(request, shapes.BackfillSerializer, backfill_by_id(uid))
+
+    @extend_schema(request=ReportFields, responses=shapes.BackfillSerializer)
+    def patch(self, request: Request, uid: str) -> Response:
+        """Say this of any run. It outranks what its pipeline says; a blank withdraws it."""
+        said = validated(ReportFields, request.data)
+        found = services.backfill_describe(run_id=uid, **said, actor=str(request.user))
+        return answer(request, shapes.BackfillSerializer, found)
+
+
+class Cutover(APIView):
+    roles = {"POST": RESPONDERS}
+
+    @extend_schema(request=shapes.CutoverRequest, responses=shapes.BackfillSerializer)
+    def post(self, request: Request, uid: str) -> Response:
+        told = validated(shapes.CutoverRequest, request.data)
+        found = services.cutover_decide(run_id=uid, **told, actor=str(request.user))
+        return answer(request, shapes.BackfillSerializer, found)
+
+
+class ExceptionList(Lists):
+    roles = {"GET": READERS, "POST": RECORDERS}
+    parser_classes = [LeaveUnread]
+
+    @extend_schema(responses=shapes.ExceptionSerializer(many=True))
+    def get(self, request: Request, uid: str) -> Response:
+        table = ExceptionTable(backfill_by_id(uid), Veil.of(request))
+        return self.listed(
+            table.rows,
+            shapes.ExceptionSerializer,
+            lambda rows: [
+                {"cells": dict(zip(table.columns, c, strict=False))} for c in table.cells(rows)
+            ],
+        )
+
+    @extend_schema(
+        parameters=[shapes.ExceptionsQuery],
+        request={"text/csv": OpenApiTypes.BINARY},
+        responses=shapes.BackfillSerializer,
+    )
+    def post(self, request: Request, uid: str) -> Response:
+        """Takes CSV, JSON Lines or Parquet with a column `reason`. It replaces the rows held."""
+        if request.content_type.startswith("multipart/"):
+            raise BacktrailError("Send the file itself as the body, as curl --data-binary does.")
+        name = validated(shapes.ExceptionsQuery, request.query_params)["name"]
+        rows = read_exceptions(name, inflated_body(request, limits.EXCEPTION_FILE_BYTES))
+        found = services.exceptions_replace(run_id=uid, exceptions=rows, actor=str(request.user))
+        return answer(request, shapes.BackfillSerializer, found)
+
+
+class ExceptionDownload(IgnoresAccept):
+    roles = {"GET": READERS}
+
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
+    def get(self, request: Request, uid: str) -> StreamingHttpResponse:
+        table = ExceptionTable(backfill_by_id(uid), Veil.of(request))
+        return csv_download("exceptions", [table.columns, *table.cells(table.rows)])
+
+
+class CoveringQuestion(APIView):
+    """Whether a run covered a time or an offset; or which runs of a job or a dataset did."""
+
+    roles = {"GET": READERS}
+
+    @extend_schema(
+        parameters=[shapes.CoveringSubject, shapes.CoveringPoint],
+        responses=shapes.CoveringSerializer,
+    )
+    def get(self, request: Request) -> Response:
+        asked = request.query_params.dict()
+        subject = subject_of(**validated(shapes.CoveringSubject, asked))
+        found = covering(subject, **validated(shapes.CoveringPoint, asked))
+        return answer(request, shapes.CoveringSerializer, found)

@@ -1,0 +1,42 @@
+"""The exception rows of backfills and migrations. They are cells, so they go through the veil."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from graphs.models import Backfill, Document, ExceptionRow
+from graphs.selectors.backfills import datasets_of
+from graphs.selectors.profiles import profiles_of
+from graphs.selectors.veil import HIDDEN, Veil
+
+ERASED = "[erased]"
+
+
+class ExceptionTable:
+    def __init__(self, backfill: Backfill, veil: Veil) -> None:
+        self._backfill, self._veil = backfill, veil
+        self.columns: list[str] = backfill.exception_columns
+        self.rows = ExceptionRow.objects.filter(backfill=backfill.run.pk).order_by("pk")
+
+    @cached_property
+    def hidden(self) -> set[str]:
+        """Once the run touches sensitive data, a column that no schema names may quote it.
+
+        A reason often does. With no dataset on record, any run may have touched it.
+        """
+        if not (self.columns and self._veil.hides):
+            return set()
+        read, written = datasets_of(self._backfill.run)
+        datasets, report = read + written, self._backfill.report
+        if datasets and not any(self._veil.holds(each.full_name) for each in datasets):
+            return set()
+        digests = {profile.schema_digest for profile in profiles_of(datasets)} - {None}
+        schemas = [schema.content for schema in Document.objects.in_bulk(digests).values()]
+        known = {column["name"].casefold() for schema in schemas for column in schema}
+        named = {*self.columns, *report.carried(self.columns)}
+        sensitive = [c for each in datasets for c in self._veil.among(each.full_name, named)]
+        return set(self.columns) - (report.carried(known) - report.carried(sensitive))
+
+    def cells(self, rows: Iterable[ExceptionRow]) -> Iterator[list[str | None]]:
+        for row in rows:
+            cells = zip(self.columns, row.cells or [ERASED] * len(self.columns), strict=False)
+            yield [HIDDEN if row.cells and name in self.hidden else cell for name, cell in cells]
