@@ -19,10 +19,12 @@ from graphs.services.sensitive import column_tag
 from graphs.services.teams import claim_make, source_rule_make, team_save
 from lineage_core.work import working_here
 from lineage_site.demo import estate
+from lineage_site.demo.backfills import record_backfills
 from lineage_site.demo.changes import plan_unit_change
 from lineage_site.demo.coverage import leave_blind_spots
 from lineage_site.demo.documents import import_safety_summary
 from lineage_site.demo.entities import record_orders
+from lineage_site.demo.erasure import erase_two_payments
 from lineage_site.demo.flows import register_manual_flows
 from lineage_site.demo.fortnight import fortnight
 from lineage_site.demo.incident import open_rates_incident
@@ -56,11 +58,13 @@ def load_demo(home: Path) -> None:
         import_safety_summary(last_day, actor=_ACTOR)
     _curate(last_day)
     register_manual_flows(last_day)
+    record_backfills(last_day)
     record_orders(last_day)
     retain_rebates(home / "runs" / "rebates", last_day)
     with working_here():
         open_rates_incident()
     plan_unit_change()
+    erase_two_payments(actor=_ACTOR)
     leave_blind_spots(last_day, actor=_ACTOR)
     loaded.touch()
 
