@@ -58,7 +58,10 @@ def database(home: Path) -> dict[str, Any]:
         "CONN_MAX_AGE": None,
         # Writers queue for the one lock instead of failing, and readers never wait for them.
         "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # Without secure_delete, erased cells and past uploads would linger in free pages.
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
+            ),
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
         },

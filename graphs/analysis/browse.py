@@ -11,6 +11,7 @@ from graphs.analysis.ids import Ids, among, union
 from graphs.analysis.pairs import Pair
 
 Cells = dict[str, str | None]
+ERASED = "[erased]"
 _SORTED_BY_PERIOD = 100_000  # It takes reading them all. More stay in key order.
 
 
@@ -25,6 +26,8 @@ class Row:
     """One entry for each copy of the key."""
     baseline: list[Cells]
     changed: list[str]
+    is_erased: bool = False
+    """In either run."""
 
 
 def furthest_off_first(pair: Pair, search: str = "") -> Ids:
@@ -41,6 +44,7 @@ def differences_ranked(pair: Pair) -> Ids:
     whole_row = pl.col("status").is_in([Status.MISSING.value, Status.EXTRA.value])
     off = ((value - baseline) / baseline).abs().fill_nan(0)
     off = pl.when(whole_row | (value.is_null() != baseline.is_null())).then(np.inf).otherwise(off)
+    off = pl.when(pl.col("status") != Status.ERASED.value).then(off)
     order = off.fill_null(0), "period", ID
     ranked = pair.diff.frame.sort(order, descending=[True, True, False], nulls_last=True)
     return ranked[ID].to_numpy()
@@ -65,7 +69,9 @@ def rows_of(pair: Pair, ids: Ids) -> list[Row]:
     """In the order given."""
     wanted = union(ids)
     keys: dict[int, str] = {}
-    now, baseline = (_copies(side.read(wanted), keys) for side in (pair.now, pair.baseline))
+    erased: set[int] = set()
+    sides = pair.now, pair.baseline
+    now, baseline = (_copies(side.read(wanted), keys, erased) for side in sides)
     rows = {
         fact[ID]: Row(
             id=fact[ID],
@@ -76,17 +82,22 @@ def rows_of(pair: Pair, ids: Ids) -> list[Row]:
             now=now.get(fact[ID], []),
             baseline=baseline.get(fact[ID], []),
             changed=frames.split_key(fact["columns"]) if fact["columns"] else [],
+            is_erased=fact[ID] in erased,
         )
         for fact in pair.facts(wanted).iter_rows(named=True)
     }
     return [rows[id_] for id_ in ids.tolist()]
 
 
-def _copies(rows: pl.DataFrame, keys: dict[int, str]) -> dict[int, list[Cells]]:
+def _copies(rows: pl.DataFrame, keys: dict[int, str], erased: set[int]) -> dict[int, list[Cells]]:
     columns = frames.columns_of(rows)
     copies: dict[int, list[Cells]] = {}
-    for id_, key, *cells in rows.select(ID, frames.KEY, *map(frames.field, columns)).iter_rows():
+    listed = rows.select(ID, frames.KEY, frames.seal(rows), *map(frames.field, columns))
+    for id_, key, seal, *cells in listed.iter_rows():
         keys[id_] = key
+        if seal:
+            erased.add(id_)
+            cells = [ERASED if cell is None else cell for cell in cells]
         copies.setdefault(id_, []).append(dict(zip(columns, cells, strict=True)))
     return copies
 

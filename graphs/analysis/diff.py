@@ -42,6 +42,8 @@ class Status(IntEnum):
     EXTRA = 2
     DUPLICATED = 3
     CHANGED = 4
+    ERASED = 5
+    """Whether it changed cannot be told."""
 
     @property
     def word(self) -> str:
@@ -99,11 +101,15 @@ def compare(now: Table, baseline: Table, layout: Layout, baseline_layout: Layout
     if value_moved:
         revalued = pl.when(alike & ~_is_same_value(pl.col("value"), pl.col("value_old")))
         keys = keys.with_columns(pl.coalesce("columns", revalued.then(pl.lit(_NO_COLUMN))))
+    # Seals stand for cells, and not for which of them is the value.
+    is_hidden = pl.col("seal").ne_missing(pl.col("seal_old"))
+    is_hidden |= pl.col("seal").is_not_null() & value_moved
     status = (
         pl.when(pl.col("copies").is_null()).then(Status.MISSING.value)
         .when(pl.col("copies_old").is_null()).then(Status.EXTRA.value)
         .when(pl.col("copies") > pl.col("copies_old")).then(Status.DUPLICATED.value)
         .when(pl.col("copies") < pl.col("copies_old")).then(Status.CHANGED.value)
+        .when(is_hidden).then(Status.ERASED.value)
         .when(pl.col("columns").is_not_null()).then(Status.CHANGED.value)
     )  # fmt: skip
     missing, extra = (pl.col("status") == s.value for s in (Status.MISSING, Status.EXTRA))
@@ -116,6 +122,7 @@ def compare(now: Table, baseline: Table, layout: Layout, baseline_layout: Layout
                 pl.col(POSITION) + missing.cum_sum(), pl.col(f"{POSITION}_old") + extra.cum_sum()
             ).alias(ID),
             baseline_value="value_old",
+            columns=pl.when(~is_hidden).then("columns"),
             period=pl.coalesce("period", "period_old"),
         )
         .select(SCHEMA.names())
@@ -161,12 +168,16 @@ def _without_noise(cells: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
 
 def _keys(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     picked = rows.select(
-        KEY, POSITION, value=number(cell(rows, layout.value)), period=cell(rows, layout.period)
+        KEY,
+        POSITION,
+        value=number(cell(rows, layout.value)),
+        period=cell(rows, layout.period),
+        seal=frames.seal(rows),
     ).with_row_index("row")
     if rows[POSITION].n_unique() == rows.height:
         return picked.with_columns(copies=1)
     return picked.group_by(POSITION).agg(
-        pl.first(KEY, "row", "period"), value=frames.total(pl.col("value")), copies=pl.len()
+        pl.first(KEY, "row", "period", "seal"), value=frames.total(pl.col("value")), copies=pl.len()
     )
 
 

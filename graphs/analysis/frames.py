@@ -9,6 +9,10 @@ KEY: Final = "key"
 POSITION: Final = "position"
 """The rank of a row's key among the distinct keys of its version. Copies of a key share it."""
 
+SEAL: Final = "seal"
+"""A column only among rows of which some were erased. Two erased rows have the same seal if they
+had the same cells, and it tells nothing else of them."""
+
 SEPARATOR: Final = "\0"
 """Never occurs in canonical text and sorts first, so joined keys sort as their parts do."""
 
@@ -31,6 +35,14 @@ def cell(frame: pl.DataFrame, column: str | None) -> pl.Expr:
     if column is not None and field(column) in frame.columns:
         return pl.col(field(column))
     return pl.repeat(None, pl.len(), dtype=pl.String)
+
+
+def seal(frame: pl.DataFrame) -> pl.Expr:
+    return pl.col(SEAL) if SEAL in frame.columns else pl.repeat(None, pl.len(), dtype=pl.String)
+
+
+def intact(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.filter(pl.col(SEAL).is_null()) if SEAL in frame.columns else frame
 
 
 def joined(columns: Iterable[str]) -> pl.Expr:

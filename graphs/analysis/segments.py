@@ -33,7 +33,9 @@ def segment_of(pair: Pair, ids: Ids, scope: Segment) -> Segment | None:
     """Of these rows, among the stage's others in `scope` and in their periods."""
     some, layout = ids[:: len(ids) // _SAMPLE + 1], pair.layout
     sides = pair.now.read(some), pair.baseline.read(some[~pair.now.holds(some)])
-    hit = pl.concat(sides, how="diagonal_relaxed").unique(frames.KEY)
+    hit = frames.intact(pl.concat(sides, how="diagonal_relaxed")).unique(frames.KEY)
+    if hit.is_empty():
+        return None
     hit = hit.with_columns(weight=len(ids) / len(some), affected=True)
     others = _others(pair, pair.now.positions(ids))
     others = within(others, {c: v for c, v in scope.items() if within(hit, {c: v}).height})
@@ -62,7 +64,7 @@ def _others(pair: Pair, positions: Ids) -> pl.DataFrame:
     for blocks in (near, sorted({*table.blocks} - {*near}, key=lambda block: block.first_position)):
         step = sum(block.key_count for block in blocks) // _SAMPLE + 1
         strata.append(table.read(blocks[::step]).with_columns(weight=float(step), affected=False))
-    rows = pl.concat(strata).unique(POSITION)
+    rows = frames.intact(pl.concat(strata, how="diagonal_relaxed")).unique(POSITION)
     return rows.filter(~pl.col(POSITION).is_in(pl.Series(positions).implode()))
 
 

@@ -26,7 +26,6 @@ class Erasure(models.Model):
     asked_at = models.DateTimeField(default=timezone.now)
     confirmed_by = models.TextField(default="")
     confirmed_at = models.DateTimeField(null=True)
-    rewritten_at = models.DateTimeField(null=True, help_text="When it last replaced a block.")
     erased_at = models.DateTimeField(null=True)
     searched_to = models.PositiveBigIntegerField(default=0, help_text="The id of a RowSet.")
 
@@ -41,6 +40,18 @@ class Erasure(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("erasure", args=[self.pk])
+
+    @property
+    def scope(self) -> Job | Dataset | None:
+        return self.pipeline or self.dataset
+
+    @property
+    def state(self) -> str:
+        if self.work.status == Work.Status.FAILED:
+            return "failed"
+        if self.confirmed_at:
+            return "erasing" if self.work.is_pending else "erased"
+        return "searching" if self.work.is_pending else "previewed"
 
 
 class Holding(models.Model):
@@ -60,7 +71,7 @@ class Holding(models.Model):
     basis = models.CharField(max_length=16, choices=Basis)
     rows = models.PositiveBigIntegerField(null=True, help_text="Null: it cannot be told.")
     in_key = models.BooleanField(default=False, help_text="Their keys hold a value, and stay.")
-    positions = models.BinaryField(default=b"")
+    positions = models.BinaryField()
     erased_at = models.DateTimeField(null=True)
     cells = models.BinaryField(null=True, help_text="Until whatever quotes them is redacted.")
 
@@ -71,3 +82,7 @@ class Holding(models.Model):
 
     def __str__(self) -> str:
         return f"{self.basis} rows of {self.version}"
+
+    @property
+    def stays(self) -> bool:
+        return self.basis not in self.ERASES

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from typing import Any
 
@@ -15,7 +15,7 @@ from triage.wording.traces import summary
 from triage.wording.values import key_text
 
 _INCIDENTS_AT_ONCE = 50  # A page lists neighbours, so it takes a query or two and not one each.
-_TELLING = 4  # A shorter cell is known only in its sentence: alone, it could be any word or count.
+TELLING = 4  # A shorter cell is known only in its sentence: alone, it could be any word or count.
 
 
 class IncidentVeil(Veil):
@@ -29,12 +29,7 @@ class IncidentVeil(Veil):
             return text
         if (block := incident // _INCIDENTS_AT_ONCE) not in self._blocks:
             self._blocks[block] = self._load(block * _INCIDENTS_AT_ONCE)
-        phrases = self._blocks[block].get(incident, {})
-        quoted = sorted((phrase for phrase in phrases if phrase in text), key=len, reverse=True)
-        if not quoted:
-            return text
-        whole_words = rf"(?<![^\W_])(?:{'|'.join(map(re.escape, quoted))})(?![^\W_])"
-        return re.sub(whole_words, lambda found: phrases[found[0]], text)
+        return reworded(text, self._blocks[block].get(incident, {}))
 
     def entry(self, entry: AuditEntry) -> AuditEntry:
         """A copy: the log itself cannot change."""
@@ -55,11 +50,23 @@ class IncidentVeil(Veil):
         found = defaultdict[int, dict[str, str]](dict)
         shown = veil_traces([trace for _, trace in traced], self)
         for (incident, whole), (trace, cells) in zip(traced, shown, strict=True):
-            long = (cut for cell in cells for cut in (cell, cell[:VALUE_SHOWN]))
-            found[incident] |= {cell: HIDDEN for cell in long if len(cell) >= _TELLING}
-            pairs = zip(_phrases(whole), _phrases(trace), strict=True)
-            found[incident] |= {before: after for before, after in pairs if before != after}
+            found[incident] |= rewordings(whole, trace, cells, HIDDEN)
         return found
+
+
+def rewordings(whole: Trace, shown: Trace, cells: Iterable[str], instead: str) -> dict[str, str]:
+    """For what a text may quote of a trace, what to say once it has lost these cells."""
+    long = (cut for cell in cells for cut in (cell, cell[:VALUE_SHOWN]) if len(cut) >= TELLING)
+    pairs = zip(_phrases(whole), _phrases(shown), strict=True)
+    return dict.fromkeys(long, instead) | {old: new for old, new in pairs if old != new}
+
+
+def reworded(text: str, phrases: Mapping[str, str]) -> str:
+    quoted = sorted((phrase for phrase in phrases if phrase in text), key=len, reverse=True)
+    if not quoted:
+        return text
+    whole_words = rf"(?<![^\W_])(?:{'|'.join(map(re.escape, quoted))})(?![^\W_])"
+    return re.sub(whole_words, lambda found: phrases[found[0]], text)
 
 
 def _phrases(trace: Trace) -> Iterator[str]:

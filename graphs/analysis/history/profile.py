@@ -108,6 +108,10 @@ def _first(sheet: Sheet) -> Numbers:
     return first
 
 
+def _is_erased(sheet: Sheet) -> Mask:
+    return sheet.rows[frames.SEAL].is_not_null().to_numpy()
+
+
 def _of_keys(sheet: Sheet) -> Measures:
     """A repeat is the stage's own only if its inputs did not hand it as many copies."""
     handed = np.ones(len(sheet.copies), dtype=np.int64)
@@ -117,6 +121,8 @@ def _of_keys(sheet: Sheet) -> Measures:
     copy = np.arange(sheet.rows.height) - sheet.firsts[sheet.positions]
     yield measure("rows"), np.ones(sheet.rows.height)
     yield measure("keys"), _first(sheet)
+    if frames.SEAL in sheet.rows.columns:
+        yield measure("erased"), _is_erased(sheet)
     yield measure("repeats"), (copy >= handed[sheet.positions]).astype(float)
 
 
@@ -135,8 +141,12 @@ def _of_columns(sheet: Sheet) -> Measures:
 
 
 def _of_formulas(sheet: Sheet) -> Measures:
-    """A repeated key's sum says nothing of how its numbers were computed."""
-    single = sheet.copies[sheet.positions] == 1
+    """A repeated key's sum says nothing of how its numbers were computed. Nor does a row some of
+    whose inputs were erased."""
+    telling = sheet.copies == 1
+    for feed in (feed for feed in sheet.inputs if frames.SEAL in feed.source.rows.columns):
+        telling[feed.children[_is_erased(feed.source)[feed.source.firsts[feed.parents]]]] = False
+    single = telling[sheet.positions]
     for column, name, logs in formulas(sheet):
         yield from _moments(np.where(single, logs[sheet.positions], np.nan), column, name)
 

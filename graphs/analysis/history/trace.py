@@ -1,12 +1,13 @@
 """Judges one period of one series, and finds where what is unusual about it began."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from graphs.analysis import frames
 from graphs.analysis.history.causes import Cause, causes_among
+from graphs.analysis.history.erased import Erased
 from graphs.analysis.history.evidence import Counted, Evidence, Signal
 from graphs.analysis.history.expectations import unmet
 from graphs.analysis.history.past import Past
@@ -67,6 +68,8 @@ class Explanation:
     """None with too little history."""
     causes: list[Cause] = field(default_factory=list)
     key_recurs: bool = True
+    erased: Mapping[Stage, int] = field(default_factory=dict)
+    """Where erased rows may hide a cause, and how many they are."""
 
     @property
     def gap(self) -> float:
@@ -78,7 +81,7 @@ class Explanation:
             return "period_unreadable"
         if not self.key_recurs:
             return "key_does_not_recur"
-        if self.series is None:
+        if self.series is None and self.question.stage not in self.erased:
             return "period_unfinished" if self.survey.time.is_unfinished else "too_little_history"
         return None
 
@@ -102,20 +105,23 @@ class History:
     def of_part(self, question: Question) -> Explanation:
         if (survey := self._survey(question)) is None:
             return Explanation(question, None)
-        declared = list(_declared(survey))
-        series = series_of(survey) if survey.time.has_history else None
-        if series is None:
-            return Explanation(question, survey, None, causes_among(declared, survey))
-        causes = causes_among(_merged(declared, survey.signals(UNUSUAL)), survey)
-        if series.is_off and not causes:
-            causes = _best_guess(survey, series)
-        return Explanation(question, survey, series, causes)
+        erased, signals = Erased(survey), list(_declared(survey))
+        is_comparable = survey.time.has_history and not erased.hides_the_value
+        series = series_of(survey) if is_comparable else None
+        if series:
+            signals = _merged(signals, survey.signals(UNUSUAL))
+        causes = causes_among(erased.beyond(signals), survey)
+        if series and series.is_off and not causes:
+            causes = _best_guess(survey, series, erased)
+        return Explanation(question, survey, series, causes, erased=erased.in_doubt(signals))
 
     def declared(self, question: Question) -> Explanation:
         """Against rosters and control totals alone."""
-        survey = self._survey(question, Past(self._past.run))
-        causes = causes_among(_declared(survey), survey) if survey else []
-        return Explanation(question, survey, None, causes)
+        if (survey := self._survey(question, Past(self._past.run))) is None:
+            return Explanation(question, None)
+        erased, signals = Erased(survey), list(_declared(survey))
+        causes = causes_among(erased.beyond(signals), survey)
+        return Explanation(question, survey, None, causes, erased=erased.explaining(signals))
 
     def _recurs(self, stage: Stage, key: Sequence[str]) -> bool:
         if stage.layout.period in stage.layout.key:
@@ -183,11 +189,12 @@ def _merged(declared: list[Signal], found: Iterator[Signal]) -> list[Signal]:
     )
 
 
-def _best_guess(survey: Survey, series: Series) -> list[Cause]:
+def _best_guess(survey: Survey, series: Series, erased: Erased) -> list[Cause]:
     """A value that is off is never called usual. With nothing upstream, it began at the target."""
     gap, usual = series.gap, series.expected[-1]
     for everywhere in (False, True):
-        found = causes_among(survey.signals(_GIVEN_A_FAULT, everywhere=everywhere), survey)
+        signals = survey.signals(_GIVEN_A_FAULT, everywhere=everywhere)
+        found = causes_among(erased.beyond(signals), survey)
         if enough := [cause for cause in found if cause.rank >= 0.25 * min(abs(gap), 1)]:
             return enough[:1]
     stage, anomaly = survey.top.stage, Anomaly({}, series.z, gap, series.values, usual)
