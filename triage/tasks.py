@@ -1,8 +1,13 @@
+from datetime import timedelta
+
+from graphs.selectors.erasures import erasures
 from graphs.selectors.pipelines import pipeline_run
-from lineage_core.work import Lease, draining_task, durable_task
-from triage.models import Comparison, Message, Trace, WebhookCall
+from lineage_core.work import Lease, draining_task, durable_task, periodic_task
+from triage.models import Comparison, Inspection, Message, Trace, WebhookCall
 from triage.services.checks import run_check
 from triage.services.comparisons import comparison_answer, diffs_prepare
+from triage.services.coverage import coverage_refresh
+from triage.services.erasures import erasure_advance, previews_discard
 from triage.services.marking import markings_catch_up
 from triage.services.messages import message_deliver
 from triage.services.traces import trace_answer
@@ -31,6 +36,21 @@ def check_run(lease: Lease, run_id: str) -> None:
 @draining_task
 def mark_suspects(lease: Lease) -> None:
     markings_catch_up(lease.progress)
+
+
+@periodic_task(every=Inspection.EVERY)
+def refresh_coverage(lease: Lease) -> None:
+    coverage_refresh(lease.progress)
+
+
+@durable_task
+def erase(lease: Lease, erasure_id: str) -> None:
+    erasure_advance(erasure=erasures().get(pk=erasure_id), progress=lease.progress)
+
+
+@periodic_task(every=timedelta(hours=1))
+def discard_previews(lease: Lease) -> None:
+    previews_discard()
 
 
 @durable_task

@@ -1,6 +1,6 @@
 """How often a dataset is written."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from itertools import pairwise
 from statistics import median_low
@@ -28,3 +28,12 @@ class Rhythm(NamedTuple):
         if self.usual_gap is None:
             return None
         return self.last + min(_GRACE * self.usual_gap, NEVER - self.last)
+
+
+def has_stopped(times: Collection[datetime], now: datetime) -> bool:
+    """Overdue, even allowing for a pause that it has made twice before, as at weekends."""
+    rhythm = Rhythm.of(times)
+    if not (rhythm.usual_gap and rhythm.due_at):
+        return False
+    gaps = sorted(later - earlier for earlier, later in pairwise(sorted(set(times))))
+    return now - rhythm.due_at > gaps[-2] - rhythm.usual_gap

@@ -8,7 +8,10 @@ from lineage_core.roles import READERS
 
 @page(GET=READERS)
 def teams(request: HttpRequest) -> HttpResponse:
-    return render(request, "graphs/teams.html", {"page": paged(request, selectors.teams())})
+    """Other pages link here with what is to be claimed."""
+    found = selectors.teams()
+    context = {"page": paged(request, found), "names": found.values_list("name", flat=True)}
+    return render(request, "graphs/teams.html", context)
 
 
 @page(GET=READERS)

@@ -7,7 +7,7 @@ from django.db.models import Case, Count, Max, Q, QuerySet, Sum, When
 from graphs.models import Criticality, Mark, Version
 from lineage_core.errors import NotFound
 from lineage_core.models import AuditEntry, Work
-from triage.models import Hold, Incident, Marking, Step
+from triage.models import Hold, Incident, Inspection, Marking, Step
 
 
 def incidents(*, status: str = "") -> QuerySet[Incident]:
@@ -83,5 +83,6 @@ def stamp_of(incident: Incident) -> str:
         incident.messages.aggregate(Sum("attempts")),
         incident.webhookcalls.aggregate(Sum("attempts")),
         list(marking.values_list("failed", "complete", "unresolved", "served_basis")),
+        list(Work.objects.filter(task=Inspection.TASK).order_by("pk").values_list("pk", "status")),
     )
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

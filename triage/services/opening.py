@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from graphs.models import Criticality
 from graphs.services.lock import record_lock
+from lineage_core.errors import NotFound
 from lineage_core.models import User
 from lineage_core.work import work_ensure
-from triage.models import Cause, Clearance, Incident, Marking
+from triage.models import Cause, Clearance, Incident, Marking, Trace
 from triage.selectors.causes import Start, causes_of, starts_of
+from triage.services.coverage import coverage_freshen
 from triage.services.following import marks_outdate
 from triage.services.log import log, names
 
@@ -35,6 +37,9 @@ def incident_open(
     joining: Incident | None = None,
 ) -> tuple[Incident, bool]:
     """`causes` are unsaved. Returns the incident, and whether it is new."""
+    traces = {cause.trace_id for cause in causes} - {None}
+    if traces and Trace.objects.filter(pk__in=traces).count() < len(traces):
+        raise NotFound("That trace has just expired. Trace the row again.")
     if incident := _still_firing(causes):
         return incident, False
     if incident := joining or _with_the_same_cause(causes):
@@ -49,6 +54,7 @@ def incident_open(
     told = {"title": title, "severity": incident.severity, "causes": names(causes)}
     log(incident, actor, "incident.open", note, **told, assignee=str(assignee or ""))
     work_ensure(Marking.TASK)
+    coverage_freshen()
     return incident, True
 
 

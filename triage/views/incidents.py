@@ -17,11 +17,13 @@ from triage.models import Incident
 from triage.selectors import incidents as selectors
 from triage.selectors import origins
 from triage.selectors.causes import causes_of
+from triage.selectors.coverage import Coverage, blind_spots_among, blind_spots_touching
 from triage.selectors.gaps import PASSING, gaps_of
 from triage.selectors.impact import Impact
 from triage.selectors.messages import messages, webhook_calls
 from triage.selectors.replay import instructions, pass_for, steps_of
 from triage.serializers.incidents import IncidentQuery
+from triage.wording.coverage import incident_summary
 from triage.wording.incidents import closing_warnings, summary
 
 Context = dict[str, Any]
@@ -51,6 +53,7 @@ def tab(view: Callable[[HttpRequest, Impact], Context]) -> View:
             "summary": summary(impact),
             "link": absolute_url(incident.get_absolute_url(), request),
             "gaps": [gap for gap in gaps_of(impact) if gap.code not in PASSING],
+            "blind_spots": len(blind_spots_touching(impact)),
             "upstream_incidents": selectors.upstream_incidents(incident),
             "may_act": may_act(request, incident),
         }
@@ -120,6 +123,20 @@ def changes(request: HttpRequest, impact: Impact) -> Context:
         "causes": causes_of(impact.incident).filter(by_hand=False)[:20],
         "before": origins.BEFORE,
         "after": origins.AFTER,
+    }
+
+
+@tab
+def coverage(request: HttpRequest, impact: Impact) -> Context:
+    state, ids = Coverage(), blind_spots_touching(impact)
+    shown = paged(request, ids)
+    [dashboards] = (check for check in state.checks if check.kind == "sourceless_dashboard")
+    return {
+        "coverage": state,
+        "found": incident_summary(state, len(ids)),
+        "page": shown,
+        "spots": blind_spots_among(shown),
+        "dashboards": dashboards.found + dashboards.accepted,
     }
 
 
