@@ -1,4 +1,4 @@
-"""The one walk over a graph, be it of versions, datasets or stages."""
+"""The one walk over a graph, be it of versions, datasets, stages or single records."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -92,13 +92,19 @@ class Reach(Generic[N]):
         return nodes[::-1]
 
 
-def reach(starts: Iterable[N], step: Step[N], max_depth: int | None = None) -> Reach[N]:
-    """Breadth-first. A level is taken whole or not at all, so a limit cuts the same every time."""
+def reach(
+    starts: Iterable[N], step: Step[N], max_depth: int | None = None, max_links: int | None = None
+) -> Reach[N]:
+    """Breadth-first. A level is taken whole or not at all, so a limit cuts the same every time.
+
+    `max_links` takes the place of both usual limits, on links and on steps.
+    """
     frontier = sorted(set(starts))
     depth, links = dict.fromkeys(frontier, 0), list[Link[N]]()
-    last_level = min(max_depth or limits.STEPS_PER_WALK, limits.STEPS_PER_WALK)
+    most_links, most_steps = max_links or limits.LINKS_PER_WALK, max_links or limits.STEPS_PER_WALK
+    last_level = min(max_depth or most_steps, most_steps)
     while frontier:
-        room, level = limits.LINKS_PER_WALK - len(links), depth[frontier[0]]
+        room, level = most_links - len(links), depth[frontier[0]]
         found = list(islice(step(frontier), room + 1))
         if len(found) > room:
             return Reach(depth, links, set(frontier))

@@ -1,15 +1,27 @@
 """Single records of other services, the links between them, their events and their projections."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
 
+from graphs.models.runs import Run
+
 EVENT = "event"
 """The type of every entity that is an event."""
 
 _CORRELATED = ~Q(correlation_id="")
+
+
+class EntityName(NamedTuple):
+    type: str
+    key: str
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.key}"
 
 
 class Entity(models.Model):
@@ -25,11 +37,15 @@ class Entity(models.Model):
         indexes = [models.Index(fields=["type", "has_source"], name="entity_of_type")]
 
     def __str__(self) -> str:
-        return f"{self.type} {self.key}"
+        return str(self.name)
 
     def get_absolute_url(self) -> str:
         """In the query, since a browser would resolve an id such as `a/../b` in a path."""
         return f"{reverse('entities')}?{urlencode({'type': self.type, 'id': self.key})}"
+
+    @property
+    def name(self) -> EntityName:
+        return EntityName(self.type, self.key)
 
 
 class EntityLink(models.Model):
@@ -37,7 +53,7 @@ class EntityLink(models.Model):
 
     source = models.ForeignKey(Entity, models.PROTECT, related_name="links_out", db_index=False)
     target = models.ForeignKey(Entity, models.PROTECT, related_name="links_in", db_index=False)
-    digest = models.UUIDField(help_text="Of all that it says but the time. It tells a repeat.")
+    digest = models.UUIDField(unique=True, help_text="Of all that it says but the time.")
     relationship = models.TextField()
     source_version = models.TextField(default="")
     target_version = models.TextField(default="")
@@ -50,13 +66,18 @@ class EntityLink(models.Model):
     at = models.DateTimeField()
     sender = models.TextField()
 
+    run: Run | None = None
+    earlier_hashes: Sequence[str] = ()
+    """What the steps that made its source, in the version that it read, gave as their output."""
+
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["source", "target", "digest"], name="entity_link_once"),
             models.CheckConstraint(condition=~Q(source=F("target")), name="entity_link_leads_on"),
         ]
         indexes = [
-            models.Index(fields=["target", "source"], name="entity_link_upstream"),
+            # A walk reads these alone, and never the table.
+            models.Index(fields=["source", "id", "target"], name="entity_link_downstream"),
+            models.Index(fields=["target", "id", "source"], name="entity_link_upstream"),
             models.Index(
                 fields=["correlation_id"], condition=_CORRELATED, name="entity_link_correlated"
             ),
@@ -64,6 +85,12 @@ class EntityLink(models.Model):
 
     def __str__(self) -> str:
         return f"{self.source} → {self.target}"
+
+    @property
+    def hash_matches(self) -> bool | None:
+        if not (self.input_hash and self.earlier_hashes):
+            return None
+        return self.input_hash.lower() in map(str.lower, self.earlier_hashes)
 
 
 class EntityEvent(models.Model):
@@ -131,3 +158,8 @@ class Checkpoint(models.Model):
 
     def __str__(self) -> str:
         return f"{self.projection} at version {self.aggregate_version} of {self.aggregate}"
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """A new version of a projection is built from the first event again."""
+        return self.projection_version, self.aggregate_version

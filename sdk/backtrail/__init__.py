@@ -1,10 +1,11 @@
-"""What pipelines import to record their runs and to ask the gate.
+"""What pipelines import to record their runs and records, and to ask the gate.
 
 The names below and `backtrail.airflow.GateSensor` are public. Whatever starts with an underscore
 is not.
 """
 
 from backtrail._columns.call import commit_info
+from backtrail._entities import Entities
 from backtrail._errors import BacktrailError
 from backtrail._gate.answers import Answer, Hold
 from backtrail._gate.call import gate
@@ -16,6 +17,7 @@ from backtrail._record.run import Run
 __all__ = [
     "Answer",
     "BacktrailError",
+    "Entities",
     "Hold",
     "Relation",
     "Run",

@@ -1,16 +1,22 @@
-/** The explorer, or a blast radius. The server answers the address with a graph and a panel. */
+/** The explorer, a blast radius or a chain of records. The server answers the address with a graph and a panel. */
 
 import { fetchJson } from "./api.js";
 import { Canvas } from "./canvas.js";
 import { byId, failure, isInUse, localiseTimes, on } from "./dom.js";
+import { entityGraph } from "./entity-graph.js";
 import { lineageGraph } from "./lineage-graph.js";
 import { writeState } from "./url-state.js";
 
-/** @import { Action, View } from "./lineage-graph.js" */
+/**
+ * @import { Chain } from "./entity-graph.js"
+ * @import { Action, View } from "./lineage-graph.js"
+ */
 
-const HINT = "Data flows left to right. Click a dataset to see its path.";
-const FULL = "No more can be drawn here. Use the list, or centre on another dataset.";
+const { viewUrl, draws = "dataset" } = byId("explorer").dataset;
+const HINT = `Data flows left to right. Click a ${draws} to see its path.`;
+const FULL = `No more can be drawn here. Use the list, or centre on another ${draws}.`;
 
+const graphOf = draws === "record" ? entityGraph : lineageGraph;
 const panel = byId("panel");
 const hint = byId("graph-hint");
 const canvas = new Canvas(byId("canvas"), act);
@@ -22,10 +28,10 @@ async function render(unasked) {
   const mine = ++turn;
   hint.textContent = "Loading…";
   try {
-    /** @type {View} */
-    const view = await fetchJson(byId("explorer").dataset.viewUrl + location.search);
+    /** @type {View & Chain} */
+    const view = await fetchJson(viewUrl + location.search);
     if (mine !== turn) return;
-    canvas.draw(lineageGraph(view, query().get("selected") ?? ""));
+    canvas.draw(graphOf(view, query().get("selected") ?? ""));
     if (!(unasked && isInUse(panel))) panel.innerHTML = view.panel;
     localiseTimes(panel);
     hint.textContent = view.full ? FULL : HINT;

@@ -5,12 +5,13 @@ from collections import Counter
 from pathlib import Path
 
 from backtrail._errors import BacktrailError
+from backtrail._send.batches import send_batches
 from backtrail._send.outbox import Outbox
 from backtrail._send.sender import send
 from backtrail._server import Server
 from backtrail._text import narrating
 
-HELP = "Send the runs that wait in the outbox, and any run folders given"
+HELP = "Send the runs and links that wait in the outbox, and any run folders given"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,5 +40,6 @@ def run(given: Namespace) -> int:
         raise BacktrailError(f"Cannot use the outbox (BACKTRAIL_OUTBOX): {error}") from None
     with narrating():
         outcomes = Counter(send(server, outbox, given.wait).values())
+        outcomes.update(send_batches(server, outbox).values())
     print(", ".join(f"{count} {what}" for what, count in outcomes.items()) or "Nothing to send.")
     return 1 if outcomes["kept"] or outcomes["refused"] else 0

@@ -1,4 +1,4 @@
-"""Zipped runs that the server has not confirmed yet. Jobs share it without a lock."""
+"""Zipped runs and JSON batches that the server has yet to confirm. Jobs share it without a lock."""
 
 import hashlib
 import json
@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -65,23 +66,27 @@ class Outbox:
             raise OSError(error) from None
         return cls(Path(root, hashlib.sha256(server.url.encode()).hexdigest()[:12]))
 
-    def parcels(self) -> list[Parcel]:
+    def parcels(self, suffix: str = ".zip") -> list[Parcel]:
         """Oldest first."""
-        return [Parcel(path) for path in sorted(self.folder.glob("*.zip"))]
+        return [Parcel(path) for path in sorted(self.folder.glob(f"*{suffix}"))]
 
     def add(self, run: Path) -> Parcel:
         """Takes a run folder or a zip of one."""
+        return self.put(".zip", lambda file: (_zip if run.is_dir() else _copy)(run, file))
+
+    def put(self, suffix: str, write: Callable[[IO[bytes]], str]) -> Parcel:
+        """`write` returns a label. Nobody sees the parcel until it is whole, and on disk."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         stamp = f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-"
         handle, name = tempfile.mkstemp(dir=self.folder, prefix=stamp, suffix=".draft")
         draft = Path(name)
         try:
             with os.fdopen(handle, "w+b") as file:
-                label = _zip(run, file) if run.is_dir() else _copy(run, file)
+                label = write(file)
                 file.flush()
                 os.fsync(handle)
             label = re.sub(r"[^A-Za-z0-9_]+", "-", label)[:100]
-            return Parcel(draft.replace(self.folder / f"{draft.stem}-{label}.zip"))
+            return Parcel(draft.replace(self.folder / f"{draft.stem}-{label}{suffix}"))
         finally:
             draft.unlink(missing_ok=True)
 
