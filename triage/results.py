@@ -1,6 +1,6 @@
 """The answers that are stored and served. docs/traces.md explains the fields."""
 
-from typing import NotRequired, TypedDict
+from typing import TypedDict
 
 from graphs.analysis.owners import NearestOwner
 
@@ -55,7 +55,7 @@ class Gap(Place):
     input_dataset: str | None
     count: int
     note: str | None
-    expired_at: NotRequired[str]
+    expired_at: str | None
 
 
 class Superset(TypedDict):

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from graphs.analysis.diff import Status
 from graphs.analysis.ids import Mask, among, union
 from graphs.analysis.matching import Slot
 from graphs.analysis.pairs import Pair
@@ -23,6 +24,7 @@ class Reason(StrEnum):
     INPUT_REMOVED = "input_removed"
     INPUT_WITHOUT_ROWS = "input_without_rows"
     EXPIRED = "expired"
+    ERASED = "erased"
     KEY_CHANGED = "key_changed"
     VERSIONS_UNMATCHED = "versions_unmatched"
     TOO_DEEP = "too_deep"
@@ -61,6 +63,7 @@ def _stage_gaps(visit: Visit) -> Iterator[Gap]:
     every = np.ones(len(visit.opened), dtype=bool)
     if visit.cut_short:
         yield Gap(pair, Reason.TOO_DEEP, every)
+    yield Gap(pair, Reason.ERASED, pair.diff.status(visit.opened) == Status.ERASED)
     if pair.stage.is_orphan_root:
         yield Gap(pair, Reason.ORPHAN_ROOT, every)
     for dataset in pair.inputs_without_rows:

@@ -103,9 +103,10 @@ def _only_sources_differ(outcome: Outcome) -> bool:
 
 
 def off(pair: Pair) -> Ids:
-    """The rows that are out of their band, and are not new data."""
+    """The rows that are out of their band, and are neither new data nor erased."""
     ids = _out_of_band(pair, pair.diff.ids)
-    return ids[~among(ids, union(new_among(pair, ids), begun_among(pair, ids)))]
+    erased = pair.diff.having(Status.ERASED)
+    return ids[~among(ids, union(erased, new_among(pair, ids), begun_among(pair, ids)))]
 
 
 def _differing(pair: Pair, ids: Ids) -> Ids:

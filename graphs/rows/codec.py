@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from graphs.analysis import frames
-from graphs.analysis.frames import KEY, POSITION
+from graphs.analysis.frames import KEY, POSITION, SEAL
 from graphs.analysis.ids import Ids, as_ids, ranges, union, unpack
 from graphs.analysis.record import BlockRef
 
@@ -97,8 +97,12 @@ def unpack_rows(
     blocks: Sequence[BlockRef], data: list[bytes], columns: Sequence[str], key: Sequence[str]
 ) -> pl.DataFrame:
     fields = [frames.field(column) for column in columns]
-    rows = pl.read_parquet(data) if data else pl.DataFrame(schema=dict.fromkeys(fields, pl.String))
-    rows = rows.select(*fields, frames.joined(key).alias(KEY))
+    schema = pl.Schema(dict.fromkeys([*fields, SEAL], pl.String))
+    rows = schema.to_frame()
+    if data:
+        rows = pl.read_parquet(data, schema=schema, missing_columns="insert")
+    seals = [SEAL] if rows[SEAL].count() else []
+    rows = rows.select(*fields, *seals, frames.joined(key).alias(KEY))
     positions = ranges(
         as_ids(block.first_position for block in blocks), as_ids(b.key_count for b in blocks)
     )

@@ -62,7 +62,7 @@ def needs_of(runs: QuerySet[Run], why: Why, by: str = "") -> Iterator[Need]:
 
 def needs_of_versions(versions: Iterable[UUID], why: Why, by: str) -> Iterator[Need]:
     for batch in batches(versions):
-        yield from needs_of(Run.objects.filter(outputs__whole__in=batch), why, by)
+        yield from needs_of(Run.objects.filter(outputs__whole__uid__in=batch), why, by)
 
 
 def unsettled(old: QuerySet[Run]) -> Iterator[Need]:

@@ -1,11 +1,11 @@
 """What retention would remove and keep. A dry run shows this, and a real one does it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -81,13 +81,10 @@ class Plan:
     def expiring(self) -> list[Entry]:
         return [entry for entry in self.entries if not entry.need]
 
-    def contents(self, expiring: Iterable[Entry] = ()) -> Contents:
+    def contents(self, expiring: Sequence[Entry] = ()) -> Contents:
         """Of these runs, and whatever is left of those that have expired."""
-        entries = list(expiring)
         rows, history = (
-            with_stages([entry.pk for entry in entries if entry.part == part])
-            | Run.objects.exclude(**{part.field: None})
-            for part in Part
+            runs_losing(part, expiring) | Run.objects.exclude(**{part.field: None}) for part in Part
         )
         return Contents(rows.filter(parent=None), history, self.cutoffs[Part.HISTORY])
 
@@ -109,8 +106,8 @@ class Plan:
             yield from needs.references(self._policies[job].job, self.cutoffs[Part.ROWS].get(job))
         if not self._quick:
             yield from needs.current_data(with_rows)
-        for _, theirs in needs_wanted.send(Plan, old=runs):
-            yield from theirs
+        asked: list[tuple[Any, Any]] = needs_wanted.send(Plan, old=runs)
+        yield from (need for _, theirs in asked for need in theirs)
 
 
 class DryRun(NamedTuple):
@@ -145,6 +142,8 @@ def dry_run(of: Retention | None = None) -> DryRun:
     return DryRun(entries, by_kind([sizes[of.pk]] if of else sizes.values()))
 
 
-def with_stages(runs: list[int]) -> QuerySet[Run]:
+def runs_losing(part: Part, expiring: Sequence[Entry]) -> QuerySet[Run]:
+    """A run folder's stages too."""
+    runs = [entry.pk for entry in expiring if entry.part == part]
     folders = Run.objects.filter(runs_among(runs), origin=Run.Origin.FOLDER).values("uid")
     return Run.objects.filter(runs_among(runs) | Q(parent__in=folders, origin=Run.Origin.FOLDER))

@@ -3,14 +3,26 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db import connection
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum, TextField
+from django.db import connection, transaction
+from django.db.models import (
+    Count,
+    Exists,
+    F,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    Sum,
+    TextField,
+    UUIDField,
+)
 from django.db.models.expressions import Combinable, RawSQL
 from django.db.models.functions import Cast, Coalesce, Concat, Length
 from django.template.defaultfilters import filesizeformat
@@ -78,6 +90,17 @@ def runs_among(ids: Collection[int]) -> Q:
     return Q(pk__in=RawSQL(listed, [json.dumps(list(ids))]))
 
 
+@contextmanager
+def _without_jit() -> Iterator[None]:
+    """PostgreSQL would take several times longer to compile these queries than to run them."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL jit = off")
+        yield
+
+
 @dataclass(frozen=True)
 class Contents:
     """The rows of some pipeline runs, and the history of some runs."""
@@ -98,10 +121,11 @@ class Contents:
 
     @property
     def piles(self) -> list[Pile]:
-        asked = piles_wanted.send(Contents, contents=self)
+        asked: list[tuple[Any, Any]] = piles_wanted.send(Contents, contents=self)
         theirs = [pile for _, piles in asked for pile in piles]
-        return [self._events(), self._exceptions(), self._passed_tests(), *theirs]
+        return [*self._events(), *self._exceptions(), self._passed_tests(), *theirs]
 
+    @_without_jit()
     def sizes(self) -> Sizes:
         """Less what they share with other runs. What they share among them counts once."""
         found: Sizes = defaultdict(Counter)
@@ -109,27 +133,25 @@ class Contents:
             by_pipeline = items.order_by().values(of=pipeline).annotate(bytes=Sum(size))
             for job, total in by_pipeline.values_list("of", "bytes"):
                 found[job][kind] += total or 0
-        for job, size in self._diffs():
-            found[job][Kind.CACHES] += size
+        for job, total in self._diffs():
+            found[job][Kind.CACHES] += total
         return found
 
-    def _events(self) -> Pile:
+    def _events(self) -> Iterator[Pile]:
         """A stream never ends, but most of its events are soon spent."""
         runs = Run.objects.filter(uid=OuterRef("run_id")).values(of=pipeline_of())
-        events = Event.objects.annotate(pipeline=Subquery(runs))
-        if self.cutoffs is not None:
-            spent = Q(state=Event.State.SPENT) & self.aged("pipeline", "at")
-            events = events.filter(Q(run_id__in=self.history.values("uid")) | spent)
-            events = events.exclude(state=Event.State.WAITING)
-        return Pile(Kind.EVENTS, events, F("pipeline"), Length("body"))
+        events = Event.objects.alias(pipeline=Subquery(runs))
+        own = Exists(self.history.filter(uid=OuterRef("run_id")))
+        folded = events.filter(own).exclude(state=Event.State.WAITING)
+        spent = events.filter(~own, self.aged("pipeline", "at"), state=Event.State.SPENT)
+        for items in [events] if self.cutoffs is None else [folded, spent]:
+            yield Pile(Kind.EVENTS, items, Subquery(runs), Length("body"))
 
-    def _exceptions(self) -> Pile:
+    def _exceptions(self) -> Iterator[Pile]:
         """A run that came as events has no other rows, so its exception rows are history."""
-        told = self.history.filter(origin=Run.Origin.EVENTS)
-        items = ExceptionRow.objects.filter(
-            Q(backfill__run__in=self.rows) | Q(backfill__run__in=told)
-        )
-        return Pile(Kind.ROWS, items, pipeline_of("backfill__run__"), text_length("cells"))
+        for runs in (self.rows, self.history.filter(origin=Run.Origin.EVENTS)):
+            items = ExceptionRow.objects.filter(backfill__run__in=runs)
+            yield Pile(Kind.ROWS, items, pipeline_of("backfill__run__"), text_length("cells"))
 
     def _passed_tests(self) -> Pile:
         """Failures explain incidents. And one result stays, to tell a test from a consumer."""
@@ -142,11 +164,13 @@ class Contents:
     def _shared(self) -> Iterator[Pile]:
         for kind, index, run in (Kind.ROWS, RowBlock, ROWS_OF), (Kind.LINKS, LinkBlock, LINKS_OF):
             users = index.objects.filter(block=OuterRef("pk")).order_by("pk")
-            own = Q(**{f"{run}__id__in": self.rows.values("pk")})
-            blocks = Block.objects.filter(Exists(users), ~Exists(users.exclude(own)))
-            yield Pile(kind, blocks, Subquery(users.values(f"{run}__job")[:1]), Length("data"))
+            own = Exists(self.rows.filter(uid=OuterRef(run)))
+            blocks = Block.objects.filter(Exists(users), ~Exists(users.filter(~own)))
+            first = Subquery(users.values(f"{run}__job")[:1], output_field=UUIDField())
+            yield Pile(kind, blocks, first, Length("data"))
         runs = Run.objects.filter(sql=OuterRef("pk")).order_by("pk")
-        queries = Document.objects.filter(Exists(runs), ~Exists(runs.exclude(pk__in=self.history)))
+        own = Exists(self.history.filter(pk=OuterRef("pk")))
+        queries = Document.objects.filter(Exists(runs), ~Exists(runs.filter(~own)))
         pipeline = Subquery(runs.values(of=pipeline_of())[:1])
         yield Pile(Kind.HISTORY, queries, pipeline, text_length("content"))
 

@@ -1,8 +1,11 @@
+from datetime import datetime
 from typing import Any
 
 from rest_framework import serializers
 
 from graphs.models import Dataset
+from graphs.selectors.erasures import erased_at
+from graphs.selectors.versions import Described
 from graphs.serializers.common import DatasetName, OrNull, VersionName
 from graphs.serializers.datasets import ColumnSerializer
 from graphs.serializers.derivations import DerivationSerializer, HowSerializer
@@ -37,6 +40,10 @@ class VersionDetailSerializer(VersionSerializer):
     schema = ColumnSerializer(source="version.schema.content", many=True, allow_null=True)
     code_version = OrNull(source="version.run.code_version")
     derivation = DerivationSerializer(allow_null=True)
+    erased_at = serializers.SerializerMethodField()
+
+    def get_erased_at(self, found: Described) -> datetime | None:
+        return erased_at(found.version)
 
 
 class ArtifactRequest(DatasetName):

@@ -49,9 +49,9 @@ def blocks_release(digests: Iterable[str]) -> int:
     return removed
 
 
-def blocks_sweep() -> int:
+def blocks_sweep(spared: timedelta = ABANDONED_AFTER) -> int:
     """Those that a crash left. New ones are spared, to save a running import the work."""
-    old = _unused().filter(stored_at__lt=timezone.now() - ABANDONED_AFTER)
+    old = _unused().filter(stored_at__lt=timezone.now() - spared)
     return blocks_release(old.values_list("pk", flat=True))
 
 

@@ -7,7 +7,7 @@ from graphs.services.catalog import documents_store
 from graphs.services.derived import derived_refresh
 from graphs.services.observations import Observation
 
-_OUTRANKING = [Run.State.RUNNING, Run.State.COMPLETE, Run.State.ABORTED, Run.State.FAILED]
+_OUTRANKING = ["running", "complete", "aborted", "failed"]
 
 
 def observation_add(run: Run, late: Observation) -> None:

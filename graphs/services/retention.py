@@ -14,7 +14,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from graphs.models import Document, Job, LinkBlock, Retention, RowBlock, Run
-from graphs.selectors.retention import Entry, Plan, with_stages
+from graphs.selectors.retention import Entry, Part, Plan, runs_losing
 from graphs.selectors.storage import LINKS_OF, ROWS_OF
 from graphs.services.cleanup import (
     RUNS_AT_ONCE,
@@ -44,7 +44,7 @@ def retention_set(
             policy.save()
         else:
             before.delete()
-        told = {"namespace": job.namespace, **policy.days, "before": before.days}
+        told: dict[str, Any] = {"namespace": job.namespace, **policy.days, "before": before.days}
         audit(actor=actor, action="retention.set", subject=job, **told)
     return policy
 
@@ -77,15 +77,19 @@ def retention_apply(*, progress: Progress = unwatched) -> None:
 @record_lock()
 def _expire(planned: list[Entry]) -> None:
     """Those that nothing has come to need since they were planned."""
-    still, groups, now = set(Plan(quick=True).expiring), defaultdict(list), timezone.now()
-    for entry in (entry for entry in planned if entry in still):
+    still, groups = set(Plan(quick=True).expiring), defaultdict(list)
+    expiring = [entry for entry in planned if entry in still]
+    for part in Part:
+        runs_losing(part, expiring).update(**{part.field: timezone.now()})
+    for entry in expiring:
         groups[entry.pipeline, entry.part].append(entry)
     jobs = Job.objects.in_bulk({pipeline for pipeline, _ in groups})
     for (pipeline, part), entries in groups.items():
-        with_stages([entry.pk for entry in entries]).update(**{part.field: now})
         job, named = jobs[pipeline], [entry.uid for entry in entries[-_RUNS_NAMED:]]
-        told = {"namespace": job.namespace, "part": part, "count": len(entries), "runs": named}
-        audit(actor=_SYSTEM, action="retention.expire", subject=job, **told)
+        told: dict[str, Any] = {"part": part, "count": len(entries), "runs": named}
+        audit(
+            actor=_SYSTEM, action="retention.expire", subject=job, namespace=job.namespace, **told
+        )
 
 
 def _remove_rows(runs: QuerySet[Run]) -> None:

@@ -1,7 +1,8 @@
-"""A year of a fictional quarterly rebate. Its oldest run has expired, and more are due to."""
+"""A fictional quarterly rebate. Its oldest run has expired, and more are due to."""
 
 from datetime import date, timedelta
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -15,7 +16,7 @@ from lineage_core.work import work_enqueue, working_here
 
 _ACTOR = "demo"
 _QUARTER = 91
-_QUARTERS = 5
+_QUARTERS = 6
 _REGIONS = ["central", "east", "north", "south", "west"]
 
 
@@ -39,7 +40,8 @@ def _record(into: Path, day: date, *, healthy: bool) -> Path:
         exported=pl.lit(day),
     )
     paid = claims.group_by("region").agg(pl.sum("eur"))
-    folder, facts = into / str(day), {"run": str(day), "finished_at": f"{day}T01:00Z"}
+    folder = into / str(day)
+    facts: dict[str, Any] = {"run": str(day), "finished_at": f"{day}T01:00Z"}
     with backtrail.record("rebates", namespace="prod", out=folder, healthy=healthy, **facts) as run:
         run.stage("claims", claims, key="claim", ignore=["exported"], owner="billing-analytics")
         inputs = {"claims": group("region")}

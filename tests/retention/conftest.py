@@ -4,8 +4,9 @@ import pytest
 from django.utils import timezone
 
 from graphs.analysis.names import Name
-from graphs.models import Run
+from graphs.models import Retention, Run
 from graphs.services import cleanup
+from lineage_core.models import Work
 from tests.support.folders import one_to_one, source_and_total, stage, summed
 
 
@@ -45,7 +46,7 @@ class Keeper:
         """Also checks that it does just what the dry run said."""
         dry, before, was = self.estate.get("retention"), self.bytes(), self.expired()
         self.estate.call("POST", "retention", status=202)
-        assert self.estate.get("storage")["last_applied"]["status"] == "done"
+        assert not Work.objects.filter(task=Retention.TASK).exclude(status="done").exists()
         listed = {(e["run_id"], e["part"]) for e in dry["results"] if not e["kept"]}
         assert self.expired() - was == listed
         assert {kind: before[kind] - size for kind, size in self.bytes().items()} == dry[
@@ -58,7 +59,10 @@ class Keeper:
         return self.apply()
 
     def bytes(self):
-        return self.estate.get("storage")["bytes"]
+        stored = self.estate.get("storage")
+        for kind, size in stored["bytes"].items():
+            assert sum(pipeline["bytes"][kind] for pipeline in stored["results"]) == size, kind
+        return stored["bytes"]
 
     def expired(self):
         runs = [run for run in Run.objects.all() if not run.is_stage]

@@ -37,7 +37,9 @@ def test_it_is_off_until_set_and_then_frees_what_the_dry_run_said(keeper, estate
     assert "It is a current baseline." in admin.get("/storage/retention").text
 
     blocks = Block.objects.count()
+    share = estate.get("retention", job_id=newest.job_id)["bytes_freed"]
     freed = keeper.apply()
+    assert share == freed
     assert min(freed["rows"], freed["caches"]) > 0 == freed["links"] == freed["history"]
     assert Block.objects.count() == blocks - 6, "Two each: the links and the rates are shared."
     assert StoredDiff.objects.count() == 6, "Those of r5 and r6 with r3."

@@ -4,13 +4,11 @@ import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from datetime import timedelta
 from io import BytesIO
 from uuid import uuid4
 
 import pytest
 from django.db import connection, transaction
-from django.utils import timezone
 
 from graphs.intake.folders import open_folder
 from graphs.intake.run_folder import import_folder
@@ -51,13 +49,12 @@ def total_of(run):
     return [table.height for table in tables]
 
 
-def test_an_import_loses_no_block_that_it_has_found_or_written(old, lab, monkeypatch):
-    monkeypatch.setattr(cleanup, "ABANDONED_AFTER", timedelta(0))
+def test_an_import_loses_no_block_that_it_has_found_or_written(old, lab):
     left = []
 
     def clean_up(step, fraction):
         if step.startswith("Storing"):
-            before = Block.objects.count()
+            before = Block.objects.update(stored_at=ago(2))
             retention_apply()
             left.append(before - Block.objects.count())
 
@@ -144,7 +141,7 @@ def test_what_comes_to_be_needed_after_the_plan_is_kept(old, keeper, monkeypatch
     assert total_of(old) == [2, 1]
 
 
-def test_the_next_pass_finishes_one_that_crashed_at_any_step(old, keeper, lab, monkeypatch):
+def test_the_next_pass_finishes_one_that_crashed_at_any_step(old, lab):
     class Crash(Exception):
         pass
 
@@ -153,7 +150,7 @@ def test_the_next_pass_finishes_one_that_crashed_at_any_step(old, keeper, lab, m
             raise Crash
         return execute(sql, *rest)
 
-    monkeypatch.setattr(cleanup, "ABANDONED_AFTER", timedelta(0))
+    Block.objects.update(stored_at=ago(2))
     lab.trace(old, baseline="newest")
     left = []
     for _ in range(4):  # Each pass dies after one step.
@@ -168,7 +165,7 @@ def test_it_waits_for_earlier_uploads_and_sweeps_only_abandoned_ones(old, keeper
     folder = lab.folder(reading("p.src", "old", VALUES), pipeline="q", finished_at=ago(1))
     waiting, given_up = (upload_accept(archive=BytesIO(zipped(folder)), actor="t") for _ in "ab")
     Work.objects.filter(pk=given_up.work_id).update(status=Work.Status.FAILED)
-    long_ago, arriving = timezone.now() - timedelta(2), uuid4()
+    long_ago, arriving = ago(2), uuid4()
     ImportChunk.objects.create(upload=uuid4(), ordinal=0, data=b"broke off")
     ImportChunk.objects.create(upload=arriving, ordinal=0, data=b"slow")
     ImportChunk.objects.update(stored_at=long_ago)

@@ -47,6 +47,9 @@ class Answer:
         loss = loss_of(outcome.findings)
         opened = (visit.pair for visit in visits if len(visit.opened))
         changes = (code_change(pair, self._label(pair)) for pair in opened)
+        gaps = outcome.gaps
+        if found and found.is_erased and found.status != Status.ERASED:
+            gaps = [Gap(outcome.visits[0].pair, Reason.ERASED, row >= 0), *gaps]
         return {
             "against": "twin",
             "verdict": outcome.verdict,
@@ -62,7 +65,7 @@ class Answer:
             "looked_at": {target.stage.name: 1} if outcome.verdict == Verdict.SAME else counts,
             "ancestors": counts if plain else None,
             "rows_in_run": self._run.row_count,
-            "gaps": [self.gap(gap) for gap in outcome.gaps],
+            "gaps": [self.gap(gap) for gap in gaps],
             "code_changes": [change for change in changes if change],
             "stages": [self.stage(visit) for visit in reversed(visits)],
             "supersets": list(self._supersets()),
@@ -135,6 +138,7 @@ class Answer:
             "input_dataset": _foreign_dataset(gap),
             "count": int(gap.rows.sum()),
             "note": _note(gap),
+            "expired_at": None,
         }
 
     def _inputs(self, visit: Visit) -> Iterator[str]:

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from graphs.analysis.gaps import Reason
+import numpy as np
+
+from graphs.analysis.gaps import Gap, Reason
 from graphs.analysis.history.accounts import accounts
 from graphs.analysis.history.causes import Cause
 from graphs.analysis.history.questions import key_in
@@ -50,6 +52,12 @@ class HistoryAnswer:
         survey, causes, result = explanation.survey, explanation.causes, self._result
         if survey is None:
             return
+        for stage, rows in explanation.erased.items():
+            gap = self._answer.gap(Gap(self._pair(stage), Reason.ERASED, np.ones(rows, dtype=bool)))
+            if all(
+                (g["stage"], g["reason"]) != (gap["stage"], gap["reason"]) for g in result["gaps"]
+            ):
+                result["gaps"].append(gap)
         whole = max(sum(cause.rank for cause in causes), abs(explanation.gap), 1e-9)
         for cause in causes:
             finding = self._finding(cause, survey, min(cause.rank / whole, 1))
@@ -143,6 +151,7 @@ class HistoryAnswer:
                     "input_dataset": source.dataset,
                     "count": finding["count"],
                     "note": None,
+                    "expired_at": None,
                 }
                 self._result["gaps"].append(beyond)
 

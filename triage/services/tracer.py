@@ -80,7 +80,7 @@ class Tracer:
         if not target.compared:
             result["no_baseline_because"] = "stage_differs" if trace.baseline else "no_healthy_run"
         progress("Checking what the baseline had not reached", 0.9)
-        by_twin = len(result["findings"])
+        by_twin, gaps_by_twin = len(result["findings"]), len(result["gaps"])
         for pair, ids in outcome.new_data.items():
             by_history.add_new_data(pair, ids, self._of_periods(pair, ids, question.scope))
         done = {(new["stage"], period) for new in result["new_data"] for period in new["periods"]}
@@ -90,7 +90,7 @@ class Tracer:
             result["value"], result["baseline_value"]
         ):
             result["gaps"].append(answer.gap(Gap(target, Reason.BEYOND_NEW_DATA, row >= 0)))
-        if outcome.new_data or result["findings"][by_twin:]:
+        if outcome.new_data or result["findings"][by_twin:] or result["gaps"][gaps_by_twin:]:
             by_history.conclude()
         return result
 

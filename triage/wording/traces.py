@@ -33,6 +33,7 @@ _GAPS = {
         "in this run or in the baseline"
     ),
     Reason.EXPIRED: "the rows of {input} expired on {day}",
+    Reason.ERASED: "the cells of {rows} of {stage} were erased on a privacy request",
     Reason.KEY_CHANGED: "{input} has other key columns than before, so its rows cannot be matched",
     Reason.VERSIONS_UNMATCHED: (
         "the versions of {input} that {stage} read could be matched with the baseline's "
@@ -90,7 +91,7 @@ def is_for_the_supplier(result: TraceResult) -> bool:
 
 def gap_text(gap: Gap) -> str:
     rows, source = count(gap["count"], "row"), gap["input_dataset"] or gap["input"]
-    told = {"stage": gap["stage"], "input": source, "day": gap.get("expired_at", "")[:10]}
+    told = {"stage": gap["stage"], "input": source, "day": (gap["expired_at"] or "")[:10]}
     text = _GAPS[Reason(gap["reason"])].format(**told, rows=rows)
     return f"{text} ({gap['note'].rstrip('.')})" if gap["note"] else text
 
@@ -135,8 +136,12 @@ def stage_extent_text(*, present: int, missing: int, rows: int) -> str:
 
 def comparison_summary(result: ComparisonResult) -> str:
     stages = result["stages"]
-    differing = [stage["stage"] for stage in stages if stage["groups"]]
-    unsure = sum(stage["key_changed"] or bool(stage["links_unknown"]) for stage in stages)
+    statuses = {stage["stage"]: {group["status"] for group in stage["groups"]} for stage in stages}
+    differing = [name for name, found in statuses.items() if found - {"erased"}]
+    erased = {name for name, found in statuses.items() if "erased" in found}
+    unsure = sum(
+        s["key_changed"] or bool(s["links_unknown"]) or s["stage"] in erased for s in stages
+    )
     doubt = f" {count(unsure, 'stage')} could not be compared in full." if unsure else ""
     if not differing:
         return f"No row was found to differ from the baseline.{doubt}"
@@ -184,6 +189,8 @@ def _value_moved(result: TraceResult) -> str:
 
 def _state(result: TraceResult) -> str:
     value, baseline, status = result["value"], result["baseline_value"], result["status_of_row"]
+    if status == "erased":
+        return "cannot be compared with the baseline"
     if status == "missing":
         return "is missing" + ("" if baseline is None else f" (it was {number_text(baseline)})")
     if value is None:

@@ -108,5 +108,7 @@ class Command(base.Command):
             run, new = import_folder(folder, actor=base.ACTOR, progress=self.progress())
         outcome = "Recorded" if new else "Already recorded"
         self.say(f"{outcome} {run}: {count(run.row_count, 'row')}, {count(run.link_count, 'link')}")
+        if run.rows_expired_at:
+            self.say(f"Its rows expired on {run.rows_expired_at:%F}, and are not stored again.")
         for warning in run.warnings:
             self.stderr.write(f"Warning: {warning}")
