@@ -44,7 +44,7 @@ def differences_ranked(pair: Pair) -> Ids:
     whole_row = pl.col("status").is_in([Status.MISSING.value, Status.EXTRA.value])
     off = ((value - baseline) / baseline).abs().fill_nan(0)
     off = pl.when(whole_row | (value.is_null() != baseline.is_null())).then(np.inf).otherwise(off)
-    off = pl.when(pl.col("status") != Status.ERASED.value).then(off)
+    off = pl.when(pl.col("status") != Status.ERASED.value).then(off).otherwise(-1)
     order = off.fill_null(0), "period", ID
     ranked = pair.diff.frame.sort(order, descending=[True, True, False], nulls_last=True)
     return ranked[ID].to_numpy()

@@ -2,6 +2,7 @@
 
 import hmac
 import json
+from collections import defaultdict
 
 import numpy as np
 import polars as pl
@@ -29,9 +30,7 @@ def holds_any(block: BlockRef, positions: Ids) -> bool:
 def erase(rows: pl.DataFrame, positions: Ids, layout: Layout, secret: str) -> pl.DataFrame:
     """Every copy of these keys loses its cells and gains a seal. One that has a seal keeps it."""
     is_named = pl.col(POSITION).is_in(pl.Series(positions).implode())
-    doomed = frames.intact(rows).filter(is_named).partition_by(POSITION)
-    seals = {copies[POSITION][0]: _seal(copies, layout, secret) for copies in doomed}
-    if not seals:
+    if not (seals := _seals(frames.intact(rows).filter(is_named), layout, secret)):
         return rows
     fresh = pl.col(POSITION).replace_strict(seals, default=None, return_dtype=pl.String)
     sealed = rows.with_columns(pl.coalesce(frames.seal(rows), fresh).alias(SEAL))
@@ -39,15 +38,17 @@ def erase(rows: pl.DataFrame, positions: Ids, layout: Layout, secret: str) -> pl
     return sealed.with_columns(pl.when(pl.col(SEAL).is_null()).then(f).alias(f) for f in fields)
 
 
-def _seal(copies: pl.DataFrame, layout: Layout, secret: str) -> str:
-    """Of what a diff compares. The secret is destroyed, so no guess can be tried against it."""
-    columns = sorted({*frames.columns_of(copies)} - ({*layout.ignore} - {layout.value}))
-    lines = sorted(
-        json.dumps({name: cell for name, cell in zip(columns, row, strict=True) if cell})
-        for row in copies.select(map(frames.field, columns)).iter_rows()
-    )
-    message = json.dumps([copies[KEY][0], lines]).encode()
-    return hmac.digest(secret.encode(), message, "sha256").hex()[:32]
+def _seals(rows: pl.DataFrame, layout: Layout, secret: str) -> dict[int, str]:
+    """Of what a diff compares. The secret is destroyed, so no guess can be tried against one."""
+    columns = sorted({*frames.columns_of(rows)} - ({*layout.ignore} - {layout.value}))
+    copies = defaultdict(list)
+    for position, key, *cells in rows.select(POSITION, KEY, *map(frames.field, columns)).rows():
+        filled = {column: cell for column, cell in zip(columns, cells, strict=True) if cell}
+        copies[position].append(json.dumps([key, filled]))
+    return {
+        position: hmac.digest(secret.encode(), "".join(sorted(lines)).encode(), "sha256")[:16].hex()
+        for position, lines in copies.items()
+    }
 
 
 def copies_rows(record: Record, edge: Edge, *, once: bool = False) -> bool:

@@ -51,9 +51,9 @@ def exceptions_holding(erasure: Erasure) -> Iterator[tuple[int, str]]:
     for backfill in backfills:
         names, columns = backfill.report.carried([erasure.column]), backfill.exception_columns
         if places := [i for i, column in enumerate(columns) if column.casefold() in names]:
-            rows = backfill.exceptions.filter(cells__isnull=False)
+            rows = backfill.exceptions.all()
             for row, cells in rows.values_list("pk", "cells"):
-                yield from ((row, cells[i]) for i in places if cells[i] in values)
+                yield from ((row, cells[i]) for i in places if cells and cells[i] in values)
 
 
 class Search:
@@ -82,17 +82,15 @@ class Search:
                     copies = union(copies, children)
                 built = union(built, children)
         self._found[stage.id, Basis.COPY] = copies
-        found = [
-            self._of(stage.id, Basis.NAMED, _intact(record, stage, named)),
-            self._of(stage.id, Basis.COPY, _intact(record, stage, copies)),
-            self._of(stage.id, Basis.AGGREGATE, _less(built, copies)),
-        ]
-        found[0].in_key = not kept_columns(stage.layout).isdisjoint(columns)
-        found += (self._origins(record, edge, named) for edge in stage.edges if len(named))
+        found = {Basis.NAMED: named, Basis.COPY: copies, Basis.AGGREGATE: _less(built, copies)}
+        holdings = [self._of(record, stage, *each) for each in found.items() if len(each[1])]
+        for edge in stage.edges:
+            if len(origins := self._origins(record, edge, named)):
+                holdings.append(self._of(record, record.stage(edge.source), Basis.ORIGIN, origins))
         if is_unlinked and not columns:
-            found.append(self._of(stage.id, Basis.UNLINKED, as_ids()))
-            found[-1].rows = None
-        return [holding for holding in found if holding.rows != 0]
+            unknown = {"basis": Basis.UNLINKED, "positions": pack_ids(as_ids())}
+            holdings.append(Holding(erasure=self._erasure, version_id=stage.id, **unknown))
+        return [holding for holding in holdings if holding.rows != 0]
 
     def _holding(self, record: StoredRecord, stage: Stage, columns: list[str]) -> Ids:
         table, found = record.table(stage), []
@@ -105,34 +103,40 @@ class Search:
             self._without.update(b.digest for b in blocks if not holds_any(b, positions))
         return union(*found)
 
-    def _origins(self, record: StoredRecord, edge: Edge, named: Ids) -> Holding:
+    def _origins(self, record: StoredRecord, edge: Edge, named: Ids) -> Ids:
         """A source may have the column under another name."""
-        parents = as_ids()
-        if edge.link_count and not record.stage(edge.source).expired_at:
-            parents = _less(union(record.links_from(edge, named)[1]), self._erased(edge.source))
-        if len(parents) and copies_rows(record, edge, once=True):
-            known = self._found[edge.source, Basis.ORIGIN]
-            parents = _intact(record, record.stage(edge.source), parents)
-            self._found[edge.source, Basis.ORIGIN] = union(known, parents)
-        return self._of(edge.source, Basis.ORIGIN, self._found[edge.source, Basis.ORIGIN])
+        if not (len(named) and edge.link_count) or record.stage(edge.source).expired_at:
+            return as_ids()
+        parents = _less(union(record.links_from(edge, named)[1]), self._erased(edge.source))
+        if not (len(parents) and copies_rows(record, edge, once=True)):
+            return as_ids()
+        place = edge.source, Basis.ORIGIN
+        self._found[place] = union(self._found[place], parents)
+        return self._found[place]
 
     def _erased(self, version: int) -> Ids:
         return union(*(self._found.get((version, basis), as_ids()) for basis in Holding.ERASES))
 
-    def _of(self, version: int, basis: str, positions: Ids) -> Holding:
-        packed = pack_ids(positions) if len(positions) or basis == Basis.UNLINKED else b""
-        told = {"rows": len(positions), "positions": packed}
-        return Holding(erasure=self._erasure, version_id=version, basis=basis, **told)
+    def _of(self, record: StoredRecord, stage: Stage, basis: str, positions: Ids) -> Holding:
+        """Less the rows that an earlier request has erased."""
+        rows = frames.intact(record.table(stage).at(positions))
+        # A key may have the values under another name. One that has a few has them by chance.
+        kept = (
+            frames.cell(rows, name).is_in(self._values).fill_null(False).all()
+            for name in kept_columns(stage.layout)
+        )
+        return Holding(
+            erasure=self._erasure,
+            version_id=stage.id,
+            basis=basis,
+            rows=rows[POSITION].n_unique(),
+            positions=pack_ids(union(rows[POSITION].to_numpy())),
+            in_key=rows.select(pl.any_horizontal(kept)).item(),
+        )
 
 
 def _less(ids: Ids, others: Ids) -> Ids:
     return ids[~among(ids, others)]
-
-
-def _intact(record: StoredRecord, stage: Stage, positions: Ids) -> Ids:
-    if not len(positions):
-        return positions
-    return union(frames.intact(record.table(stage).at(positions))[POSITION].to_numpy())
 
 
 def erasures() -> QuerySet[Erasure]:
@@ -156,7 +160,7 @@ def holdings_of(erasure: Erasure) -> QuerySet[Holding]:
 
 def erased_at(version: Version) -> datetime | None:
     """When it last lost cells."""
-    rows = Holding.objects.filter(version__whole=version.whole_id)
+    rows = Holding.objects.filter(version__whole__uid=version.whole_id)
     at: datetime | None = rows.aggregate(at=Max("erased_at"))["at"]
     return at
 

@@ -28,7 +28,7 @@ def erasure_search(*, erasure: Erasure, progress: Progress) -> None:
     within = set(row_sets_within(erasure).values_list("version", flat=True))
     search, done = Search(erasure), 0
     for _, stages in groupby(due, key=lambda each: each[0]):
-        record, found = StoredRecord(), {}
+        record, found = StoredRecord(), dict[tuple[int, str], Holding]()
         for _, erasure.searched_to, version in stages:
             stage, done = record.stage(version), done + 1
             progress(f"Searching {stage.pipeline} / {stage.run}", done / len(due) / 2)

@@ -8,6 +8,7 @@ from zipfile import ZipFile
 import polars as pl
 import pytest
 from django.db import connection
+from django.db.models import Q
 from django.utils import timezone
 
 from graphs.models import Backfill, Erasure, ExceptionRow, Run, Version
@@ -33,14 +34,15 @@ def shop(amount=AMOUNT, street=STREET, other=20):
     by_id = {person["id"]: person for person in people}
     orders = [by_id[who] | {"id": n, "v": v} for n, (who, v) in bought.items()]
     sent = [{"id": f"s{o['id']}", "to": o["street"], "v": o["v"]} for o in orders]
+    placed = {"people": [(n, who) for n, (who, _) in bought.items()]}
     copied = {"orders": [(f"s{n}", n) for n in bought]}
     summed = {"sent": all_into("all", [row["id"] for row in sent])}
     return [
         stage("people", people),
-        stage("orders", orders, inputs={"people": [(n, b[0]) for n, b in bought.items()]}, value="v"),
+        stage("orders", orders, inputs=placed, value="v"),
         stage("sent", sent, inputs=copied, value="v", served=True),
         stage("total", {"all": amount + other + 30}, inputs=summed, value="v", served=True),
-    ]  # fmt: skip
+    ]
 
 
 def tables_with(*canaries):
@@ -89,7 +91,7 @@ def test_the_cells_are_gone_from_every_table(lab, privacy, estate):
     preview = privacy.preview("EMAIL", f"{EMAIL}, nobody@example.com")
     assert preview["summary"] == (
         "This would erase the cells of 10 rows in 6 versions and 1 exception row, "
-        "for 2 values of EMAIL."
+        "for 1 of 2 values of EMAIL."
     )
     assert preview["unmatched"] == ["nobody@example.com"]
     assert {k[::2]: n for k, n in privacy.versions(preview).items() if k[1] == run.name} == {
@@ -178,16 +180,18 @@ def test_it_says_what_it_leaves(lab, privacy):
     stages = [
         stage("raw", raw, key="no"),
         stage("people", rows, inputs={"raw": one_to_one([17, 18, 19])}),
+        stage("cards", raw, key="no", inputs={"people": one_to_one([17, 18, 19])}),
         stage("export", raw, key="no", inputs={"people": None}),
     ]
     run, other = lab.record(stages), lab.record(stages, pipeline="q")
     done = privacy.erase("id", [17.0, "18"], namespace="prod", pipeline="p")
     assert done["summary"] == (
-        "Erased the cells of 2 rows in 1 version, for 2 values of id in p. "
-        "The values themselves stay, in the keys of p.people."
+        "Erased the cells of 4 rows in 2 versions, for 2 values of id in p. "
+        "The values themselves stay, in the keys of p.cards, p.people and p.raw."
     )
     assert privacy.versions(done) == {
         ("p.people", "r0", "named"): 2,
+        ("p.cards", "r0", "copy"): 2,
         ("p.raw", "r0", "origin"): 2,
         ("p.export", "r0", "unlinked"): None,
     }
@@ -195,6 +199,12 @@ def test_it_says_what_it_leaves(lab, privacy):
     assert cells(other, "people")[0] == ("17", "n17")  # They had shared a block.
     again = privacy.preview("id", "17\n18\n", namespace="prod", dataset="p.people")
     assert again["summary"].startswith("No stored row has cells left")
+
+    lab.trace(other, "people", ["17"])
+    Run.objects.filter(Q(pk=other.pk) | Q(parent=other)).update(rows_expired_at=timezone.now())
+    everywhere = privacy.erase("name", ["n17"])
+    assert any("rows have expired" in text for text in everywhere["stays"])
+    assert tables_with("n17") == set()
 
 
 @pytest.mark.unchecked

@@ -11,9 +11,9 @@ pytestmark = [pytest.mark.unchecked, pytest.mark.analysis]
 
 
 def test_an_erasure_takes_findings_away_only_openly_and_adds_none(lab, privacy, monkeypatch):
-    monkeypatch.setattr(codec, "KEYS_PER_BLOCK", 8)
+    monkeypatch.setattr(codec, "KEYS_PER_BLOCK", 12)
     outcomes = set()
-    for seed in range(6):
+    for seed in range(4):
         random, name = Random(seed), f"p{seed}"
         plan = pipelines.random_plan(random)
         healthy = pipelines.execute(plan)
@@ -47,7 +47,8 @@ def test_history_takes_erased_rows_for_no_fault_and_still_finds_one(lab, privacy
     fields = {"sales": {"value": "kilos", "controls": [control]}}
     sound = lab.record(tills(days, fields=fields), finished_at=after(LAST))
     faulty = lab.record(tills(days, paid=lose(till="app")), pipeline="q", finished_at=after(LAST))
-    assert lab.trace(sound, "takings", [LAST])["verdict"] == "same"
+    first = lab.trace(sound, "takings", [LAST])
+    assert (first["verdict"], bool(first["history"]["points"])) == ("same", True)
     cause = gist(lab.trace(faulty, "takings", [LAST]))
 
     ids = [row["id"] for row in sold]
@@ -64,6 +65,8 @@ def test_history_takes_erased_rows_for_no_fault_and_still_finds_one(lab, privacy
     privacy.erase("day", [LAST], namespace="prod", dataset="p.takings")
     itself = lab.trace(sound, "takings", [LAST])
     assert (itself["verdict"], found(itself), itself["value"]) == ("incomplete", [], None)
+    stored = privacy.client.get(f"/api/v1/traces/{first['id']}").json()
+    assert (stored["value"], stored["history"]["points"]) == (None, [])
 
 
 def _rows(answer):

@@ -80,6 +80,8 @@ class Report:
             found.append(count(exceptions, "exception row"))
         if not found:
             return f"No stored row has cells left to erase for {asked}."
+        if len(erasure.matched) < erasure.value_count:
+            asked = f"{len(erasure.matched):,} of {asked}"
         did = "Erased" if erasure.erased_at else "This would erase"
         keys = f" The values themselves stay, in the keys of {some(self.keyed)}."
         return f"{did} the cells of {some(found)}, for {asked}.{keys * bool(self.keyed)}"

@@ -35,7 +35,7 @@ class Redactor:
         """For each column and cell, a version that lost it."""
         held = erasure.holdings.filter(cells__isnull=False).values_list("version", "cells")
         for version, data in held.iterator(100):
-            stage, rows = self._record.stage(version), pl.read_parquet(bytes(data))
+            stage, rows = self._record.stage(version), pl.read_parquet(bytes(data or b""))
             self._datasets.add(stage.dataset)
             place = stage.pipeline_namespace, stage.pipeline, stage.run, stage.name
             self._keys[place].update(rows[frames.KEY])
@@ -96,10 +96,10 @@ class Redactor:
             measure.update({"now": None, "usual": None, "series": []})
 
     def _lists_only_erased_rows(self, trace: Trace, finding: Finding) -> bool:
-        if (group := trace.groups.filter(pk=finding["group"]).first()) is None:
+        if not finding["group"]:
             return False
         try:
-            listed = rows_of_group(group, Veil(lifted=True))
+            listed = rows_of_group(trace.groups.get(pk=finding["group"]), Veil(lifted=True))
             sides = [side.read(listed.ids) for side in (listed.pair.now, listed.pair.baseline)]
         except Expired:
             return finding["dataset"] in self._datasets
@@ -129,4 +129,5 @@ def _gap(result: TraceResult, stage: str) -> Gap:
         "input_dataset": None,
         "count": 1,
         "note": None,
+        "expired_at": None,
     }

@@ -88,7 +88,7 @@ class ErasureDetailSerializer(ErasureSerializer):
     values_stay_in = serializers.ListField(
         source="report.keyed",
         child=serializers.CharField(),
-        help_text="The datasets that have the column in their key or as their period.",
+        help_text="The datasets whose keys or periods hold a value.",
     )
     recorded_since = serializers.IntegerField(
         source="report.recorded_since", help_text="Versions with the column that came too late."

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Sequence
 from datetime import timedelta
 from difflib import get_close_matches
+from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
@@ -130,7 +131,8 @@ def _pipeline(name: Name) -> Job:
 def _start(erasure: Erasure, actor: str, action: str) -> None:
     erasure.work = work_enqueue(_TASK, erasure_id=str(erasure.pk))
     erasure.save()
-    about = {"id": erasure.pk, "column": erasure.column, "values": erasure.value_count}
+    about: dict[str, Any] = {"id": erasure.pk, "column": erasure.column}
+    about["values"] = erasure.value_count
     audit(actor=actor, action=action, subject=erasure, within=str(erasure.scope or ""), **about)
 
 
