@@ -151,8 +151,8 @@ class ReaderDismiss(APIView):
 
     roles = {"POST": RESPONDERS}
 
-    @extend_schema(request=shapes.Dismissal, responses=shapes.ReaderSerializer)
+    @extend_schema(request=shapes.ReaderDismissal, responses=shapes.ReaderSerializer)
     def post(self, request: Request, pk: UUID) -> Response:
-        asked = validated(shapes.Dismissal, request.data)
+        asked = validated(shapes.ReaderDismissal, request.data)
         logged = reader_dismiss(pk=pk, **asked, actor=str(request.user))
         return answer(request, shapes.ReaderSerializer, Readers([logged]).all[0])

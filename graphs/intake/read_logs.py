@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
+from unicodedata import normalize
 
 import polars as pl
 from django.utils import timezone
@@ -54,10 +55,11 @@ def compare_file(
     if table.frame.height > limits.LINES_PER_READ_LOG:
         raise over_limit(file, limits.LINES_PER_READ_LOG, "lines")
     reads, idle = defaultdict[Logged, list[datetime]](list), 0
+    latest = timezone.now() + _CLOCK_SKEW
     for line, logged, time in _lines(table, _headings(table, wanted), namespace):
         idle += not logged
         for each in logged:
-            reads[each].append(_instant(table, line, time))
+            reads[each].append(_instant(table, line, time, latest))
         if len(reads) > limits.READERSHIPS_PER_LOG:
             raise over_limit(file, limits.READERSHIPS_PER_LOG, "pairs of reader and table")
     if not reads:
@@ -111,7 +113,7 @@ def _checked(namespace: str, reader: str, table: str) -> Logged:
             raise ValueError(f"the {part}'s name is longer than {most:,} characters.")
         if "\0" in text or text.encode(errors="replace").decode() != text:
             raise ValueError(f"the {part}'s name holds a NUL, or half a character.")
-    return Logged(without_passwords(namespace), reader, without_passwords(table))
+    return Logged(without_passwords(namespace), normalize("NFC", reader), without_passwords(table))
 
 
 def _tables(cell: str) -> list[str]:
@@ -130,10 +132,9 @@ def _named_in(value: object) -> Iterator[str]:
             yield value.strip()
         case list():
             yield from (name for each in value for name in _named_in(each))
-        case {"objectName": str(name)}:  # Snowflake
-            if not str(value.get("objectDomain")).lower().endswith(_NOT_DATA):
-                yield name
-        case {"location": str(name)}:  # One of its external stages
+        case {"objectDomain": str(domain)} if domain.lower().endswith(_NOT_DATA):
+            return
+        case {"objectName": str(name)} | {"location": str(name)}:  # Snowflake
             yield name
         case {"project_id": str(project), "dataset_id": str(schema), "table_id": str(name)} | {
             "projectId": str(project),
@@ -149,7 +150,7 @@ def _named_in(value: object) -> Iterator[str]:
             raise ValueError("its list of tables holds an entry with no name that can be read.")
 
 
-def _instant(table: RawTable, line: int, text: str) -> datetime:
+def _instant(table: RawTable, line: int, text: str, latest: datetime) -> datetime:
     try:
         if epoch := _EPOCH.fullmatch(text):
             moment = datetime.fromtimestamp(float(".".join(epoch.groups())), UTC)
@@ -158,6 +159,6 @@ def _instant(table: RawTable, line: int, text: str) -> datetime:
             moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise table.error(line, f"{text[:80]!r} is not a time like 2026-03-08T02:00:00Z.") from None
-    if not _EARLIEST < moment < timezone.now() + _CLOCK_SKEW:
+    if not _EARLIEST < moment < latest:
         raise table.error(line, f"{text[:80]!r} is in the future, or too long ago.")
     return moment

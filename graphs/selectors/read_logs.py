@@ -96,7 +96,10 @@ class Readers:
             if unknown
             else "No unknown reader was found among the datasets that were matched."
         )
-        for state, which in ((State.AMBIGUOUS, "several datasets"), (State.UNMATCHED, "none")):
+        for state, which in (
+            (State.AMBIGUOUS, "several datasets"),
+            (State.UNMATCHED, "no dataset"),
+        ):
             if tables := {each.logged.table.casefold() for each in self.matching(state=state)}:
                 verb = "matches" if len(tables) == 1 else "match"
                 told += f" {count(len(tables), 'table name')} {verb} {which}."

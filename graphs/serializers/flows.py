@@ -75,7 +75,7 @@ class ReaderSerializer(serializers.Serializer[Any]):
     flow = serializers.IntegerField(source="logged.flow_id", allow_null=True)
 
 
-class Dismissal(serializers.Serializer[Any]):
+class ReaderDismissal(serializers.Serializer[Any]):
     dismissed = serializers.BooleanField(default=True, help_text="False takes it back.")
     everywhere = serializers.BooleanField(
         default=False, help_text="Whatever it reads in this namespace, now or later."

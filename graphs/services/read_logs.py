@@ -6,18 +6,23 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.db import transaction
+
 from graphs.analysis.names import Name, id_for
 from graphs.analysis.table_names import namespaces_for
 from graphs.models import DismissedReader, ManualFlow, Readership, ReadLog
 from graphs.selectors.read_logs import Readers, table_names
 from graphs.services.flows import flow_register
-from graphs.services.lock import record_lock
+from graphs.services.lock import give_way, record_lock
 from lineage_core.audit import audit
+from lineage_core.batches import batches
 from lineage_core.errors import BacktrailError, NotFound
 from lineage_core.wording import count, some
 
 READERS_NAMESPACE = "manual"
 """Where a registered reader's copy lies, until someone says better."""
+
+_STORED_AT_ONCE = 5_000
 
 
 class Logged(NamedTuple):
@@ -49,24 +54,16 @@ def read_log_compare(
     *, name: str, reads: Reads, lines_without_table: int, actor: str
 ) -> Comparison:
     logged, times = _gathered(reads)
-    by_namespace = defaultdict(list)
+    by_namespace = defaultdict[str, list[datetime]](list)
     for pk, each in logged.items():
         by_namespace[each.namespace] += times[pk]
     logs = [ReadLog(name=name, namespace=n, **_span(found)) for n, found in by_namespace.items()]
-    with record_lock():
-        held = Readership.objects.in_bulk(logged)
-        rows = [
-            _extended(held[pk], times[pk])
-            if pk in held
-            else Readership(id=pk, **each._asdict(), **_span(times[pk]))
-            for pk, each in logged.items()
-        ]
-        Readership.objects.bulk_create(
-            rows,
-            update_conflicts=True,
-            unique_fields=["id"],
-            update_fields=["reads", "first_read_at", "last_read_at"],
-        )
+    rows: list[Readership] = []
+    for batch in batches(logged, _STORED_AT_ONCE):
+        if rows:
+            give_way()
+        rows += _merge({pk: logged[pk] for pk in batch}, times)
+    with transaction.atomic():
         ReadLog.objects.bulk_create(logs)
         total = sum(log.reads for log in logs)
         audit(actor=actor, action="readlog.compare", subject=name, reads=total)
@@ -83,7 +80,7 @@ def reader_register(*, pk: UUID, actor: str, **given: Any) -> ManualFlow:
     if len(reader.datasets) > 1 and "source" not in given:
         names = some([repr(name.name) for name in reader.datasets])
         raise BacktrailError(f"{logged.table!r} may be any of {names}. Say which, as source.")
-    told = {
+    told: dict[str, Any] = {
         "source": reader.source,
         "target": Name(READERS_NAMESPACE, logged.reader),
         "owner": logged.reader,
@@ -99,7 +96,7 @@ def reader_register(*, pk: UUID, actor: str, **given: Any) -> ManualFlow:
 def reader_dismiss(*, pk: UUID, dismissed: bool, everywhere: bool, actor: str) -> Readership:
     """`everywhere`: whatever it reads in its namespace. Taking either back takes back both."""
     logged = _held(pk)
-    who = {"namespace": logged.namespace, "reader": logged.reader.casefold()}
+    who: dict[str, Any] = {"namespace": logged.namespace, "reader": logged.reader.casefold()}
     if not dismissed:
         DismissedReader.objects.filter(**who).delete()
     elif everywhere:
@@ -146,6 +143,22 @@ def _namespace_of(tables: set[str]) -> str:
 
 def _span(times: Sequence[datetime]) -> dict[str, Any]:
     return {"reads": len(times), "first_read_at": min(times), "last_read_at": max(times)}
+
+
+@record_lock()
+def _merge(logged: Mapping[UUID, Logged], times: Mapping[UUID, list[datetime]]) -> list[Readership]:
+    """It can be repeated, so a log that was cut short can be sent again."""
+    held = Readership.objects.in_bulk(logged)
+    rows = [
+        _extended(held[pk], times[pk])
+        if pk in held
+        else Readership(id=pk, **each._asdict(), **_span(times[pk]))
+        for pk, each in logged.items()
+    ]
+    fields = ["reads", "first_read_at", "last_read_at"]
+    return Readership.objects.bulk_create(
+        rows, update_conflicts=True, unique_fields=["id"], update_fields=fields
+    )
 
 
 def _extended(held: Readership, times: Sequence[datetime]) -> Readership:

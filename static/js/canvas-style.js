@@ -75,10 +75,10 @@ export function stylesheet() {
     "edge.masked": { "mid-target-arrow-shape": "tee", "mid-target-arrow-color": colour("ink") },
     "edge.unlinked": { "line-style": "dashed" },
     "edge.manual": {
-      "source-arrow-shape": "diamond",
-      "source-arrow-color": colour("ink"),
-      "target-arrow-shape": "vee",
+      "mid-target-arrow-shape": "diamond",
+      "mid-target-arrow-color": colour("ink"),
       "arrow-scale": 1.3,
+      "line-style": "dashed",
       "line-dash-pattern": [10, 3, 2, 3],
     },
   };

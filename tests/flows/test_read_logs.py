@@ -77,7 +77,7 @@ def test_no_name_is_guessed_or_dropped(estate):
     receipt = compare(estate, *lines, "REPORT orders 1", "report crm.people 1")
     assert receipt["summary"] == (
         "6 reads in db. The graph does not know of 2 readers of 2 datasets. "
-        "1 table name matches several datasets. 1 table name matches none."
+        "1 table name matches several datasets. 1 table name matches no dataset."
     )
     assert states(estate) == {
         "ann orders": "unknown",

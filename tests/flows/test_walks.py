@@ -7,7 +7,7 @@ import pytest
 from graphs.services.events import events_refold
 from lineage_core.work import working_here
 from tests.flows.support import register, upload
-from tests.support.events import NS, at, columns, dataset_id, ds, made, run
+from tests.support.events import NS, at, columns, dataset_id, ds, made, run, version
 from tests.support.incidents import Case, output
 
 
@@ -113,6 +113,17 @@ def test_a_job_between_the_same_two_tables_does_not_silence_it(estate, signed_in
     assert case.suspects == "people@load1 list?"
     estate.send(run("load2", 10, 11, "crm", "people"), copy(2, 12))
     assert case.impact["list"]["state"] == "suspect"
+
+
+def test_a_reader_that_names_a_version_of_the_target_is_reached(estate):
+    register(estate, "rates", "book")
+    seventh = ds("book", **version("7"))
+    estate.send(
+        run("load1", 0, 1, "feed", "rates"),
+        run("add1", 2, 3, "other", seventh),
+        run("show1", 4, 5, seventh, "board"),
+    )
+    assert Case(estate, "rates@load1").suspects == "rates@load1 book? book@7? board@show1?"
 
 
 def test_graphs_and_the_dataset_page_show_it(estate, sheet, signed_in):
