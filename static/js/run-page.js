@@ -123,6 +123,7 @@ async function renderTrace(state, current) {
   canvas.draw(narrowed(trace, opened));
   const what = trace.ancestors ? "All ancestors" : "The narrowed ancestors";
   hint.textContent = `${what} of ${keyText(trace.key)}. Open a group, and click a row to trace it in turn.`;
+  if (!groups.length) hint.textContent = "There are no rows to show.";
   await filled;
 }
 

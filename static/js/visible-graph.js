@@ -143,7 +143,7 @@ function tracedCard(trace, stage, opened) {
     { text: stage.stage, look: "title" },
     ...(stage.pipeline === trace.pipeline ? [] : [fact(`from ${stage.pipeline}`)]),
     fact(stage.extent.replace(" and ", "\nand ")),
-    ...(trace.ancestors ? [] : [fact(differ)]),
+    ...(trace.ancestors || !stage.groups.length ? [] : [fact(differ)]),
     ownerLine(stage.owner),
     ...findings.flatMap(({ kind, count, segment }) => [
       fact(`${number(count)} ${kind.replace("_", " ")}`, "found"),

@@ -6,6 +6,7 @@ from django.utils import timezone
 from graphs.analysis.names import Name
 from graphs.models import Retention, Run
 from graphs.services import cleanup
+from graphs.services.retention import retention_apply
 from lineage_core.models import Work
 from tests.support.folders import one_to_one, source_and_total, stage, summed
 
@@ -56,7 +57,7 @@ class Keeper:
 
     def expire(self, pipeline, days=30):
         self.set(pipeline, days, days)
-        return self.apply()
+        retention_apply()
 
     def bytes(self):
         stored = self.estate.get("storage")

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from graphs.models import Assertion, Document, Event, Run
+from graphs.models import Assertion, Document, Event, Run, StoredProfile
 from graphs.services.events import events_refold
 from lineage_core.work import working_here
 from tests.retention.conftest import ago, reading
@@ -29,8 +29,7 @@ def test_each_reader_of_expired_rows(keeper, lab, estate, signed_in):
     stored, version = lab.trace(old), estate.versions("p.src", "prod")[2]
     suspects = estate.down("p.src@old", namespace="prod")
     keeper.set("q", rows=30)
-    keeper.set("p", rows=30)
-    keeper.apply()
+    keeper.expire("p")
     old.refresh_from_db()
 
     expired_at = estate.versions("p.src", "prod")[2]["rows_expired_at"]
@@ -88,6 +87,7 @@ def test_each_reader_of_expired_rows(keeper, lab, estate, signed_in):
     assert f"p.src@old (on {TODAY})" in str(case.get("replay")["steps"])
 
 
+@pytest.mark.analysis
 @pytest.mark.unchecked
 def test_a_journey_that_reaches_an_expired_reader_is_incomplete(keeper, signed_in):
     source = keeper.record("p/r", 90)
@@ -100,6 +100,7 @@ def test_a_journey_that_reaches_an_expired_reader_is_incomplete(keeper, signed_i
     assert "dropped" not in page
 
 
+@pytest.mark.analysis
 @pytest.mark.unchecked
 def test_history_makes_do_with_what_is_left_or_says_that_it_cannot(keeper, lab):
     for days in range(11, 0, -1):
@@ -108,7 +109,9 @@ def test_history_makes_do_with_what_is_left_or_says_that_it_cannot(keeper, lab):
             f"p/r{days}", days, source_and_total({"a": 50, "b": 50}), interval=day
         )
     assert lab.trace(newest)["verdict"] == "same"
-    assert keeper.expire("p", 9)["caches"] > 0
+    keeper.expire("p", 9)
+    profiled = StoredProfile.objects.values_list("run__rows_expired_at", flat=True)
+    assert set(profiled) == {None}
     assert lab.trace(newest)["verdict"] == "same"
     assert lab.trace(newest, references=[ago(12)[:10]])["verdict"] == "incomplete"
     keeper.expire("p", 3)

@@ -7,7 +7,8 @@ import pytest
 from django.utils import timezone
 
 from graphs.analysis.inputs import PipelineRun, inputs_of
-from graphs.models import Block, StoredDiff
+from graphs.models import Block, Run, StoredDiff
+from graphs.services.retention import retention_apply
 from lineage_core.audit import audit_verify
 from lineage_core.models import AuditEntry, Work
 from tests.retention.conftest import ago, reading
@@ -44,7 +45,7 @@ def test_it_is_off_until_set_and_then_frees_what_the_dry_run_said(keeper, estate
     assert Block.objects.count() == blocks - 6, "Two each: the links and the rates are shared."
     assert StoredDiff.objects.count() == 6, "Those of r5 and r6 with r3."
     assert keeper.lab.trace(newest)["verdict"] == "explained"
-    assert keeper.apply()["total"] == 0
+    assert estate.get("retention")["bytes_freed"]["total"] == 0
     assert "Retention is set for 1 of 1 pipeline." in signed_in("viewer").get("/storage").text
 
     # A trace is history of its own age, and stays while its value is in the inbox.
@@ -98,7 +99,7 @@ def test_inputs_current_data_and_pending_work_are_kept(keeper):
     }
     run = keeper.record("mid/m5", 1)
     trace_request(run=run, stage="total", key=["all"], actor="tests")
-    assert [keeper.plan()[name] for name in ("m2", "u2")] == ["pending", "input"]
+    assert {"m2": "pending", "u2": "input"}.items() <= keeper.plan().items()
 
 
 @pytest.mark.unchecked
@@ -131,16 +132,22 @@ def test_an_open_incident_keeps_what_it_needs_and_a_closed_one_reads_the_same(ke
     keeper.set("down", 30, 30)
     keeper.expire("up")
     needed = dict.fromkeys(["good", "twin", "bad", "built"], "incident")
-    assert needed.items() <= keeper.plan().items()
-    assert "spare" not in keeper.plan()
+    plan = keeper.plan()
+    assert needed.items() <= plan.items()
+    assert "spare" not in plan
 
     case.post("close", outcome="fixed", confirm=True)
     Work.objects.exclude(finished_at=None).update(finished_at=timezone.now() - timedelta(40))
     parts = "", "report", "suspects", "replay", "served"
     before = [case.get(part) for part in parts]
     assert "Its SQL changed." in [change["text"] for change in before[1]["upstream_changes"]]
-    keeper.apply()
-    assert needed.keys().isdisjoint({**keeper.plan(), **keeper.plan("history")})
+    retention_apply()
+    assert (
+        Run.objects.filter(
+            name__in=needed, rows_expired_at__isnull=False, history_expired_at__isnull=False
+        ).count()
+        == 4
+    )
     assert [case.get(part) for part in parts] == before
     case.post("reopen")
     assert "marking_failed" not in case.gaps

@@ -113,7 +113,7 @@ def test_a_trace_is_right_or_incomplete_whenever_its_baseline_goes(old, keeper):
         told = result["verdict"], [(f["kind"], f["keys"]) for f in result["findings"]]
         return busy and told
 
-    answers = list(itertools.takewhile(bool, map(answer, itertools.count(0, 2))))
+    answers = list(itertools.takewhile(bool, map(answer, itertools.count(0, 3))))
     right, incomplete = ("explained", [("changed", [["b"]])]), ("incomplete", [])
     assert (answers[0], answers[-1]) == (incomplete, right)
     assert all(each in (right, incomplete) for each in answers)

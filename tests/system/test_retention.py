@@ -34,4 +34,4 @@ def test_days_are_tried_saved_and_applied_and_the_run_then_says_so(page, site, t
     asked = {"pipeline": "ageing", "run": "r90", "stage": "total", "key": ["all"]}
     page.goto(site.api.post("/traces", json=asked).json()["url"])
     expect(page.locator("#summary")).to_contain_text("the rows of ageing / r90 expired on")
-    expect(page.locator("#graph-hint")).to_contain_text("ancestors of all")
+    expect(page.locator("#graph-hint")).to_contain_text("no rows to show")
