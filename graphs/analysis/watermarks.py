@@ -36,19 +36,26 @@ class Extent(NamedTuple):
     finished_at: datetime | None
     interval: tuple[datetime, datetime] | None
 
+    @property
+    def period(self) -> str:
+        """Its interval in words. Some schedulers give one instant, which says nothing of data."""
+        if not self.interval or self.interval[0] == self.interval[1]:
+            return ""
+        return f"the run's interval, {' up to '.join(map(spelled, self.interval))}"
+
 
 def verdict(run: Extent, watermark: str, point: Point) -> Verdict:
     """For one input."""
     if run.outcome not in ("complete", "running"):
         how = "failed" if run.outcome == "failed" else f"was {run.outcome}"
         return Verdict(Answer.NO, f"The run {how}, so it covers nothing.")
-    if isinstance(point, str):
-        found = _of_offset(watermark, point)
-    else:
-        found = _of_time(run, watermark, point)
-    if run.outcome == "running" and not run.streaming and found.answer != Answer.NO:
-        return Verdict(Answer.UNKNOWN, "The run has not ended, and may yet fail.")
-    return found
+    if isinstance(point, datetime) and (why := _ruled_out(run, point)):
+        return Verdict(Answer.NO, why)
+    if run.outcome == "running" and not run.streaming:
+        return Verdict(Answer.UNKNOWN, "The run has not ended.")
+    if isinstance(point, datetime):
+        return _of_time(run, watermark, point)
+    return _of_offset(watermark, point)
 
 
 def overall(answers: Collection[Answer], point: Point) -> Answer:
@@ -65,26 +72,29 @@ def spelled(point: Point) -> str:
     return f"{point.replace(tzinfo=None).isoformat(' ').removesuffix(':00')} UTC"
 
 
-def _of_time(run: Extent, watermark: str, at: datetime) -> Verdict:
-    # Some schedulers give one instant, which says nothing of the data. An interval's end is out.
-    start, end = run.interval or (at, at)
-    interval = f"interval, {spelled(start)} up to {spelled(end)}" if start < end else ""
-    if interval and not start <= at < end:
-        return Verdict(Answer.NO, f"That is outside the run's {interval}.")
+def _ruled_out(run: Extent, at: datetime) -> str:
+    if run.interval and run.period and not run.interval[0] <= at < run.interval[1]:
+        return f"That is outside {run.period}."
     if run.finished_at and run.finished_at < at:
-        return Verdict(Answer.NO, f"The run had ended by then, at {spelled(run.finished_at)}.")
+        return f"The run had ended by then, at {spelled(run.finished_at)}."
+    return ""
+
+
+def _of_time(run: Extent, watermark: str, at: datetime) -> Verdict:
     if (bounds := _times_in(watermark)) is None:
         lack = f"Its watermark, {watermark}, is no time" if watermark else "It has no watermark"
-        if interval and run.finished_at:
-            return Verdict(Answer.YES, f"That is within the run's {interval}. {lack}.")
+        if run.period and run.finished_at:
+            return Verdict(Answer.YES, f"That is within {run.period}. {lack}.")
         return Verdict(Answer.UNKNOWN, f"{lack}, and no interval says that it was read.")
     read = f"It was read up to {watermark}"
     if at > bounds[1]:
         return Verdict(Answer.NO, f"{read}, and no further.")
     if at > bounds[0]:
-        return Verdict(Answer.UNKNOWN, f"{read}, which needs a time and an offset to tell.")
-    if interval:
-        return Verdict(Answer.YES, f"{read}, and that is within the run's {interval}.")
+        return Verdict(
+            Answer.UNKNOWN, f"{read}, which is too near to tell without a time and its zone."
+        )
+    if run.period:
+        return Verdict(Answer.YES, f"{read}, and that is within {run.period}.")
     if run.is_ordinary:
         return Verdict(Answer.YES, f"{read}. With no interval, earlier runs may have read part.")
     return Verdict(Answer.UNKNOWN, f"{read}, but no interval says where the run began.")

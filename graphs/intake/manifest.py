@@ -14,7 +14,7 @@ from graphs.intake.errors import BadFile
 from graphs.intake.exceptions import read_exceptions
 from graphs.intake.folders import MANIFEST, Folder
 from graphs.intake.manifest_columns import column_edges, refuse_too_many_edges
-from graphs.intake.manifest_fields import ReportFields, RunFields
+from graphs.intake.manifest_fields import REPORT_FIELDS, RunFields
 from graphs.intake.tables.cells import canonical_key
 from graphs.intake.tables.spelling import Spelling
 from graphs.intake.text import decode
@@ -71,7 +71,7 @@ def read_manifest(folder: Folder) -> Manifest:
         parameters=run["parameters"],
         ran_by=run["ran_by"],
         log_url=run["log_url"],
-        report=filled({name: run.get(name) for name in ReportFields().fields}),
+        report=filled({name: run.get(name) for name in REPORT_FIELDS}),
         exceptions=_exceptions(folder, run["exceptions"]) if "exceptions" in run else None,
     )
     refuse_too_many_edges(run["stages"])

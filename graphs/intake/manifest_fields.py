@@ -188,6 +188,9 @@ class ReportFields(Fields):
     exception_count = CountField(required=False)
 
 
+REPORT_FIELDS = tuple(ReportFields().get_fields())
+
+
 class SpellingFields(Fields):
     dates = WordField(["dmy", "mdy", "text"], required=False)
     decimal = WordField([".", ",", "text"], required=False)
@@ -262,7 +265,7 @@ class RunFields(SpellingFields, ReportFields):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.get("started_at", attrs["finished_at"]) > attrs["finished_at"]:
             raise serializers.ValidationError({"started_at": "It is later than finished_at."})
-        told = [name for name in (*ReportFields().fields, "exceptions") if attrs.get(name)]
+        told = [name for name in (*REPORT_FIELDS, "exceptions") if attrs.get(name)]
         if {*told} - {"kind"} and attrs.get("kind") not in (Run.Kind.BACKFILL, Run.Kind.MIGRATION):
             raise serializers.ValidationError(
                 {told[-1]: 'It needs a "kind": backfill or migration.'}

@@ -1,6 +1,7 @@
 """Backfills and migrations, and what is told of each."""
 
 from collections.abc import Iterable, Iterator
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -41,7 +42,7 @@ def backfill_by_id(uid: str) -> Backfill:
 
 def datasets_of(run: Run) -> tuple[list[Dataset], list[Dataset]]:
     """Those that it and the runs within it read, and those that they wrote."""
-    read, written = set(), set()
+    read, written = set[UUID](), set[UUID]()
     for batch in batches(families([run])[run]):
         read.update(Read.objects.filter(run__in=batch).values_list("dataset", flat=True))
         read.update(Edge.objects.filter(run__in=batch).values_list("source__dataset", flat=True))
@@ -55,8 +56,9 @@ def summary(backfill: Backfill) -> str:
     run = backfill.run
     if run.is_ordinary:
         return f"{run} is an ordinary run, so later runs may be compared with it."
+    name = f"{run.job} of {run.at:%Y-%m-%d}" if run.name == run.uid else run
     findings = "; ".join(_findings(backfill))
-    return f"The {run.kind} {run}: {findings}. {_cutover(backfill)}".strip()
+    return f"{run.kind.capitalize()} {name}: {findings}. {_cutover(backfill)}".strip()
 
 
 def _findings(backfill: Backfill) -> Iterator[str]:

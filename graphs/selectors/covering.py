@@ -1,7 +1,6 @@
 """Which runs covered a time or an offset, input by input."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -10,14 +9,17 @@ from uuid import UUID
 from django.db.models import F, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
-from graphs.analysis.timeline import Status
 from graphs.analysis.watermarks import Answer, Extent, Point, overall, spelled, verdict
 from graphs.models import Dataset, Edge, Job, Read, Run, Version
+from graphs.models.runs import RunQuerySet
 from graphs.selectors.families import families
 from graphs.selectors.jobs import run_by_id
 from lineage_core import limits
 from lineage_core.batches import batches
 from lineage_core.wording import count
+
+Watermarks = dict[int, list[tuple[Dataset | None, str]]]
+"""By the key of the run that read them."""
 
 
 class Input(NamedTuple):
@@ -49,6 +51,7 @@ class Covering:
     runs: list[Judged]
     """Those that covered it first, then those that may have; the oldest first among each."""
     complete: bool = True
+    """False if it has too many runs to examine, or none on record."""
 
     @property
     def answer(self) -> Answer:
@@ -60,10 +63,11 @@ class Covering:
         point, first = spelled(self.point), next(iter(self.runs), None)
         if first and isinstance(self.subject, Run):
             return _OF_A_RUN[self.answer].format(self.subject, point, first.evidence)
-        more = "" if self.complete else f" Only {count(len(self.runs), 'run')} were examined."
+        cut = f" Only {len(self.runs):,} were examined." if first else " None is on record."
+        more = "" if self.complete else cut
         if first and self.answer == Answer.YES:
             covered = count(sum(each.answer == Answer.YES for each in self.runs), "run")
-            since = f"the first at {spelled(first.run.at.replace(microsecond=0))}"
+            since = f"first at {spelled(first.run.at.replace(microsecond=0))}"
             return f"Yes: {covered} of {self.subject} covered {point}, {since}.{more}"
         if self.answer == Answer.NO:
             return f"No recorded run of {self.subject} covered {point}."
@@ -88,20 +92,24 @@ def subject_of(
 def covering(subject: Run | Job | Dataset, point: Point) -> Covering:
     if isinstance(subject, Run):
         return Covering(subject, point, _judged([subject], point))
-    found = list(_candidates(subject, point)[: limits.RUNS_PER_QUESTION + 1])
+    runs = _runs_of(subject)
+    found = list(_candidates(runs, point)[: limits.RUNS_PER_QUESTION + 1])
     judged = _judged(found[: limits.RUNS_PER_QUESTION], point)
     judged.sort(key=lambda each: (list(Answer).index(each.answer), each.run.at, each.run.uid))
-    return Covering(subject, point, judged, complete=len(found) <= limits.RUNS_PER_QUESTION)
+    complete = len(found) <= limits.RUNS_PER_QUESTION and runs.exists()
+    return Covering(subject, point, judged, complete)
 
 
-def _candidates(subject: Job | Dataset, point: Point) -> QuerySet[Run]:
-    """For a time, the earliest that their interval and their end do not rule out."""
+def _runs_of(subject: Job | Dataset) -> RunQuerySet:
     runs = Run.objects.select_related("job").defer("stack_trace")
     if isinstance(subject, Job):
-        runs = runs.filter(job=subject)
-    else:
-        written = Version.objects.filter(dataset__group=subject.group_id).writes()
-        runs = runs.filter(pk__in=written.exclude(status=Status.FAILED).values("run"))
+        return runs.filter(job=subject)
+    written = Version.objects.filter(dataset__group=subject.group_id).writes()
+    return runs.filter(pk__in=written.values("run"))
+
+
+def _candidates(runs: RunQuerySet, point: Point) -> QuerySet[Run]:
+    """For a time, the earliest that their interval and their end do not rule out."""
     if not isinstance(point, datetime):
         return runs.newest_first()
     no_interval = Q(interval_start=None) | Q(interval_start=F("interval_end"))
@@ -124,37 +132,37 @@ def _judged(runs: Collection[Run], point: Point) -> list[Judged]:
     return found
 
 
-Watermarks = dict[int, list[tuple[Dataset, str]]]
-
-
-def _of_family(family: list[Run], read: Watermarks, point: Point) -> Iterable[Input]:
+def _of_family(family: list[Run], read: Watermarks, point: Point) -> Iterator[Input]:
     """A task that failed and was then tried again does not count."""
     head, *tasks = family
-    done = {task.job_id: task for task in sorted(tasks, key=lambda task: task.at)}
-    standing = [t for t in tasks if t.state == Run.State.COMPLETE or done[t.job_id] == t]
-
-    def judge(run: Run) -> Iterator[Input]:
-        worse = run if head.state == Run.State.COMPLETE else head
+    last = {task.job_id: task for task in sorted(tasks, key=lambda task: task.at)}
+    standing = [t for t in tasks if t.state == Run.State.COMPLETE or last[t.job_id] == t]
+    telling = [task for task in standing if task.pk in read or task.state != Run.State.COMPLETE]
+    for run in [head, *telling] if head.pk in read or not telling else telling:
+        outcome = (run if head.state == Run.State.COMPLETE else head).outcome
         interval = run.interval or head.interval
-        extent = Extent(worse.outcome, run.streaming, run.is_ordinary, run.finished_at, interval)
+        extent = Extent(outcome, run.streaming, run.is_ordinary, run.finished_at, interval)
         for dataset, watermark in read.get(run.pk) or [(None, "")]:
-            yield Input(dataset, watermark, *verdict(extent, watermark, point))
-
-    telling = [run for run in standing if run.pk in read or run.state != Run.State.COMPLETE]
-    readers = [head, *telling] if head.pk in read or not telling else telling
-    return (each for run in readers for each in judge(run))
+            answer, evidence = verdict(extent, watermark, point)
+            whose = "" if dataset or run == head else f"{run.job}: "
+            yield Input(dataset, watermark, answer, whose + evidence)
 
 
 def _inputs(runs: Collection[int]) -> Watermarks:
-    """From outside a run folder; and between its stages, where they give a watermark."""
-    rows = set[tuple[int, UUID, str]]()
-    inner = Q(watermark="", source__run__parent=F("run__parent"), run__parent__isnull=False)
+    """Empty for a run that writes from nothing known. Between stages, only watermarks count."""
+    rows, found, spoken_for = set[tuple[int, UUID, str]](), Watermarks(), set[int]()
     for batch in batches(runs):
+        roots = Version.objects.filter(run__in=batch, edges_in=None)
+        found |= {run: [] for run in roots.values_list("run", flat=True)}
         rows.update(Read.objects.filter(run__in=batch).values_list("run", "dataset", "watermark"))
-        edges = Edge.objects.filter(run__in=batch).exclude(joins=Edge.Joins.VERSIONS).exclude(inner)
-        rows.update(edges.values_list("run", "source__dataset", "watermark"))
+        edges = Edge.objects.filter(run__in=batch).exclude(joins=Edge.Joins.VERSIONS)
+        inner = edges.filter(run__origin=Run.Origin.FOLDER, source__run__parent=F("run__parent"))
+        told = edges.exclude(pk__in=inner.filter(watermark=""))
+        rows.update(told.values_list("run", "source__dataset", "watermark"))
+        spoken_for.update(inner.exclude(watermark="").values_list("source__run", flat=True))
+    found = {run: [] for run in found.keys() - spoken_for}
     datasets = Dataset.objects.only("namespace", "name").in_bulk({row[1] for row in rows})
-    found = defaultdict(list)
     for run, dataset, watermark in rows:
-        found[run].append((datasets[dataset], watermark))
-    return dict(found)
+        if watermark or run not in spoken_for:
+            found.setdefault(run, []).append((datasets[dataset], watermark))
+    return found

@@ -15,7 +15,8 @@ def families(heads: Iterable[Run]) -> dict[Run, list[Run]]:
     for _ in range(limits.RUN_GENERATIONS):
         below = defaultdict[str, list[Run]](list)
         for batch in batches(level):
-            for child in Run.objects.filter(parent__in=batch).defer("stack_trace"):
+            children = Run.objects.filter(parent__uid__in=batch).select_related("job")
+            for child in children.defer("stack_trace"):
                 for head in (head for head in level[str(child.parent_id)] if head != child):
                     found[head].append(child)
                     below[child.uid].append(head)

@@ -171,5 +171,5 @@ class CoveringRun(serializers.Serializer[Any]):
 class CoveringSerializer(serializers.Serializer[Any]):
     answer = AnswerField()
     summary = serializers.CharField()
-    complete = serializers.BooleanField(help_text="False if there were too many runs to examine.")
+    complete = serializers.BooleanField(help_text="False with too many runs to examine, or none.")
     runs = CoveringRun(many=True)

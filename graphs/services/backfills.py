@@ -103,9 +103,9 @@ def backfill_describe(*, run_id: str, actor: str, **said: Any) -> Backfill:
 def exceptions_replace(*, run_id: str, exceptions: Exceptions, actor: str) -> Backfill:
     backfill = backfill_by_id(run_id)
     _refuse_if_ordinary(backfill)
-    counts = {"before": backfill.exceptions_kept, "rows": len(exceptions.rows)}
+    before = backfill.exceptions_kept
     exceptions_store(backfill, exceptions)
-    _audit(backfill, actor, "backfill.exceptions", **counts)
+    _audit(backfill, actor, "backfill.exceptions", before=before, rows=len(exceptions.rows))
     return backfill
 
 

@@ -56,8 +56,8 @@ def _with_descendants(runs: Iterable[str]) -> set[str]:
     for _ in range(limits.RUN_GENERATIONS):
         below = set[str]()
         for batch in batches(level):
-            within = Run.objects.filter(Q(parent__in=batch) | Q(openlineage_id__in=batch))
-            for uid, parent, origin in within.values_list("uid", "parent", "origin"):
+            within = Run.objects.filter(Q(parent__uid__in=batch) | Q(openlineage_id__in=batch))
+            for uid, parent, origin in within.values_list("uid", "parent__uid", "origin"):
                 below |= {uid, parent} if origin == Run.Origin.FOLDER else {uid}
         level = below - found
         found |= level
@@ -76,8 +76,8 @@ def _with_ancestors(runs: set[str]) -> dict[str, _Told]:
                 told[uid] = _Told._make([*kinds, [parent] if parent else []])
                 folders += [uid] * (origin == Run.Origin.FOLDER and not parent)
         for batch in batches(folders):
-            stages = Run.objects.filter(parent__in=batch).exclude(openlineage_id="")
-            for folder, named in stages.values_list("parent", "openlineage_id"):
+            stages = Run.objects.filter(parent__uid__in=batch).exclude(openlineage_id="")
+            for folder, named in stages.values_list("parent__uid", "openlineage_id"):
                 told[folder].above.append(named)
         level = {above for uid in level & told.keys() for above in told[uid].above} - told.keys()
     return told

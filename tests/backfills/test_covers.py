@@ -108,6 +108,15 @@ def test_a_stage_is_only_as_far_on_as_what_its_folder_read(lab, estate):
     ]
     assert [each["answer"] for each in asked] == ["yes", "no"]
 
+    folder = lab.folder(
+        [stage("src", {"a": 1}), stage("side", {"a": 1}), stages[1]], finished_at=at(70)
+    )
+    manifest = folder / "run.json"
+    manifest.write_text(manifest.read_text().replace('"src"}', f'"src", "watermark": "{at(40)}"}}'))
+    found = estate.get("covers", run_id=lab.load(folder).uid, at=at(40))
+    assert [each["answer"] for each in found["runs"][0]["inputs"]] == ["unknown", "yes"]
+    assert "p.side: It has no watermark" in found["summary"]
+
 
 def test_which_runs_covered_it(estate, signed_in, monkeypatch):
     def ask(minute, **subject):
@@ -129,9 +138,9 @@ def test_which_runs_covered_it(estate, signed_in, monkeypatch):
         "/covers", {"job_id": job, "at": "2026-03-02 00:40", "offset": ""}
     )
     assert (
-        "Yes: 2 runs of load covered 2026-03-02 00:40 UTC, the first at 2026-03-02 02:00"
-        in page.text
+        "Yes: 2 runs of load covered 2026-03-02 00:40 UTC, first at 2026-03-02 02:00" in page.text
     )
 
+    assert ask(40, dataset_id=dataset_id("a"))[0] == "unknown"
     monkeypatch.setattr(limits, "RUNS_PER_QUESTION", 1)
     assert ask(40, job_id=job)[:2] == ("unknown", [("load1", "no")])

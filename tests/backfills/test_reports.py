@@ -120,7 +120,7 @@ def test_going_ahead_against_the_evidence_needs_a_reason_and_shows(estate, signe
     assert ("new", "contact") in reached(estate, "mail")
     viewer = signed_in("viewer")
     for page in ("/backfills", found["url"]):
-        assert "go ahead, against the evidence" in viewer.get(page).text
+        assert "go, despite objections" in viewer.get(page).text
 
 
 def test_bad_input_is_refused_by_name(estate, monkeypatch):
@@ -217,7 +217,7 @@ def test_the_sdk_reports_and_keeps_private_cells_at_home(lab, estate, tmp_path):
 
     left = [{"id": 2, "email": "a@b.c", "age": 4, "raw": "a@b.c,4", "reason": "a@b.c is taken"}]
     found, rows = recorded("plain", left)
-    assert found["summary"].startswith("The migration crm / plain: validation failed; the check")
+    assert found["summary"].startswith("Migration crm / plain: validation failed; the check")
     assert (found["mapping"], rows[0]["reason"]) == (MAPPING, "a@b.c is taken")
     _, [row] = recorded("private", left, hashed="email", omit="age", hash_key="k" * 16)
     assert list(row) == ["id", "email", "reason"]

@@ -33,6 +33,6 @@ def test_a_migration_is_recorded_decided_and_asked_about(page, site):
     page.get_by_role("button", name="Go ahead").click()
     expect(page.locator(".summary")).to_contain_text("go ahead although the checksums differ")
 
-    page.get_by_label("or an offset or id").fill("501")
+    page.get_by_label("Or an offset or id").fill("501")
     page.get_by_role("button", name="Ask").click()
     expect(page.locator(".summary")).to_contain_text("did not cover 501")

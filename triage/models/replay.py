@@ -47,6 +47,8 @@ class Step(models.Model):
             return "No write of it is recorded. Put it right by hand, then tick this step."
         if self.broken.origin == Run.Origin.ARTIFACT:
             return "It was registered by hand. Build it again, and register the new version."
+        if self.broken.origin == Run.Origin.MANUAL:
+            return "It was recorded by hand. Do it again, record that too, then tick this step."
         if self.broken.streaming:
             return "It is a stream. Restart it from before the fault, as a new run."
         return ""
