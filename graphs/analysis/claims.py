@@ -20,7 +20,11 @@ class Owner(NamedTuple):
 
 class Claims:
     def __init__(self, claims: Iterable[tuple[Pattern, Owner]]) -> None:
-        self._claims = sorted(claims, key=lambda claim: (claim[0].precision, claim), reverse=True)
+        # By level and whole name, of which there may be thousands. Patterns come under "*".
+        self._claims = dict[tuple[Level, str], list[tuple[Pattern, Owner]]]()
+        for pattern, owner in sorted(claims, key=_precedence, reverse=True):
+            name = "*" if "*" in pattern.name else pattern.name
+            self._claims.setdefault((owner.level, name), []).append((pattern, owner))
 
     def owner(
         self,
@@ -38,9 +42,17 @@ class Claims:
             (Level.NAMESPACE, jobs, ""),
         ]
         for level, names, stated in levels:
-            for pattern, owner in self._claims:
-                if owner.level == level and any(map(pattern.matches, names)):
+            for pattern, owner in self._candidates(level, names):
+                if any(map(pattern.matches, names)):
                     return owner
             if stated:
                 return Owner(stated, level)
         return None
+
+    def _candidates(self, level: Level, names: Sequence[Name]) -> list[tuple[Pattern, Owner]]:
+        whole = (claim for each in names for claim in self._claims.get((level, each.name), ()))
+        return sorted(whole, key=_precedence, reverse=True) + self._claims.get((level, "*"), [])
+
+
+def _precedence(claim: tuple[Pattern, Owner]) -> tuple[object, ...]:
+    return claim[0].precision, claim

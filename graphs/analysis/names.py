@@ -3,7 +3,9 @@
 import fnmatch
 import glob
 import json
+import re
 import uuid
+from functools import lru_cache
 from typing import NamedTuple
 
 _IDS = uuid.UUID("8d0c6a52-6f0b-4c5e-9a57-0e5b1f3c7d21")
@@ -39,16 +41,20 @@ class Pattern(NamedTuple):
     name: str
 
     def matches(self, name: Name) -> bool:
-        return all(
-            fnmatch.fnmatchcase(text, glob.escape(part).replace("[*]", "*"))
-            for part, text in zip(self, name, strict=True)
-        )
+        namespace, own = _compiled(self)
+        return bool(own.match(name.name) and namespace.match(name.namespace))
 
     @property
     def precision(self) -> tuple[bool, int, int]:
         """A whole name outranks a pattern, and a longer pattern a shorter."""
         namespace, name = (len(part.replace("*", "")) for part in self)
         return "*" not in self.name, name, namespace
+
+
+@lru_cache(maxsize=10_000)
+def _compiled(pattern: Pattern) -> list[re.Pattern[str]]:
+    escaped = (glob.escape(part).replace("[*]", "*") for part in pattern)
+    return [re.compile(fnmatch.translate(part)) for part in escaped]
 
 
 def run_id(text: str) -> str:

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from graphs.selectors.coverage import coverage, newest_derived
+from graphs.selectors.described import newest_derived, share_derived
 from lineage_core.pages import page
 from lineage_core.roles import EVERYONE
 
@@ -13,5 +13,5 @@ def documents(request: HttpRequest) -> HttpResponse:
 
 @page(GET=EVERYONE)
 def derived_list(request: HttpRequest) -> HttpResponse:
-    context = {"coverage": coverage(), "versions": newest_derived()}
+    context = {"share": share_derived(), "versions": newest_derived()}
     return render(request, "graphs/_derived.html", context)

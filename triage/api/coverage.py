@@ -86,6 +86,6 @@ def _rows(request: Request) -> Iterator[Cells]:
     shape = shapes.BlindSpotSerializer(context={"request": request})
     found = blind_spots(**validated(shapes.CoverageQuery, request.query_params))
     gaps = [{"kind": "incomplete", "missing": gap.message} for gap in Coverage().gaps]
-    yield list(shape.fields)
+    yield (header := list(shape.get_fields()))
     for row in chain(gaps, map(shape.to_representation, found.iterator())):
-        yield [None if row.get(field) is None else str(row[field]) for field in shape.fields]
+        yield [None if row.get(field) is None else str(row[field]) for field in header]

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from graphs.selectors.events import events_waiting
@@ -30,14 +30,14 @@ def blind_spots(
     exact = {field: text for field, text in {"kind": kind, "team": team}.items() if text}
     found = BlindSpot.objects.filter(matching(q, "subject"), accepted_at__isnull=not accepted)
     if namespace:
-        within = Touch.objects.filter(dataset__group__members__namespace=namespace)
-        found = found.filter(Q(namespace=namespace) | Q(pk__in=within.values("spot")))
+        within = Touch.objects.filter(spot=OuterRef("pk"), dataset__namespace=namespace)
+        found = found.filter(Q(namespace=namespace) | Exists(within))
     return found.filter(**exact).order_by(*_ORDER)
 
 
 def blind_spots_touching(impact: Impact) -> list[UUID]:
     """Their ids, ranked. The accepted are among them, last: they hide as much as ever."""
-    spots, found = BlindSpot.objects.values_list("accepted_at", *_ORDER), set()
+    spots, found = BlindSpot.objects.values_list("accepted_at", *_ORDER), set[tuple[Any, ...]]()
     for batch in batches(impact.affected, 5_000):
         touches = Touch.objects.filter(dataset__group__in=[each.id for each in batch])
         namespaces = {name.namespace for each in batch for name in each.profile.names}

@@ -71,7 +71,7 @@ def entries(some: Iterable[Notice], veil: Veil, run: Run | None = None) -> list[
 
 
 @dataclass(frozen=True)
-class Coverage:
+class CheckTotals:
     """Of the newest run of each pipeline."""
 
     checked: int
@@ -80,11 +80,13 @@ class Coverage:
     failed: int
 
 
-def coverage() -> Coverage:
+def check_totals() -> CheckTotals:
     newest = pipelines().values_list("newest_run", flat=True)  # type: ignore[misc]
     checks = list(Check.objects.filter(run__uid__in=newest).select_related("run__job"))
     awaited = set(newest) - {check.run.uid for check in checks}
     failures = Work.objects.filter(task=CHECK_TASK, status=Work.Status.FAILED)
     failed = awaited & {told["run_id"] for told in failures.values_list("arguments", flat=True)}
     unchecked = [check for check in checks if check.unchecked]
-    return Coverage(sum(c.checked for c in checks), unchecked, len(awaited - failed), len(failed))
+    return CheckTotals(
+        sum(c.checked for c in checks), unchecked, len(awaited - failed), len(failed)
+    )

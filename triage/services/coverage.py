@@ -80,34 +80,34 @@ def _store(kind: str, spots: list[Spot], now: datetime) -> None:
     """What is new is written before what is gone is removed, so a reader never sees too few."""
     stored = dict(BlindSpot.objects.filter(kind=kind).values_list("pk", "digest"))
     found = {id_for(kind, str(spot.subject.key)): spot for spot in spots}
-    changed = ((id_, spot) for id_, spot in found.items() if stored.get(id_) != _digest(kind, spot))
-    for batch in batches(changed, _WRITTEN_AT_ONCE):
-        _write(kind, dict(batch), now)
+    for batch in batches(found.items(), _WRITTEN_AT_ONCE):
+        rows = {id_: _fields(kind, spot) for id_, spot in batch}
+        if changed := {id_: row for id_, row in rows.items() if stored.get(id_) != row["digest"]}:
+            _write(changed, found, now)
     for gone in batches(stored.keys() - found.keys(), _WRITTEN_AT_ONCE):
         BlindSpot.objects.filter(pk__in=gone).delete()
 
 
-def _write(kind: str, spots: dict[UUID, Spot], now: datetime) -> None:
-    fields = {id_: _fields(kind, s) | {"digest": _digest(kind, s)} for id_, s in spots.items()}
-    rows = [BlindSpot(id=id_, first_seen_at=now, **told) for id_, told in fields.items()]
-    touches = [
-        Touch(spot_id=id_, dataset_id=dataset.id)
-        for id_, spot in spots.items()
-        for dataset in spot.subject.datasets
-    ]
-    rewritten = fields[rows[0].pk].keys()
-    with transaction.atomic():
-        BlindSpot.objects.bulk_create(
-            rows, update_conflicts=True, unique_fields=["id"], update_fields=rewritten
-        )
-        Touch.objects.filter(spot__in=spots).delete()
-        Touch.objects.bulk_create(touches)
+@transaction.atomic
+def _write(rows: dict[UUID, dict[str, Any]], spots: dict[UUID, Spot], now: datetime) -> None:
+    BlindSpot.objects.bulk_create(
+        [BlindSpot(id=id_, first_seen_at=now, **row) for id_, row in rows.items()],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=list(next(iter(rows.values()))),
+    )
+    Touch.objects.filter(spot__in=rows).delete()
+    Touch.objects.bulk_create(
+        Touch(spot_id=id_, dataset_id=each.id)
+        for id_ in rows
+        for each in spots[id_].subject.datasets
+    )
 
 
 def _fields(kind: str, spot: Spot) -> dict[str, Any]:
     subject = spot.subject
     urgency, inward = min((each.rank for each in subject.datasets), default=_RANK_WITH_NO_DATASET)
-    return {
+    fields = {
         "kind": kind,
         "namespace": subject.name.namespace,
         "subject": subject.name.name,
@@ -121,8 +121,5 @@ def _fields(kind: str, spot: Spot) -> dict[str, Any]:
         "fix_path": spot.fix_url,
         "send": spot.send,
     }
-
-
-def _digest(kind: str, spot: Spot) -> UUID:
-    touched = sorted(each.id.hex for each in spot.subject.datasets)
-    return id_for(*map(str, _fields(kind, spot).values()), *touched)
+    touched = sorted(each.id.hex for each in subject.datasets)
+    return fields | {"digest": id_for(*map(str, fields.values()), *touched)}

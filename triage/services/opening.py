@@ -37,7 +37,7 @@ def incident_open(
     joining: Incident | None = None,
 ) -> tuple[Incident, bool]:
     """`causes` are unsaved. Returns the incident, and whether it is new."""
-    traces = {cause.trace_id for cause in causes} - {None}
+    traces = {cause.trace_id for cause in causes if cause.trace_id}
     if traces and Trace.objects.filter(pk__in=traces).count() < len(traces):
         raise NotFound("That trace has just expired. Trace the row again.")
     if incident := _still_firing(causes):

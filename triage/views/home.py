@@ -11,7 +11,7 @@ from lineage_core.pages import page, paged
 from lineage_core.roles import READERS
 from triage.selectors.holds import active_holds, fared
 from triage.selectors.incidents import incidents, tallies
-from triage.selectors.notices import coverage, entries, notices
+from triage.selectors.notices import check_totals, entries, notices
 
 _SHOWN = 8
 _PIPELINES_SHOWN = 20
@@ -40,5 +40,5 @@ def home(request: HttpRequest) -> HttpResponse:
 def values_off(request: HttpRequest) -> HttpResponse:
     """Loaded apart, and again while a check is under way."""
     shown = paged(request, notices(), _SHOWN)
-    context = {"page": shown, "entries": entries(shown, Veil.of(request)), "coverage": coverage()}
+    context = {"page": shown, "entries": entries(shown, Veil.of(request)), "totals": check_totals()}
     return render(request, "triage/_values_off.html", context)

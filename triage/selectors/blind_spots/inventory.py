@@ -49,7 +49,7 @@ class Inventory:
     @cached_property
     def datasets(self) -> dict[UUID, Brief]:
         """By group of aliases. Those that are incidental or were dropped are left out."""
-        found = {}
+        found: dict[UUID, Brief] = {}
         for batch in batches(set(datasets().values_list("pk", flat=True)) - _dropped(), AT_ONCE):
             load_writers(some := profiles(batch).values())
             found |= {profile.dataset.pk: Brief.of(profile) for profile in some}

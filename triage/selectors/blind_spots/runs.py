@@ -21,7 +21,7 @@ from graphs.selectors.revisions import Entry, Revision, revisions_in
 from lineage_core.batches import batches
 from lineage_core.wording import duration, some
 from triage.selectors.blind_spots.inventory import AT_ONCE, Inventory, routine_writes
-from triage.selectors.blind_spots.spots import Findings, Spot
+from triage.selectors.blind_spots.spots import Brief, Findings, Spot
 from triage.selectors.holds import State, gate_habits
 
 _ROWLESS = Dataset.Kind.DASHBOARD, Dataset.Kind.METRIC, Dataset.Kind.MODEL
@@ -35,7 +35,7 @@ def uncounted_runs(inventory: Inventory) -> Findings:
     written = completed.filter(run__streaming=False).exclude(lifecycle__in=["ALTER", "RENAME"])
     counted = Version.objects.filter(whole=OuterRef("whole"), row_count__isnull=False)
     rows = written.values_list("run__job", "run", "dataset__group", Exists(counted))
-    newest, lacking = dict[UUID, int](), defaultdict(list)
+    newest, lacking = dict[UUID, int](), defaultdict[int, list[Brief]](list)
     for job, run, group, has_count in rows.order_by("run__at", "run"):
         if (dataset := inventory.filled_by(job, group)) and dataset.kind not in _ROWLESS:
             newest[job] = run
@@ -82,7 +82,9 @@ def unversioned_changes(inventory: Inventory) -> Findings:
         .filter(made__isnull=False)
     )
     same = {field: OuterRef(field) for field in ("dataset", "run__job", "run__code_version")}
-    other = derived.filter(**same).exclude(made=OuterRef("made")).newest_first().values("pk")
+    other = (
+        derived.filter(**same).exclude(made=OuterRef("made")).order_by("-written_at").values("pk")
+    )
     pairs = list(derived.filter(is_current=True).values_list("pk", Subquery(other[:1])))
     changed = (Entry(pk, earlier, is_change=True) for pk, earlier in pairs if earlier)
     spots = [

@@ -9,7 +9,7 @@ from graphs.selectors.versions import versions
 _SHOWN = 10
 
 
-def coverage() -> dict[str, int]:
+def share_derived() -> dict[str, int]:
     """The datasets that were ever `written`, and those `derived` in their newest version."""
     found = Dataset.objects.filter(incidental=False, latest__isnull=False)
     counts = {"written": Count("group", distinct=True)}
