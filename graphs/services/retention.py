@@ -93,7 +93,7 @@ def _expire(planned: list[Entry]) -> None:
 
 
 def _remove_rows(runs: QuerySet[Run]) -> None:
-    """A run's index goes whole, so that a reader finds all of it or none."""
+    """Each index of a run goes in one statement, so that a reader finds all of it or none."""
     indexes = {ROWS_OF: RowBlock.objects.all(), LINKS_OF: LinkBlock.objects.all()}
     digests = set[str]()
     for of, index in indexes.items():

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import urlencode
 
+from graphs.analysis.diff import Status
 from graphs.analysis.names import Name
 from graphs.analysis.owners import owners_of
 from graphs.analysis.pairs import Pairs
@@ -104,7 +105,9 @@ def stage_panel(request: HttpRequest, uid: str) -> HttpResponse:
     veil = Veil.of(request)
     try:
         rows = selectors.rows_of_stage(run=found, **asked, veil=veil)
-        pair, shown = rows.pair, _table_context(request, rows) | {"differ": len(rows.pair.diff.ids)}
+        pair, erased = rows.pair, len(rows.pair.diff.having(Status.ERASED))
+        counts = {"differ": len(pair.diff.ids) - erased, "erased": erased}
+        shown = _table_context(request, rows) | counts
     except Expired as expiry:
         pair = pair_for(Pairs(StoredRecord()), found, None, asked["stage"])
         shown = {"expiry": expiry}
