@@ -1,4 +1,3 @@
-import gc
 import os
 from contextlib import ExitStack
 
@@ -13,6 +12,7 @@ from hypothesis import settings as hypothesis_settings
 
 from graphs.signals import run_recorded
 from lineage_core.accounts import token_create, user_grant
+from lineage_site.server import collect_less_often
 from tests.support import servers
 from tests.support.estate import Estate
 from tests.support.lab import Lab
@@ -36,7 +36,7 @@ def pytest_configure(config):
 
 
 def pytest_collection_finish():
-    gc.freeze()  # Or every full collection walks all that has been imported.
+    collect_less_often()
 
 
 def pytest_report_header():

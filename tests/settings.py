@@ -22,4 +22,5 @@ from lineage_site.settings import *  # noqa: E402, F403
 
 if not ON_POSTGRES:  # A file, as in use: threads and locks behave differently in memory.
     DATABASES["default"]["TEST"] = {"NAME": f"{_home}/tests.sqlite3"}  # noqa: F405
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -15,6 +15,7 @@ _CYTOSCAPE = "document.getElementById('canvas')?._cyreg?.cy"
 def chromium():
     names = [
         os.environ.get("BACKTRAIL_TEST_CHROMIUM", ""),
+        "chromium-headless-shell",  # Takes half the time of the whole browser.
         "chromium",
         "chromium-browser",
         "google-chrome",

@@ -63,7 +63,7 @@ def running(command, ready, stop=signal.SIGTERM, **options):
 
 @contextmanager
 def postgres(port, *, durable=False):
-    """Yields a function that makes an empty database and returns its URL."""
+    """Yields a function that makes a database, empty or `like` another, and returns its URL."""
     found = shutil.which("initdb") or max(
         Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=""
     )
@@ -78,13 +78,14 @@ def postgres(port, *, durable=False):
         setup = [initdb, "-D", data, "-U", "backtrail", "-A", "trust", "-E", "UTF8", "--no-locale"]
         subprocess.run([*setup, "--no-sync"], check=True, capture_output=True, **options)
         command = [initdb.with_name("postgres"), "-D", data, "-h", "127.0.0.1", "-p", str(port)]
-        command += ["-k", "", *([] if durable else ["-F"])]
+        # Statistics taken between two tests say that every table is empty, which makes wild plans.
+        command += ["-k", "", *([] if durable else ["-F", "-c", "autovacuum=off"])]
         server = f"postgresql://backtrail@127.0.0.1:{port}"
 
-        def create():
+        def create(like="template1"):
             name = f"site_{uuid.uuid4().hex}"
             with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {name}")
+                connection.execute(f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
             return f"{server}/{name}"
 
         with running(command, "ready to accept connections", signal.SIGINT, **options):
@@ -109,7 +110,7 @@ class Site(ExitStack):
         ours = ("BACKTRAIL_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.env = {**inherited, "BACKTRAIL_HOME": str(home), **variables}
-        self.home, self.program = Path(home), program
+        self.home, self.program, self.token = Path(home), program, None
 
     def run(self, *arguments, check=True):
         command = [*self.program, *arguments]
@@ -126,13 +127,16 @@ class Site(ExitStack):
         self.url = self.env["BACKTRAIL_URL"] = address[1]
         if worker and "REDIS_URL" in self.env:
             self.start_worker()
-        token = self.run("token", "tests", "--role", "admin").stdout.strip()
-        headers = {"Authorization": f"Bearer {token}"}
+        headers = {"Authorization": f"Bearer {self.token or self.make_token()}"}
         client = httpx.Client(
             base_url=f"{self.url}/api/v1", headers=headers, trust_env=False, timeout=60
         )
         self.api = self.enter_context(client)
         return self
+
+    def make_token(self):
+        self.token = self.run("token", "tests", "--role", "admin").stdout.strip()
+        return self.token
 
     def start_worker(self):
         self.worker, _ = self.start("worker", ready="worker is starting")

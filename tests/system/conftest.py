@@ -1,3 +1,4 @@
+import shutil
 from contextlib import contextmanager
 from datetime import date
 
@@ -12,15 +13,28 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
-def new_site(new_database, tmp_path_factory):
+def blank(new_database, tmp_path_factory):
+    """An installation with only its tables and a token, for the others to be copied from."""
+    site = servers.Site(tmp_path_factory.mktemp("blank"))
+    site.env |= {"DATABASE_URL": new_database()} if new_database else {}
+    site.make_token()
+    return site
+
+
+@pytest.fixture(scope="session")
+def new_site(new_database, blank, tmp_path_factory):
     """Embedded on SQLite; or on PostgreSQL and Redis, with the worker in a process of its own."""
 
     @contextmanager
-    def make():
+    def make(*, set_up=True):
         with servers.Site(tmp_path_factory.mktemp("home")) as site:
+            if set_up:
+                shutil.copytree(blank.home, site.home, dirs_exist_ok=True)
+                site.token = blank.token
             if new_database:
+                database = new_database(blank.env["DATABASE_URL"]) if set_up else new_database()
                 redis_url = site.enter_context(servers.redis())
-                site.env |= {"DATABASE_URL": new_database(), "REDIS_URL": redis_url}
+                site.env |= {"DATABASE_URL": database, "REDIS_URL": redis_url}
             yield site
 
     return make
@@ -31,7 +45,7 @@ def demo_folders(tmp_path_factory):
     return write_meter_runs(tmp_path_factory.mktemp("demo"), date(2026, 12, 22))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def site(new_site, demo_folders):
     """A running installation that holds the demo's runs."""
     with new_site() as site:
@@ -39,13 +53,13 @@ def site(new_site, demo_folders):
         yield site
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with chromium() as browser:
         yield browser
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def session(browser, site):
     """An admin who came by link and set a password."""
     page = browser.new_page()

@@ -35,7 +35,7 @@ def test_import_takes_the_good_folders_in_any_order_and_names_the_bad(site, tmp_
 
 
 def test_commands_that_start_together_set_up_one_database(new_site):
-    with new_site() as site, ThreadPoolExecutor(3) as pool:
+    with new_site(set_up=False) as site, ThreadPoolExecutor(3) as pool:
         runs = pool.map(lambda name: site.run("token", name, "--role", "viewer"), "abc")
         assert [len(done.stdout.split()) for done in runs] == [1, 1, 1]
 

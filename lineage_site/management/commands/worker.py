@@ -6,6 +6,7 @@ from lineage_core import work
 from lineage_core.errors import BacktrailError
 from lineage_site.celery import app
 from lineage_site.management import base
+from lineage_site.server import collect_less_often
 
 
 class Command(base.Command):
@@ -14,6 +15,7 @@ class Command(base.Command):
     def handle(self, **options: Any) -> None:
         if not settings.REDIS_URL:
             raise BacktrailError("Set REDIS_URL. Without it, `backtrail serve` is its own worker.")
+        collect_less_often()
         work.start_sweeper()
         self.say("The worker is starting.")
         quiet = ["--without-heartbeat", "--without-mingle", "--without-gossip"]
