@@ -16,6 +16,7 @@ from lineage_core.wording import count, some
 
 _STARTS = 500
 _STARTS_DRAWN = 20
+_NAMED = 2
 
 
 class Side:
@@ -104,10 +105,13 @@ class Chain:
         return f"{'; '.join(filter(None, clauses))}."
 
     def _named(self, side: Side) -> str:
-        if side.complete:
-            return some([str(self.entities[node]) for node in side.others])
-        beyond_hubs = (size - len(self.starts) + 1 for size in side.hubs.values())
-        return f"at least {count(max([len(side.others), *beyond_hubs]), 'record')}"
+        if not side.complete:
+            other_starts = len(self.starts) - 1  # A hub's neighbours may be among them.
+            sizes = [len(side.others), *(size - other_starts for size in side.hubs.values())]
+            return f"at least {count(max(sizes), 'record')}" if max(sizes) else "too many to follow"
+        if len(side.others) > _NAMED:
+            return count(len(side.others), "record")
+        return some([str(self.entities[node]) for node in side.others])
 
     def _of_projections(self) -> str:
         if not self.standings:

@@ -1,12 +1,12 @@
 """The walk over links between entities. A node is an entity's key in the database."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import count
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Count, Max
 
 from graphs.analysis.reach import Link, Reach, reach
@@ -25,15 +25,17 @@ _LINKS_OF = """
     SELECT {near}, {far}, id FROM graphs_entitylink
     WHERE {near} IN ({nodes}) AND id <= %(as_of)s LIMIT %(rows)s
 """
-# Both databases yield the starts first, and stop recursing at the limit.
+# Both databases yield the starts first, and stop recursing at the limit. With `=` for BETWEEN,
+# PostgreSQL would judge every node by the statistics of a hub, and read all links for each.
 _LINKS_AHEAD = """
     WITH RECURSIVE ahead (node) AS (
         SELECT id FROM graphs_entity WHERE id IN ({nodes})
         UNION
-        SELECT {far} FROM ahead JOIN graphs_entitylink ON {near} = node AND id <= %(as_of)s
+        SELECT {far} FROM ahead
+        JOIN graphs_entitylink ON {near} BETWEEN node AND node AND id <= %(as_of)s
     )
     SELECT node, {far}, id FROM (SELECT node FROM ahead LIMIT %(ahead)s) AS nearest
-    LEFT JOIN graphs_entitylink ON {near} = node AND id <= %(as_of)s LIMIT %(rows)s
+    LEFT JOIN graphs_entitylink ON {near} BETWEEN node AND node AND id <= %(as_of)s LIMIT %(rows)s
 """
 
 
@@ -43,7 +45,7 @@ class _StoredLinks:
     A link's evidence is its id.
     """
 
-    def __init__(self, direction: Direction, max_links: int, as_of: int = limits.COUNT) -> None:
+    def __init__(self, direction: Direction, max_links: int, as_of: int) -> None:
         self._direction, self._max_links, self._as_of = direction, max_links, as_of
         self._read: dict[int, Sequence[Link[int]]] = {}
         self._reads_ahead = True
@@ -64,9 +66,10 @@ class _StoredLinks:
         if len(rows) > self._max_links:  # Cut short, so any node's links may be incomplete.
             self._reads_ahead = False
             return
-        found = defaultdict[int, list[Link[int]]](list)
+        found: dict[int, list[Link[int]]] = {near: [] for near, _, _ in rows}
         for near, far, link in rows:
-            found[near] += [Link(near, far, True, str(link))] if link else []
+            if link:
+                found[near].append(Link(near, far, True, str(link)))
         self._read |= found
 
     def _rows(self, query: str, nodes: list[int]) -> list[tuple[int, int, int]]:
@@ -79,8 +82,26 @@ class _StoredLinks:
             return list(cursor.fetchall())
 
 
-def _walk(starts: Collection[int], direction: Direction, max_links: int) -> Reach[int]:
-    return reach(starts, _StoredLinks(direction, max_links), max_links=max_links)
+@contextmanager
+def _by_index_alone() -> Iterator[None]:
+    """PostgreSQL expects a walk to be vast, and would scan and compile for it."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        yield
+
+
+def _walk(
+    starts: Collection[int],
+    direction: Direction,
+    max_links: int,
+    depth: int | None = None,
+    as_of: int = limits.COUNT,
+) -> Reach[int]:
+    with _by_index_alone():
+        return reach(starts, _StoredLinks(direction, max_links, as_of), depth, max_links)
 
 
 @dataclass(frozen=True)
@@ -103,8 +124,7 @@ def walk_from(
 
 
 def _walk_as_of(start: int, direction: Direction, depth: int | None, as_of: int) -> Walk:
-    step = _StoredLinks(direction, limits.LINKS_PER_WALK, as_of)
-    reached = reach([start], step, depth, limits.LINKS_PER_WALK)
+    reached = _walk([start], direction, limits.LINKS_PER_WALK, depth, as_of)
     return Walk(list(reached.depth.items())[1:], reached.complete, as_of)
 
 

@@ -101,7 +101,7 @@ def test_a_cycle_is_refused_and_named_however_long_it_is(records, monkeypatch):
     with CaptureQueriesContext(connection) as queries:
         whole = records.get("a:0", "downstream")
     assert (whole["count"], whole["complete"]) == (length, True)
-    assert len(queries) < 15
+    assert len(queries) < 20
     monkeypatch.setattr(limits, "LINKS_PER_WALK", 50)
     cut = records.get("a:0", "downstream")
     assert (cut["count"], cut["complete"]) == (50, False)

@@ -26,8 +26,8 @@ def test_from_a_pasted_id_to_a_step_and_back_by_its_address(page, site, monkeypa
     page.get_by_label("Id", exact=True).fill("EU/1042")
     page.keyboard.press("Enter")
     expect(page.locator("#summary")).to_have_text(
-        "order EU/1042 comes from quote Q-7, and leads to charge C-0, charge C-1, charge C-2 and "
-        "9 more; summary has missed Amended (version 2 of order EU/1042)."
+        "order EU/1042 comes from quote Q-7, and leads to 12 records; "
+        "summary has missed Amended (version 2 of order EU/1042)."
     )
     graph = Graph(page)
     graph.click("✗ summary is behind")

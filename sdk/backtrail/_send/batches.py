@@ -26,8 +26,8 @@ def keep_batch(outbox: Outbox, kind: str, items: Sequence[object]) -> Parcel:
     return outbox.put(SUFFIX, write)
 
 
-def post_batch(server: Server, kind: str, items: Sequence[object], timeout: float) -> None:
-    reply = server.post(f"entities/{kind}", items, timeout=timeout)
+def post_batch(server: Server, kind: str, items: Sequence[object], wait: float) -> None:
+    reply = server.post(f"entities/{kind}", items, timeout=min(wait, TIMEOUT))
     if not isinstance(reply, dict) or reply.get("received") != len(items):
         raise BacktrailError(f"The reply from {server.url} is not Backtrail's.")
 
@@ -43,7 +43,7 @@ def send_batches(
             if parcel not in own and time.monotonic() > deadline:
                 break
             try:
-                outcomes[parcel.name] = _deliver(server, parcel, min(wait, TIMEOUT))
+                outcomes[parcel.name] = _deliver(server, parcel, wait)
             except FileNotFoundError:  # Another job has dealt with it, and reports on it.
                 del outcomes[parcel.name]
     except (Unreachable, BacktrailError, OSError) as error:
@@ -56,10 +56,10 @@ def send_batches(
     return outcomes
 
 
-def _deliver(server: Server, parcel: Parcel, timeout: float) -> Outcome:
+def _deliver(server: Server, parcel: Parcel, wait: float) -> Outcome:
     kind = parcel.name.rpartition("-")[2]
     try:
-        post_batch(server, kind, json.loads(parcel.path.read_bytes()), timeout)
+        post_batch(server, kind, json.loads(parcel.path.read_bytes()), wait)
     except (Refused, ValueError) as error:
         if isinstance(error, Refused) and error.status not in FAULTS_OF_THE_BATCH:
             raise
