@@ -139,6 +139,7 @@ def test_a_job_is_silent_until_it_runs_again(estate, board, clock):
         on(weekdays, "office", "desk"),
         on(range(5), "moved", "old", **BACKFILL),
         on(range(5), "define", ds("view", **dbt("view"))),
+        on(range(5), "restarted", "topic", job_facets=STREAM),
         on(range(2), "twice", "adhoc"),
         on(range(13, 17), "failing", "stale"),
         [event("FAIL", day * DAY, f"failing{day}") for day in range(17, 21)],

@@ -91,7 +91,7 @@ KINDS = {
         "When it fails or must be replayed, there is nobody to call.",
     ),
     "unowned_mapping": Kind(
-        owners.unowned_mappings,
+        declared.unowned_mappings,
         "Mappings with no owner",
         "mapping",
         "Nobody answers for keeping it true.",

@@ -93,16 +93,6 @@ class Inventory:
             found[spec.sort].append(spec)
         return found
 
-    def subject_of(self, spec: Spec) -> Subject:
-        own = self.named([spec.terms.subject])
-        return Subject(
-            spec.pk,
-            spec.terms.subject._replace(name=str(spec)),
-            spec.get_absolute_url(),
-            spec.content["owner"] or (own[0].team if own else ""),
-            self.named(party.name for party in spec.terms.parties()),
-        )
-
     @cached_property
     def _aliases(self) -> dict[UUID, UUID]:
         return dict(Dataset.objects.exclude(group=F("pk")).values_list("pk", "group"))

@@ -2,7 +2,6 @@
 
 from graphs.analysis.claims import Level
 from graphs.analysis.names import Name
-from graphs.analysis.specs import Sort
 from graphs.models import Job
 from graphs.selectors.jobs import job_profiles
 from lineage_core.batches import batches
@@ -40,21 +39,6 @@ def unowned_stages(inventory: Inventory) -> Findings:
         if not found.owner
     ]
     return Findings(len(stages), spots)
-
-
-def unowned_mappings(inventory: Inventory) -> Findings:
-    mappings = inventory.specs[Sort.MAPPING]
-    spots = [
-        Spot(
-            inventory.subject_of(spec),
-            "This mapping names no owner.",
-            "Fill in its owner.",
-            f"{spec.get_absolute_url()}#edit",
-        )
-        for spec in mappings
-        if not spec.content["owner"]
-    ]
-    return Findings(len(mappings), spots)
 
 
 def claim_url(level: Level, name: Name) -> str:

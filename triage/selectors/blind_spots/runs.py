@@ -141,7 +141,7 @@ def _listed(things: Iterable[object]) -> str:
 def _last_runs(jobs: Iterable[UUID]) -> Iterator[tuple[UUID, list[datetime]]]:
     place = Window(RowNumber(), partition_by="job", order_by="-at")
     for batch in batches(jobs, AT_ONCE):
-        runs = Run.objects.ordinary().filter(job__in=batch).annotate(place=place)
+        runs = Run.objects.ordinary().filter(job__in=batch, streaming=False).annotate(place=place)
         times = defaultdict(list)
         for job, at in runs.filter(place__lte=WRITES_AVERAGED).values_list("job", "at"):
             times[job].append(at)
