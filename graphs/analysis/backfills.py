@@ -10,6 +10,9 @@ from backtrail._columns.graph import How
 from graphs.analysis.derivations import ColumnEdge, Derivation
 from graphs.analysis.names import Name
 
+REASON = "reason"
+"""The column that says why a row is an exception."""
+
 _HEX = re.compile(r"(\w+:)?[0-9a-f]+", re.IGNORECASE)
 _UNFINISHED = {"running": "the run has not ended", "failed": "the run failed"}
 

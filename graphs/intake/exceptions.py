@@ -1,7 +1,7 @@
 """A file of the rows that a backfill or migration could not carry over."""
 
 from graphs.analysis import frames
-from graphs.analysis.backfills import Exceptions
+from graphs.analysis.backfills import REASON, Exceptions
 from graphs.intake.errors import over_limit
 from graphs.intake.tables import read_table
 from graphs.intake.tables.raw import PLACE
@@ -11,7 +11,7 @@ from lineage_core import limits
 
 def read_exceptions(file: str, data: bytes) -> Exceptions:
     """No locale's dates or decimals are respelled: a bad one may be why the row is here."""
-    frame = read_table(file, data, needs=["reason"], spelling=Spelling("text", "text")).frame
+    frame = read_table(file, data, needs=[REASON], spelling=Spelling("text", "text")).frame
     if frame.height > limits.EXCEPTION_ROWS:
         raise over_limit(file, limits.EXCEPTION_ROWS, "exception rows")
     if frame.estimated_size() > limits.EXCEPTION_FILE_BYTES:  # Parquet is compressed.

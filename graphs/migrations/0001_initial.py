@@ -790,6 +790,11 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(help_text='That was published.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='graphs.version'),
         ),
         migrations.AddField(
+            model_name='dataset',
+            name='usual',
+            field=models.ForeignKey(help_text='The newest write, preferring the ordinary and then the published.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='graphs.version'),
+        ),
+        migrations.AddField(
             model_name='exceptionrow',
             name='backfill',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='exceptions', to='graphs.backfill'),

@@ -113,6 +113,13 @@ class Dataset(Named):
         "Version", models.SET_NULL, null=True, related_name="+", help_text="That was published."
     )
     last_attempt = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
+    usual = models.ForeignKey(
+        "Version",
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="The newest write, preferring the ordinary and then the published.",
+    )
     due_at = models.DateTimeField(
         null=True, db_index=True, help_text="Of a group: overdue from then, by its usual rhythm."
     )

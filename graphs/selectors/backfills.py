@@ -54,9 +54,9 @@ def datasets_of(run: Run) -> tuple[list[Dataset], list[Dataset]]:
 
 def summary(backfill: Backfill) -> str:
     run = backfill.run
-    if run.is_ordinary:
-        return f"{run} is an ordinary run, so later runs may be compared with it."
     name = f"{run.job} of {run.at:%Y-%m-%d}" if run.name == run.uid else run
+    if run.is_ordinary:
+        return f"{name} is an ordinary run, so later runs may be compared with it."
     findings = "; ".join(_findings(backfill))
     return f"{run.kind.capitalize()} {name}: {findings}. {_cutover(backfill)}".strip()
 

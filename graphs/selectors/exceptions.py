@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from graphs.models import Backfill, Document, ExceptionRow
+from graphs.analysis.backfills import REASON
+from graphs.models import Backfill, ExceptionRow
 from graphs.selectors.backfills import datasets_of
 from graphs.selectors.profiles import profiles_of
+from graphs.selectors.schemas import columns_in
 from graphs.selectors.veil import HIDDEN, Veil
 
 ERASED = "[erased]"
@@ -29,12 +31,11 @@ class ExceptionTable:
         datasets, report = read + written, self._backfill.report
         if datasets and not any(self._veil.holds(each.full_name) for each in datasets):
             return set()
-        digests = {profile.schema_digest for profile in profiles_of(datasets)} - {None}
-        schemas = [schema.content for schema in Document.objects.in_bulk(digests).values()]
-        known = {column["name"].casefold() for schema in schemas for column in schema}
+        schemas = columns_in(filter(None, (each.schema_digest for each in profiles_of(datasets))))
+        known = set[str]().union(*schemas.values())
         named = {*self.columns, *report.carried(self.columns)}
         sensitive = [c for each in datasets for c in self._veil.among(each.full_name, named)]
-        return set(self.columns) - (report.carried(known) - report.carried(sensitive))
+        return set(self.columns) - (report.carried(known) - report.carried(sensitive) - {REASON})
 
     def cells(self, rows: Iterable[ExceptionRow]) -> Iterator[list[str | None]]:
         for row in rows:

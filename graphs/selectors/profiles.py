@@ -181,8 +181,9 @@ class Profile:
 
     @property
     def writer(self) -> Job | None:
-        version = self.latest or self.last_attempt
-        return version.run.job if version else None
+        """A backfill by another job does not take the dataset from its owner."""
+        versions = [name.usual for name in self.names if name.usual]
+        return max(versions, key=_as_writer).run.job if versions else None
 
     @cached_property
     def owner(self) -> Owner | None:
@@ -236,14 +237,17 @@ def load_writers(found: Iterable[Profile]) -> None:
     """Fetch together what owners and freshness would otherwise each ask for."""
     # Not by prefetching, which SQLite refuses past a thousand foreign keys.
     names = [name for profile in found for name in profile.names if name.last_attempt_id]
-    ids = {pk for name in names for pk in (name.latest_id, name.last_attempt_id) if pk}
-    loading = Version.objects.select_related("run__job").only(*_OF_A_VERSION)
+    ids = {
+        pk for name in names for pk in (name.latest_id, name.last_attempt_id, name.usual_id) if pk
+    }
+    loading = Version.objects.select_related("run__job").only(*_OF_A_VERSION, "run__kind")
     versions: dict[int | None, Version] = {
         version.pk: version for batch in batches(ids) for version in loading.filter(pk__in=batch)
     }
     for name in names:
         name.latest = versions.get(name.latest_id)
         name.last_attempt = versions.get(name.last_attempt_id)
+        name.usual = versions.get(name.usual_id)
 
 
 def profile_of(dataset: Dataset) -> Profile:
@@ -255,6 +259,11 @@ def profiles_of(datasets: Iterable[Dataset]) -> list[Profile]:
     found = profiles(dataset.group_id for dataset in wanted)
     load_writers(found.values())
     return [replace(found[dataset.group_id], spelling=dataset) for dataset in wanted]
+
+
+def _as_writer(version: Version) -> tuple[bool, bool, datetime, str]:
+    run = version.run
+    return run.is_ordinary, version.status == "published", version.written_at, run.uid
 
 
 def _newest(versions: Iterable[Version | None]) -> Version | None:

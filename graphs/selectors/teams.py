@@ -9,7 +9,7 @@ from graphs.models import Dataset, Team
 from graphs.selectors.profiles import Profile, load_writers, profiles
 from lineage_core.batches import batches
 
-_WRITERS = ("latest__run__job__", "last_attempt__run__job__")
+_WRITERS = ("usual__run__job__",)
 _PATHS = {Level.STAGE: _WRITERS, Level.DATASET: ("",), Level.NAMESPACE: ("", *_WRITERS)}
 _CONDITIONS_AT_ONCE = 200  # SQLite takes an expression of a thousand terms.
 

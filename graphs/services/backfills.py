@@ -40,10 +40,8 @@ def backfill_record(
     **said: Any,
 ) -> Backfill:
     """One that no pipeline reported."""
-    uid, job = (
-        Run.uid_for("manual", *target, name, ""),
-        Name(target.namespace, f"{said['kind']} of {target.name}"),
-    )
+    uid = Run.uid_for("manual", *target, name, "")
+    job = Name(target.namespace, f"{target.name} by hand")
     if versions_taken(target, name, "").exists() or Run.objects.filter(uid=uid).exists():
         raise Conflict(f"{target.name} already has a version {name!r}. Give this one another name.")
     catalog_note([Statement(Job, job), *(Statement(Dataset, d) for d in (source, target) if d)])

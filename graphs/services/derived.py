@@ -23,11 +23,13 @@ _ORDINARY_FIRST = Case(When(run__kind=Run.Kind.ORDINARY, then=0), default=1)
 def derived_refresh(datasets: Collection[UUID]) -> None:
     """After any change to the graph, with the datasets that were written or regrouped."""
     newest = Version.objects.filter(dataset=OuterRef("pk"), is_copy=False).newest_first()
+    usual = newest.order_by(_ORDINARY_FIRST, _PUBLISHED_FIRST, "-written_at", "-run__uid", "-uid")
     for batch in batches(datasets):
         touched = Dataset.objects.filter(pk__in=batch)
         touched.update(
             latest=Subquery(newest.filter(status=Status.PUBLISHED).values("pk")[:1]),
             last_attempt=Subquery(newest.values("pk")[:1]),
+            usual=Subquery(usual.values("pk")[:1]),
         )
         writes = Version.objects.filter(dataset__group__in=touched.values("group"), is_copy=False)
         _attach_parts(writes)

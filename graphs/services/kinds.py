@@ -34,9 +34,8 @@ def kinds_refresh(runs: Collection[str]) -> set[UUID]:
     for kind, uids in changed.items():
         for batch in batches(uids):
             Run.objects.filter(uid__in=batch).update(kind=kind)
-            written.update(
-                Version.objects.filter(run__uid__in=batch).values_list("dataset", flat=True)
-            )
+            outputs = Version.objects.filter(run__uid__in=batch)
+            written.update(outputs.values_list("dataset", flat=True))
     return written
 
 
@@ -70,11 +69,11 @@ def _with_ancestors(runs: set[str]) -> dict[str, _Told]:
     for _ in range(limits.RUN_GENERATIONS):
         folders = []
         for batch in batches(level):
-            for uid, origin, parent, *kinds in Run.objects.filter(uid__in=batch).values_list(
-                *fields
-            ):
+            rows = Run.objects.filter(uid__in=batch).values_list(*fields)
+            for uid, origin, parent, *kinds in rows:
                 told[uid] = _Told._make([*kinds, [parent] if parent else []])
-                folders += [uid] * (origin == Run.Origin.FOLDER and not parent)
+                if origin == Run.Origin.FOLDER and not parent:
+                    folders.append(uid)
         for batch in batches(folders):
             stages = Run.objects.filter(parent__uid__in=batch).exclude(openlineage_id="")
             for folder, named in stages.values_list("parent__uid", "openlineage_id"):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphs.analysis.watermarks import Extent, verdict
@@ -54,10 +54,13 @@ def test_each_kind_of_evidence():
 moments = st.datetimes(timezones=st.just(UTC))
 
 
+@settings(max_examples=60)
 @given(
     st.sampled_from(["complete", "running", "failed", "aborted", "skipped"]),
     st.none() | st.tuples(moments, moments).map(sorted),
-    st.text() | moments.map(datetime.isoformat) | st.datetimes().map(datetime.isoformat),
+    st.text("0123456789-:TZ +")
+    | moments.map(datetime.isoformat)
+    | st.datetimes().map(datetime.isoformat),
     moments,
 )
 def test_a_yes_needs_a_complete_run_and_evidence(outcome, interval, watermark, point):

@@ -4,7 +4,7 @@ import pytest
 
 from graphs.selectors.jobs import failing
 from graphs.selectors.pipelines import baseline_for
-from tests.support.events import dataset_id, ds, nominal, run
+from tests.support.events import NS, dataset_id, ds, nominal, run
 from tests.support.folders import source_and_total
 from tests.support.incidents import Case
 from tests.support.tills import DAYS, after, days, lose, one_day, tills
@@ -82,6 +82,14 @@ def test_a_backfill_is_a_lead_and_sets_no_rhythm_volume_or_inputs(estate, signed
         *["A backfill wrote 9,000 rows."] * 5,
         "It wrote 5,000 rows, against a usual 100.",
     ]
+
+
+def test_a_dataset_keeps_its_owner_when_someone_else_backfills_it(estate):
+    owned = {"ownership": {"owners": [{"name": "team:loaders"}]}}
+    estate.send(run("load1", 0, 1, "feed", "a", job_facets=owned))
+    told = {"kind": "backfill", "name": "fix", "target": {"namespace": NS, "dataset": "a"}}
+    estate.call("POST", "backfills", told, 201)
+    assert estate.dataset("a")["owner"] == "loaders"
 
 
 def test_only_a_backfill_of_the_same_data_settles_a_failed_run(estate):

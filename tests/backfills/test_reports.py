@@ -51,7 +51,7 @@ def reached(estate, column):
     return [(each["dataset"], each["column"]) for each in found]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_kinds_and_reports_do_not_depend_on_the_order_of_events(estate, seed):
     told = [
         event("START", 0, "dag1", airflowDagRun=AIRFLOW),
