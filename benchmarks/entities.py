@@ -72,6 +72,7 @@ def load(url: str, draw: random.Random) -> list[Name]:
                 details = digest, 2 * digest, 2 * digest, digest[:5]
                 rows.write_row((ids[source], ids[target], *details, *same))
         cursor.execute("VACUUM ANALYZE")
+        cursor.execute("CHECKPOINT")  # Or the load is still being written during the walks.
     return list(ids)
 
 

@@ -1,6 +1,7 @@
 """Both sides of a record, or of all that share a correlation id, for a page to draw and list."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -30,13 +31,17 @@ class Side:
 
     def flow_to(self, node: int | None) -> list[tuple[int, int]]:
         """Source and target of each link between a start and this node."""
-        path = self.reached.path(node) if node is not None and node in self.reached.depth else []
+        path = self._path_to(node)
         return list(pairwise(path[::-1] if self.direction == Direction.UP else path))
 
     def unfolded(self, opened: Sequence[int], wanted: Iterable[int | None]) -> Unfolded[int]:
-        paths = (end for node in wanted for link in self.flow_to(node) for end in link)
+        paths = (stop for node in wanted for stop in self._path_to(node))
         pinned = list(dict.fromkeys([*self._starts[:_STARTS_DRAWN], *paths]))
-        return unfold(self._starts[0], self.pairs, opened=opened, pinned=pinned)
+        unfolded = unfold(self._starts[0], self.pairs, opened=opened, pinned=pinned)
+        return replace(unfolded, full=unfolded.full or len(self._starts) > _STARTS_DRAWN)
+
+    def _path_to(self, node: int | None) -> list[int]:
+        return self.reached.path(node) if node is not None and node in self.reached.depth else []
 
 
 class Chain:

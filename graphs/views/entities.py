@@ -91,7 +91,7 @@ def _graph_of(chain: Chain, asked: dict[str, Any]) -> Json:
     wanted = [
         asked["selected"],
         *(standing.aggregate.pk for standing in behind[:_TROUBLES_DRAWN]),
-        *(link.target_id for link in chain.mismatches[:_TROUBLES_DRAWN]),
+        *(end for m in chain.mismatches[:_TROUBLES_DRAWN] for end in (m.source_id, m.target_id)),
     ]
     nodes, full = dict[int, Json](), False
     for side, opened in ((chain.up, asked["up"]), (chain.down, asked["down"])):
@@ -118,15 +118,14 @@ def _graph_of(chain: Chain, asked: dict[str, Any]) -> Json:
 
 def _card_of(entity: Entity, chain: Chain) -> Json:
     event = event_of(entity)
+    about = f"{event.aggregate} v{event.aggregate_version}" if event and event.aggregate else ""
     standings = (each for each in chain.standings if each.aggregate.pk == entity.pk)
     return {
         "id": str(entity.pk),
         "key": entity.key,
         "kind": event.name if event else entity.type,
         "is_event": entity.type == EVENT,
-        "about": f"{event.aggregate} v{event.aggregate_version}"
-        if event and event.aggregate
-        else "",
+        "about": about,
         "is_start": entity in chain.starts,
         "is_orphan": entity in chain.orphans,
         "differs": any(link.target_id == entity.pk for link in chain.mismatches),

@@ -29,7 +29,7 @@ async function render(unasked) {
   hint.textContent = "Loading…";
   try {
     /** @type {View & Chain} */
-    const view = await fetchJson(viewUrl + location.search);
+    const view = await fetchJson(new URL(String(viewUrl), location.href).pathname + location.search);
     if (mine !== turn) return;
     canvas.draw(graphOf(view, query().get("selected") ?? ""));
     if (!(unasked && isInUse(panel))) panel.innerHTML = view.panel;

@@ -74,3 +74,13 @@ def test_a_hub_is_folded_with_its_exact_total_and_gives_no_all_clear(records, re
     assert "leads to at least 400 records." in shown["panel"]
     assert len(view(reader, type="product", id="p", down=hub["id"])["nodes"]) > len(shown["nodes"])
     assert records.get("product:p", "downstream")["count"] == 800
+
+
+def test_a_large_correlation_admits_what_is_not_drawn_and_draws_its_trouble(records, reader):
+    batch = [link(f"order:{n}", f"charge:{n}", correlation_id="night") for n in range(30)]
+    batch[-1]["input_hash"] = "b"
+    records.post([*batch, link("quote:1", "order:29", output_hash="a")])
+    shown = view(reader, correlation="night")
+    assert shown["full"]
+    assert [node["key"] for node in shown["nodes"] if node["differs"]] == ["29"]
+    assert sum(edge["differs"] for edge in shown["edges"]) == 1
