@@ -9,9 +9,7 @@ from uuid import UUID
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 
 from graphs.analysis.inputs import PipelineRun, inputs_of
-from graphs.analysis.timeline import Timeline
-from graphs.models import Edge, Event, Job, Run, Version
-from graphs.selectors.history import StoredHistory
+from graphs.models import Edge, Event, Job, Run
 from graphs.selectors.pipelines import baseline_for, runs_of, unsuspected, unsuspected_before
 from graphs.selectors.storage import runs_among
 from lineage_core.batches import batches
@@ -24,7 +22,6 @@ class Why(StrEnum):
     BASELINE = "baseline"
     NEWEST = "newest"
     COMPARED = "compared"
-    CURRENT = "current"
     INPUT = "input"
     RUNNING = "running"
     PENDING = "pending"
@@ -35,7 +32,6 @@ _WORDS = {
     Why.BASELINE: "It is a current baseline.",
     Why.NEWEST: "It is the newest run of its job.",
     Why.COMPARED: "{by} is compared with it.",
-    Why.CURRENT: "Readers of {by} would still meet what it wrote.",
     Why.INPUT: "{by} is kept, and was built from it.",
     Why.RUNNING: "It has not ended.",
     Why.PENDING: "Work that may use it is under way.",
@@ -71,9 +67,6 @@ def unsettled(old: QuerySet[Run]) -> Iterator[Need]:
         job=OuterRef("job"), origin=OuterRef("origin"), at__gt=OuterRef("at")
     )
     yield from needs_of(old.filter(~Exists(later)), Why.NEWEST)
-    written = Version.objects.filter(run__in=old, is_current=True, dataset__incidental=False)
-    for run, dataset in written.order_by("dataset__name").values_list("run", "dataset__name"):
-        yield Need(run, Why.CURRENT, dataset)
     yield from needs_of(old.filter(state=Run.State.RUNNING), Why.RUNNING)
     waiting = Event.objects.filter(state=Event.State.WAITING).values("run_id")
     yield from needs_of(old.filter(uid__in=waiting), Why.PENDING)
@@ -106,21 +99,6 @@ def _with_old_baselines(recent: list[Run], healthy: QuerySet[Run]) -> Iterator[R
     for run in {run.interval: run for run in reversed(recent)}.values() if starts else ():
         if None in starts or not run.interval_start or (last and run.interval_start <= last):
             yield run
-
-
-def current_data(old: Collection[int]) -> Iterator[Need]:
-    """An append or a partition lasts until it is surely replaced."""
-    runs = Run.objects.filter(runs_among(old)).values("uid")
-    written = Version.objects.filter(run__parent__in=runs, is_copy=False, rows__part_of="")
-    fields = "dataset__group", "whole", "run__parent__id", "dataset__name"
-    found = list(written.order_by("pk").values_list(*fields))
-    writes = StoredHistory().writes({dataset for dataset, *_ in found})
-    timelines = {dataset: Timeline(each) for dataset, each in writes.items()}
-    for dataset, version, run, name in found:
-        timeline = timelines[dataset]
-        life = timeline.life(timeline.position[version])
-        if life and life.possible == len(timeline.writes):
-            yield Need(run, Why.CURRENT, name, rows_only=True)
 
 
 def inputs(leaving: Collection[int], pipelines: Collection[UUID]) -> Iterator[Need]:

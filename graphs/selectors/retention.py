@@ -47,12 +47,11 @@ class Entry(NamedTuple):
 
 
 class Plan:
-    def __init__(self, trying: Retention | None = None, *, quick: bool = False) -> None:
-        """`trying` stands in for its pipeline's policy. A `quick` plan overlooks which data is
-        current, which is slow to work out; so it may only confirm another plan."""
+    def __init__(self, trying: Retention | None = None) -> None:
+        """`trying` stands in for its pipeline's policy."""
         self._policies = Retention.objects.select_related("job").in_bulk()
         self._policies |= {trying.pk: trying} if trying else {}
-        self._quick, now = quick, timezone.now()
+        now = timezone.now()
         self.cutoffs = {
             part: {
                 job: now - timedelta(days)
@@ -67,7 +66,7 @@ class Plan:
         """The oldest first."""
         old = [entry for part in Part for entry in self._past_their_days(part)]
         with_rows = {entry.pk for entry in old if entry.part == Part.ROWS}
-        found = list(self._needs({entry.pk for entry in old}, with_rows)) if old else []
+        found = list(self._needs({entry.pk for entry in old})) if old else []
         if leaving := with_rows - {need.run for need in found}:
             found += needs.inputs(leaving, self.cutoffs[Part.ROWS])
         kept: dict[tuple[Part, int], Need] = {}
@@ -99,13 +98,11 @@ class Plan:
         entries = (Entry(part, *row) for row in old.values_list(*told))
         yield from (entry for entry in entries if entry.at < cutoffs[entry.pipeline])
 
-    def _needs(self, old: set[int], with_rows: set[int]) -> Iterator[Need]:
+    def _needs(self, old: set[int]) -> Iterator[Need]:
         runs = Run.objects.filter(runs_among(old))
         yield from needs.unsettled(runs)
         for job in set(runs.filter(origin=Run.Origin.FOLDER).values_list("job", flat=True)):
             yield from needs.references(self._policies[job].job, self.cutoffs[Part.ROWS].get(job))
-        if not self._quick:
-            yield from needs.current_data(with_rows)
         asked: list[tuple[Any, Any]] = needs_wanted.send(Plan, old=runs)
         yield from (need for _, theirs in asked for need in theirs)
 

@@ -77,7 +77,7 @@ def retention_apply(*, progress: Progress = unwatched) -> None:
 @record_lock()
 def _expire(planned: list[Entry]) -> None:
     """Those that nothing has come to need since they were planned."""
-    still, groups = set(Plan(quick=True).expiring), defaultdict(list)
+    still, groups = set(Plan().expiring), defaultdict(list)
     expiring = [entry for entry in planned if entry in still]
     for part in Part:
         runs_losing(part, expiring).update(**{part.field: timezone.now()})

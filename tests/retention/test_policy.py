@@ -79,7 +79,7 @@ def test_bad_days_and_jobs_that_are_no_pipeline_are_refused(keeper, estate):
 
 
 @pytest.mark.unchecked
-def test_inputs_current_data_and_pending_work_are_kept(keeper):
+def test_inputs_and_pending_work_are_kept_and_old_partitions_are_not(keeper):
     values = {"a": 1}
     for name, days in {"u1": 99, "u2": 98, "u3": 97, "u4": 96}.items():
         keeper.record(f"up/{name}", days)
@@ -95,7 +95,7 @@ def test_inputs_current_data_and_pending_work_are_kept(keeper):
     assert keeper.plan() == {
         **{"u1": "input", "u2": None, "u3": "compared", "u4": "newest"},
         **{"m1": "input", "m2": None, "m3": "compared", "m4": "newest"},
-        **{"d1": "current", "d2": None, "d3": "compared"},
+        **{"d1": None, "d2": None, "d3": "compared"},
     }
     run = keeper.record("mid/m5", 1)
     trace_request(run=run, stage="total", key=["all"], actor="tests")
