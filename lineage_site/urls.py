@@ -2,12 +2,10 @@ from django.urls import include, path, register_converter
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from graphs.converters import AnyText
-from lineage_site.wip import patterns
 
 register_converter(AnyText, "text")
 
 urlpatterns = [
-    *patterns(),
     path("", include("triage.urls")),
     path("", include("graphs.urls")),
     path("", include("lineage_core.urls")),

@@ -3,6 +3,8 @@ from django.urls import include, path
 from triage.views import (
     admin,
     change_plans,
+    coverage,
+    erasures,
     home,
     incidents,
     inquiries,
@@ -20,6 +22,7 @@ tabs = [
         incidents.owners,
         incidents.replay,
         incidents.changes,
+        incidents.coverage,
         incidents.activity,
         incidents.close,
     )
@@ -39,6 +42,9 @@ urlpatterns = [
     path("changes", change_plans.plans, name="changes"),
     path("changes/new", change_plans.new, name="change-new"),
     path("changes/<int:pk>", change_plans.plan, name="change"),
+    path("coverage", coverage.coverage, name="coverage"),
+    path("erasures", erasures.erasures, name="erasures"),
+    path("erasures/<uuid:pk>", erasures.erasure, name="erasure"),
     path("webhooks", admin.webhooks, name="webhooks"),
     path("audit", admin.audit, name="audit"),
     path("fragments/off", home.values_off, name="values-off"),
@@ -48,4 +54,6 @@ urlpatterns = [
     path("fragments/comparisons/<uuid:pk>", inquiries.comparison_table, name="comparison-table"),
     path("fragments/incidents/<int:pk>/graph", radius.radius, name="incident-graph"),
     path("fragments/incidents/<int:pk>/watch", incidents.watch, name="incident-watch"),
+    path("fragments/coverage/watch", coverage.watch, name="coverage-watch"),
+    path("fragments/erasures/<uuid:pk>", erasures.report, name="erasure-report"),
 ]

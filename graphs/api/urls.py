@@ -1,12 +1,16 @@
-from django.urls import path
+from django.urls import include, path
 
 from graphs.analysis.specs import Sort
 from graphs.api import (
+    backfills,
     datasets,
     derivations,
     documents,
+    entities,
     events,
+    flows,
     imports,
+    retention,
     runs,
     search,
     sensitive,
@@ -16,6 +20,26 @@ from graphs.api import (
 )
 from graphs.models import SourceRule
 from graphs.selectors.lineage import Direction
+
+of_a_type = [
+    path("<text:id>/upstream", entities.EntityWalk.as_view()),
+    path("<text:id>/downstream", entities.EntityWalk.as_view(direction=Direction.DOWN)),
+    path("<text:id>/links", entities.EntityLinks.as_view()),
+    path("<text:id>/events", entities.EntityEvents.as_view()),
+    path("<text:id>/projections", entities.EntityProjections.as_view()),
+]
+
+# A run's id may hold slashes, so the longer routes come first.
+of_backfills = [
+    path("<text:uid>/cutover", backfills.Cutover.as_view(), name="api-cutover"),
+    path("<text:uid>/exceptions", backfills.ExceptionList.as_view(), name="api-exceptions"),
+    path(
+        "<text:uid>/exceptions.csv",
+        backfills.ExceptionDownload.as_view(),
+        name="exceptions-download",
+    ),
+    path("<text:uid>", backfills.BackfillDetail.as_view(), name="api-backfill"),
+]
 
 urlpatterns = [
     path("lineage", events.EventIntake.as_view()),
@@ -54,11 +78,31 @@ urlpatterns = [
     path("sensitive/tags", sensitive.TagList.as_view(), name="api-sensitive-tags"),
     path("sensitive/tags/<uuid:pk>", sensitive.TagWithdrawal.as_view(), name="api-sensitive-tag"),
     path("sensitive/<uuid:pk>/tick", sensitive.PurgeTick.as_view(), name="api-purge"),
+    path("flows", flows.FlowList.as_view(), name="api-flows"),
+    path("flows/download", flows.FlowDownload.as_view(), name="api-flows-download"),
+    path("flows/upload", flows.FlowUpload.as_view(), name="api-flows-upload"),
+    path("flows/<int:pk>", flows.FlowDetail.as_view(), name="api-flow"),
+    path("flows/<int:pk>/review", flows.FlowReview.as_view(), name="api-flow-review"),
+    path("read-logs", flows.ReadLogList.as_view(), name="api-read-logs"),
+    path("readers", flows.ReaderList.as_view(), name="api-readers"),
+    path("readers/<uuid:pk>/register", flows.ReaderRegister.as_view(), name="api-reader-register"),
+    path("readers/<uuid:pk>/dismiss", flows.ReaderDismiss.as_view(), name="api-reader-dismiss"),
+    path("entities", entities.EntityList.as_view()),
+    path("entities/links", entities.LinkIntake.as_view()),
+    path("entities/events", entities.EventIntake.as_view()),
+    path("entities/projections", entities.ReportIntake.as_view()),
+    path("entities/<str:type>/", include(of_a_type)),
     path("pipelines", runs.PipelineList.as_view()),
     path("jobs", runs.JobList.as_view()),
     path("jobs/<uuid:pk>", runs.JobDetail.as_view()),
     path("runs", runs.RunList.as_view()),
     path("runs/<text:uid>", runs.RunDetail.as_view(), name="api-run"),
+    path("backfills", backfills.BackfillList.as_view(), name="api-backfills"),
+    path("backfills/", include(of_backfills)),
+    path("covers", backfills.CoveringQuestion.as_view()),
+    path("storage", retention.StorageList.as_view()),
+    path("retention", retention.RetentionRun.as_view(), name="api-retention"),
+    path("jobs/<uuid:pk>/retention", retention.RetentionDetail.as_view(), name="api-job-retention"),
     path("teams", teams.TeamList.as_view(), name="api-teams"),
     path("teams/<int:pk>", teams.TeamDetail.as_view(), name="api-team"),
     path("teams/<int:pk>/datasets", teams.TeamDatasets.as_view()),

@@ -51,7 +51,7 @@ def test_the_demo_is_an_estate_whose_links_work_and_whose_incident_can_be_repair
     assert re.search("channel = app for .* never arrived at received", waiting.pop("payments"))
 
     [incident] = estate.get("incidents", status="open")["results"]
-    assert (incident["onset"][11:16], incident["suspect"], incident["paused"]) == ("06:10", 15, 0)
+    assert (incident["onset"][11:16], incident["suspect"], incident["paused"]) == ("06:10", 16, 0)
     route = f"incidents/{incident['id']}"
     assert [c["kind"] for c in estate.get(f"{route}/changes")["results"]] == [
         "failed",

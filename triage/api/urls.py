@@ -2,6 +2,8 @@ from django.urls import include, path
 
 from triage.api import (
     change_plans,
+    coverage,
+    erasures,
     holds,
     impact,
     inbox,
@@ -25,6 +27,7 @@ of_an_incident = [
     path("impact", impact.AffectedList.as_view()),
     path("served", impact.ServedList.as_view()),
     path("changes", impact.ChangeList.as_view()),
+    path("coverage", coverage.IncidentBlindSpots.as_view()),
     path("activity", impact.Activity.as_view()),
     path("report", impact.Report.as_view(), name="api-report"),
     path("report.md", impact.Postmortem.as_view(), name="api-postmortem"),
@@ -38,6 +41,11 @@ of_an_incident = [
 of_a_change = [
     path("consumers", change_plans.ConsumerList.as_view(), name="api-change-consumers"),
     path("plan.<slug:extension>", change_plans.Export.as_view(), name="api-change-export"),
+]
+
+of_an_erasure = [
+    path("confirm", erasures.ErasureConfirmation.as_view(), name="api-erasure-confirm"),
+    path("versions", erasures.ErasureVersions.as_view(), name="api-erasure-versions"),
 ]
 
 urlpatterns = [
@@ -56,6 +64,13 @@ urlpatterns = [
     path("changes/preview", change_plans.Preview.as_view()),
     path("changes/<int:pk>", change_plans.ChangePlanDetail.as_view(), name="api-change-plan"),
     path("changes/<int:pk>/", include(of_a_change)),
+    path("coverage", coverage.BlindSpotList.as_view()),
+    path("coverage/download", coverage.CoverageDownload.as_view(), name="api-coverage-download"),
+    path("coverage/refresh", coverage.CoverageRefresh.as_view(), name="api-coverage-refresh"),
+    path("coverage/<uuid:pk>/acceptance", coverage.Acceptance.as_view(), name="api-acceptance"),
+    path("erasures", erasures.ErasureList.as_view(), name="api-erasures"),
+    path("erasures/<uuid:pk>", erasures.ErasureDetail.as_view(), name="api-erasure"),
+    path("erasures/<uuid:pk>/", include(of_an_erasure)),
     path("alerts", incidents.AlertIntake.as_view()),
     path("suspicion", impact.Suspicion.as_view()),
     path("audit", impact.AuditLog.as_view()),

@@ -1,13 +1,14 @@
 from triage.models.change_plans import ChangePlan, Checklist
+from triage.models.coverage import BlindSpot, Inspection, Touch
 from triage.models.holds import GateAsk, Hold
 from triage.models.incidents import Cause, Clearance, Incident, Marking
 from triage.models.inquiries import Comparison, RowGroup, Trace
 from triage.models.messages import Destination, Message, Webhook, WebhookCall
 from triage.models.notices import Check, Notice, OffValue, Policy
 from triage.models.replay import CommandTemplate, Step
-from triage.models.coverage import *  # isort: skip # noqa: F403
 
 __all__ = [
+    "BlindSpot",
     "Cause",
     "ChangePlan",
     "Check",
@@ -19,6 +20,7 @@ __all__ = [
     "GateAsk",
     "Hold",
     "Incident",
+    "Inspection",
     "Marking",
     "Message",
     "Notice",
@@ -26,6 +28,7 @@ __all__ = [
     "Policy",
     "RowGroup",
     "Step",
+    "Touch",
     "Trace",
     "Webhook",
     "WebhookCall",
