@@ -1,5 +1,6 @@
 """Walks among a million links between entities, through the API, on PostgreSQL."""
 
+import gc
 import random
 import statistics
 import tempfile
@@ -101,7 +102,6 @@ def reading(site: servers.Site, names: list[Name], draw: random.Random) -> None:
         traded = (name for name in names if name[0] in kinds and name[1].isdigit())
         return draw.sample(list(traded), size)
 
-    site.api.get("/entities/balance/0/upstream")  # The server's first request loads its routes.
     walks(site, "Upstream of invoices and payments", sample("invoice", "payment"), "upstream")
     walks(site, "Downstream of customers and quotes", sample("customer", "quote"), "downstream")
     walks(site, "Downstream of products", sample("product", size=100), "downstream")
@@ -148,6 +148,7 @@ def main() -> None:
         site.env |= {"DATABASE_URL": url, "REDIS_URL": site.enter_context(servers.redis())}
         site.serve(worker=False)
         names = load(url, draw)
+        gc.freeze()  # Or this process's own collections would be timed.
         print(f"{LINKS:,} links between {len(names):,} entities\n")
         print("| | Entities: median, most | Depth: median, most | Median | Worst |")
         print("|---|---|---|---|---|")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
 from waitress.server import create_server
 
 from lineage_core import limits
@@ -42,6 +43,7 @@ def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
     settings.LOCAL_URL = f"http://{name}:{getattr(server, 'effective_port', port)}"
     if not settings.REDIS_URL:
         start_embedded_worker()
+    _ = get_resolver().url_patterns  # Or the first request would import every view.
     collect_less_often()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     announce(settings.PUBLIC_URL or settings.LOCAL_URL)

@@ -19,7 +19,9 @@ CANARY, PERIOD = re.compile(r"(?i)canary|7,?654,?\d{3}"), re.compile("1931-03")
 DAYS = [f"1931-03-{day:02}" for day in range(2, 18)]
 SENSITIVE = "patient clinic fee"
 # These answer only about things that the fixture lacks, and that hold no cells.
-NOT_REACHED = re.compile(r"sign-in/|events/|changes/|declared/|contracts/|mappings/|metrics/")
+NOT_REACHED = re.compile(
+    "sign-in/|events/|changes/|declared/|contracts/|mappings/|metrics/|flows/|entities|covers"
+)
 
 
 def visits(lost=""):
