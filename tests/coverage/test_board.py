@@ -151,6 +151,20 @@ def test_an_incident_shows_what_touches_its_blast_radius(estate, board, signed_i
     assert "The last refresh was 3 h ago" in page
 
 
+def test_a_list_that_predates_a_dataset_says_so_until_an_incident_refreshes_it(
+    estate, board, monkeypatch
+):
+    board.refresh()
+    estate.send(run("load1", 0, 1, "raw", "orders"))
+    [gap] = board.page()["gaps"]
+    assert gap["message"] == "New since the last refresh: 2 datasets."
+    with monkeypatch.context() as patch:
+        patch.setattr("triage.services.coverage._QUICK_UP_TO", 1)
+        assert not Case(estate, "raw").get("coverage")["complete"]
+    found = Case(estate, "orders").get("coverage")
+    assert (found["complete"], "orders" in subjects(found)) == (True, True)
+
+
 def test_queries_do_not_grow_with_the_estate(estate, board, signed_in):
     def queries(size):
         estate.send(*(run(f"j{size}x{n}x1", 0, 1, f"in{size}{n}", f"t{n}") for n in range(size)))

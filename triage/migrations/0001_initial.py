@@ -85,6 +85,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('kind', models.CharField(max_length=32, primary_key=True, serialize=False)),
                 ('at', models.DateTimeField(help_text='The start of the last refresh that it passed.', null=True)),
+                ('datasets', models.PositiveBigIntegerField(default=0, help_text='How many there then were.')),
                 ('examined', models.PositiveBigIntegerField(default=0)),
                 ('complete', models.BooleanField(default=True, help_text='False: a walk reached its limit.')),
                 ('failed', models.BooleanField(default=False, help_text='Since `at`.')),

@@ -15,6 +15,7 @@ class Inspection(models.Model):
 
     kind = models.CharField(max_length=32, primary_key=True)
     at = models.DateTimeField(null=True, help_text="The start of the last refresh that it passed.")
+    datasets = models.PositiveBigIntegerField(default=0, help_text="How many there then were.")
     examined = models.PositiveBigIntegerField(default=0)
     complete = models.BooleanField(default=True, help_text="False: a walk reached its limit.")
     failed = models.BooleanField(default=False, help_text="Since `at`.")

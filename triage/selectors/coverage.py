@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from graphs.models import Dataset
 from graphs.selectors.events import events_waiting
 from graphs.selectors.matching import matching
 from lineage_core.batches import batches
@@ -116,6 +117,8 @@ class Coverage:
             yield Gap("never_refreshed", f"{which} been run yet.")
         if at and (age := timezone.now() - at) > _STALE_AFTER:
             yield Gap("stale", f"The last refresh was {duration(age)} ago. Is a worker running?")
+        if at and (new := Dataset.objects.count() - max(each.datasets for each in inspections)):
+            yield Gap("new_datasets", f"New since the last refresh: {count(new, 'dataset')}.")
         if self.work and self.work.is_stalled:
             yield Gap("no_worker", "A refresh is waiting, and no worker has taken it up.")
         if self._broke_off:

@@ -6,10 +6,11 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from graphs.analysis.names import id_for
-from graphs.models import Criticality
+from graphs.models import Criticality, Dataset
 from graphs.selectors.profiles import URGENCY
 from lineage_core.audit import audit
 from lineage_core.batches import batches
@@ -24,6 +25,7 @@ from triage.selectors.blind_spots.spots import Spot
 logger = logging.getLogger(__name__)
 
 _FRESH_FOR_AN_INCIDENT = timedelta(minutes=5)  # A storm of alerts must not keep a worker at it.
+_QUICK_UP_TO = 3_000  # Datasets. A longer refresh would compete with marking.
 _WRITTEN_AT_ONCE = 500
 _RANK_WITH_NO_DATASET = URGENCY.index(Criticality.MEDIUM), True
 
@@ -35,19 +37,22 @@ def coverage_request() -> None:
 
 def coverage_freshen() -> None:
     """For a new incident. The first refresh of all is started by the clock."""
-    if Inspection.objects.filter(at__lt=timezone.now() - _FRESH_FOR_AN_INCIDENT).exists():
+    datasets = Dataset.objects.count()
+    behind = Q(at__lt=timezone.now() - _FRESH_FOR_AN_INCIDENT) | Q(datasets__lt=datasets)
+    if datasets <= _QUICK_UP_TO and Inspection.objects.filter(behind).exists():
         coverage_request()
 
 
 def coverage_refresh(progress: Progress) -> None:
     """A check that fails keeps its entries, and does not stop the others."""
-    inventory, now = Inventory(), timezone.now()
+    now, datasets, inventory = timezone.now(), Dataset.objects.count(), Inventory()
+    passed = {"at": now, "datasets": datasets, "failed": False}
     for number, (kind, check) in enumerate(KINDS.items()):
         progress(f"Looking for {check.title.lower()}", number / len(KINDS))
         try:
             examined, spots, complete = check.find(inventory)
             _store(kind, spots, now)
-            outcome = {"at": now, "examined": examined, "complete": complete, "failed": False}
+            outcome = passed | {"examined": examined, "complete": complete}
         except Exception:
             logger.exception("The coverage check %s failed", kind)
             outcome = {"failed": True}
