@@ -20,6 +20,7 @@ from lineage_core.work import run_here, working_here
 from tests.support.folders import all_into, one_to_one, stage, zipped
 from tests.support.incidents import Case
 from tests.support.lab import found, gaps
+from tests.support.receivers import receiver
 from triage.models import Incident, Notice
 from triage.services.erasures import previews_discard
 
@@ -82,10 +83,16 @@ def test_the_cells_are_gone_from_every_table(lab, privacy, estate):
     for email in (EMAIL, "2@x.org"):
         ExceptionRow.objects.create(backfill=backfill, cells=["late", email])
     trace = lab.trace(run, "sent", ["s1"])
-    case = Case(estate, title=f"Orders of {EMAIL} are off", trace=trace["id"])
-    case.post("pause", reason=trace["summary"])
+    with receiver() as server:
+        estate.call("POST", "webhooks", {"url": f"http://{server.host}/hook"})
+        team = estate.call("POST", "teams", {"name": "shop"})
+        estate.call("POST", "claims", {"team": "shop", "level": "namespace", "namespace": "prod"})
+        estate.call("POST", f"teams/{team['id']}/destinations", {"url": f"json://{server.host}/a"})
+        case = Case(estate, title=f"Orders of {EMAIL} are off", trace=trace["id"])
+        case.post("pause", reason=trace["summary"], notify=True)
     canaries = "canary", str(AMOUNT), str(AMOUNT + 100), f"{AMOUNT + 100:,}"
     assert tables_with(*canaries) >= {"block", "storeddiff", "trace", "run", "hold", "notice"}
+    assert tables_with(*canaries) >= {"message", "webhookcall"}
     facts = list(Version.objects.order_by("pk").values())
 
     preview = privacy.preview("EMAIL", f"{EMAIL}, nobody@example.com")
