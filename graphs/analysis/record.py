@@ -1,7 +1,7 @@
 """The record, as analysis sees it. `graphs.rows.store` provides it from the database."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -153,9 +153,12 @@ class Table:
 
     def find(self, key: str) -> Ids:
         """The key's position, or nothing."""
-        after = bisect_right(self.blocks, key, key=lambda block: block.first_key)
-        rows = self.read(self.blocks[max(after - 1, 0) : after])
-        return union(rows.filter(pl.col(KEY) == key)[POSITION].to_numpy())
+        return self.find_all([key])
+
+    def find_all(self, keys: Collection[str]) -> Ids:
+        afters = {bisect_right(self.blocks, key, key=lambda b: b.first_key) for key in keys}
+        rows = self.read([self.blocks[after - 1] for after in sorted(afters) if after])
+        return union(rows.filter(pl.col(KEY).is_in(keys))[POSITION].to_numpy())
 
 
 class Record(Protocol):

@@ -4,12 +4,14 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple
 
 _ANY_ZONE = timedelta(hours=14)
 _LABEL = re.compile(r"\A(offset|id)\s*[ :=#]\s*", re.IGNORECASE)
-_COUNTER = re.compile(r"(.*\D)?([0-9]{1,40})", re.DOTALL)
+_NUMBER = re.compile(r"()(-?[0-9]{1,40}(?:\.[0-9]{1,40})?)")
+_COUNTER = re.compile(r"(.*\D)(?<![0-9][.,/])([0-9]{1,40})", re.DOTALL)  # No date or decimal.
 _LONGEST = 500
 
 Point = datetime | str
@@ -113,10 +115,11 @@ def _of_offset(watermark: str, offset: str) -> Verdict:
     return Verdict(Answer.NO, f"It was read up to {watermark}, and no further.")
 
 
-def _counter(text: str) -> tuple[str, int] | None:
-    """Such as 120, "offset 120" or INV-0120: what comes before the number, and the number."""
-    found = _COUNTER.fullmatch(_LABEL.sub("", text.strip())) if len(text) <= _LONGEST else None
-    return (found[1] or "", int(found[2])) if found else None
+def _counter(text: str) -> tuple[str, Decimal] | None:
+    """Such as 1.5, "offset 120" or INV-0120: what comes before the number, and the number."""
+    bare = _LABEL.sub("", text.strip()) if len(text) <= _LONGEST else ""
+    found = _NUMBER.fullmatch(bare) or _COUNTER.fullmatch(bare)
+    return (found[1], Decimal(found[2])) if found else None
 
 
 def _times_in(watermark: str) -> tuple[datetime, datetime] | None:

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from functools import cached_property
 
 from django.db import models
@@ -31,6 +32,9 @@ class Backfill(models.Model):
     reason = models.TextField(default="")
     known_objections = models.JSONField(default=list, help_text="When it was decided.")
 
+    within: Sequence["Backfill"] = ()
+    """Those of its tasks, once `backfills_of` has found them."""
+
     def __str__(self) -> str:
         return str(self.run)
 
@@ -48,7 +52,16 @@ class Backfill(models.Model):
 
     @cached_property
     def objections(self) -> list[str]:
-        return list(objections(self.report, Report(**self.reported), self.run.outcome))
+        own = objections(self.report, Report(**self.reported), self.run.outcome)
+        theirs = {f"{each} in {task.run.job}" for task in self.within for each in task.objections}
+        return [*own, *sorted(theirs)]
+
+    @property
+    def is_doubted(self) -> bool:
+        """Whether what it wrote cannot be relied on as a repair."""
+        if self.decision == self.Decision.GO:
+            return bool(self.unforeseen)
+        return self.decision == self.Decision.ROLL_BACK or bool(self.objections)
 
     @property
     def overruled(self) -> list[str]:

@@ -62,7 +62,7 @@ class Holding(models.Model):
         COPY = "copy", "Each was made from one such row"
         AGGREGATE = "aggregate", "They were made from such rows, by a stage that combines rows"
         ORIGIN = "origin", "Such rows were made from them, one for one"
-        UNLINKED = "unlinked", "Its stage read such rows, and recorded no links"
+        UNLINKED = "unlinked", "Its stage may have copied such rows, and no links say which"
 
     ERASES = (Basis.NAMED, Basis.COPY)
 

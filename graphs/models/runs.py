@@ -122,6 +122,10 @@ class Run(models.Model):
         return reverse("run" if self.is_pipeline else "run-details", args=[self.uid])
 
     @property
+    def is_complete(self) -> bool:
+        return self.state == Run.State.COMPLETE
+
+    @property
     def is_pipeline(self) -> bool:
         return self.origin == Run.Origin.FOLDER and self.parent_id is None
 

@@ -1,11 +1,13 @@
 """Backfills and migrations, and what is told of each."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from graphs.analysis.backfills import Checksums, Validation
+from graphs.analysis.timeline import Status
 from graphs.models import Backfill, Dataset, Edge, Read, Run, Version
 from graphs.selectors.families import families
 from graphs.selectors.jobs import run_by_id, runs
@@ -13,6 +15,7 @@ from lineage_core.batches import batches
 from lineage_core.wording import count, some
 
 _RESULTS = ["validation", "source_checksum", "target_checksum", "exception_count", "mapping"]
+_NAMED = 5
 
 
 def backfill_runs(*, q: str = "", kind: str = "") -> QuerySet[Run]:
@@ -31,7 +34,26 @@ def backfill_runs(*, q: str = "", kind: str = "") -> QuerySet[Run]:
 
 def backfills_of(found: Iterable[Run]) -> list[Backfill]:
     """Unsaved, for a run of which nothing is told."""
-    return [getattr(run, "backfill", None) or Backfill(run=run) for run in found]
+    backfills = []
+    for family in families(found).values():
+        own, *tasks = (getattr(run, "backfill", None) or Backfill(run=run) for run in family)
+        own.within = tasks
+        backfills.append(own)
+    return backfills
+
+
+def doubted_writes(since: datetime) -> set[UUID]:
+    """The versions that failed or rolled-back backfills have written since then."""
+    doubted = (
+        each for each in backfills_of(backfill_runs().filter(at__gte=since)) if each.is_doubted
+    )
+    runs = {member.run.pk for each in doubted for member in (each, *each.within)}
+    writes = Version.objects.filter(status=Status.PUBLISHED, is_copy=False)
+    return {
+        version
+        for batch in batches(runs)
+        for version in writes.filter(run__in=batch).values_list("whole", flat=True)
+    }
 
 
 def backfill_by_id(uid: str) -> Backfill:
@@ -63,7 +85,9 @@ def summary(backfill: Backfill) -> str:
 
 def _findings(backfill: Backfill) -> Iterator[str]:
     report, exceptions = backfill.report, backfill.exception_count
-    yield from backfill.objections
+    yield from backfill.objections[:_NAMED]
+    if unnamed := len(backfill.objections[_NAMED:]):
+        yield f"there are {count(unnamed, 'more objection')}"
     if report.validation != Validation.FAILED:
         yield "validation passed" if report.validation else "validation is not known"
     if report.checksums == Checksums.EQUAL:

@@ -133,13 +133,10 @@ def _judged(runs: Collection[Run], point: Point) -> list[Judged]:
 
 
 def _of_family(family: list[Run], read: Watermarks, point: Point) -> Iterator[Input]:
-    """A task that failed and was then tried again does not count."""
     head, *tasks = family
-    last = {task.job_id: task for task in sorted(tasks, key=lambda task: task.at)}
-    standing = [t for t in tasks if t.state == Run.State.COMPLETE or last[t.job_id] == t]
-    telling = [task for task in standing if task.pk in read or task.state != Run.State.COMPLETE]
+    telling = [task for task in tasks if task.pk in read or not task.is_complete]
     for run in [head, *telling] if head.pk in read or not telling else telling:
-        outcome = (run if head.state == Run.State.COMPLETE else head).outcome
+        outcome = (run if head.is_complete else head).outcome
         interval = run.interval or head.interval
         extent = Extent(outcome, run.streaming, run.is_ordinary, run.finished_at, interval)
         for dataset, watermark in read.get(run.pk) or [(None, "")]:

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from graphs.analysis.backfills import Exceptions, filled
 from graphs.analysis.names import Name
+from graphs.analysis.record import Expired
 from graphs.analysis.timeline import Status
 from graphs.models import Backfill, Dataset, Document, Job, Read, Run, Version
 from graphs.selectors.backfills import backfill_by_id
@@ -17,6 +18,7 @@ from graphs.services.derived import derived_refresh
 from graphs.services.kinds import kinds_refresh
 from graphs.services.lock import record_lock
 from graphs.services.reports import exceptions_store
+from graphs.signals import graph_changed
 from lineage_core.audit import audit
 from lineage_core.errors import BacktrailError, Conflict
 from lineage_core.wording import some
@@ -91,8 +93,7 @@ def backfill_describe(*, run_id: str, actor: str, **said: Any) -> Backfill:
     if backfill.run.origin == Run.Origin.MANUAL and "mapping" in changed:
         _derive_from_mapping(backfill)
         written.update(backfill.run.outputs.values_list("dataset", flat=True))
-    if written:
-        derived_refresh(written)
+    derived_refresh(written)
     _audit(backfill, actor, "backfill.describe", **changed)
     return backfill
 
@@ -101,6 +102,9 @@ def backfill_describe(*, run_id: str, actor: str, **said: Any) -> Backfill:
 def exceptions_replace(*, run_id: str, exceptions: Exceptions, actor: str) -> Backfill:
     backfill = backfill_by_id(run_id)
     _refuse_if_ordinary(backfill)
+    run = backfill.run
+    if at := run.history_expired_at if run.origin == Run.Origin.EVENTS else run.rows_expired_at:
+        raise Expired(str(run), at, "exception rows would not be kept")
     before = backfill.exceptions_kept
     exceptions_store(backfill, exceptions)
     _audit(backfill, actor, "backfill.exceptions", before=before, rows=len(exceptions.rows))
@@ -118,6 +122,7 @@ def cutover_decide(*, run_id: str, decision: str, reason: str, actor: str) -> Ba
     backfill.decision, backfill.reason, backfill.known_objections = decision, reason, against
     backfill.decided_by, backfill.decided_at = actor, timezone.now()
     backfill.save()
+    graph_changed.send(Backfill, written=[])  # It may be an incident's repair.
     known = {"validation": report.validation or "unknown", "checksums": report.checksums}
     _audit(
         backfill, actor, "backfill.cutover", reason, decision=decision, objections=against, **known

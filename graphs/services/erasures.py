@@ -14,7 +14,8 @@ from graphs.analysis.record import Expired, Stage
 from graphs.models import Erasure, ExceptionRow, Holding, RowBlock, RowSet
 from graphs.rows import codec
 from graphs.rows.store import StoredRecord, write_blocks
-from graphs.selectors.erasures import BLOCKS_AT_ONCE, Search, exceptions_holding, row_sets_within
+from graphs.selectors.erasures import exceptions_holding, row_sets_within
+from graphs.selectors.holdings import BLOCKS_AT_ONCE, Search
 from graphs.services.cleanup import paced
 from graphs.services.lock import record_lock
 from lineage_core.batches import batches

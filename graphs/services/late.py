@@ -2,10 +2,11 @@
 
 from graphs.analysis.timeline import Status
 from graphs.analysis.versions import Evidence
-from graphs.models import Assertion, Read, Run, Version
+from graphs.models import Assertion, Backfill, Read, Run, Version
 from graphs.services.catalog import documents_store
 from graphs.services.derived import derived_refresh
 from graphs.services.observations import Observation
+from graphs.services.reports import reports_store
 
 _OUTRANKING = ["running", "complete", "aborted", "failed"]
 
@@ -19,6 +20,7 @@ def observation_add(run: Run, late: Observation) -> None:
     reads = [each for each in late.reads if each.dataset_id not in read]
     ended_worse = _OUTRANKING.index(late.run.state) > _OUTRANKING.index(run.state)
     _add_failed_tests(run, late.assertions)
+    _add_evidence(run, late)
     if not (versions or reads or ended_worse):
         return
     if ended_worse:
@@ -38,6 +40,18 @@ def observation_add(run: Run, late: Observation) -> None:
         each.run, each.feeds = run, None
     Read.objects.bulk_create(reads)
     derived_refresh(written | {version.dataset_id for version in versions})
+
+
+def _add_evidence(run: Run, late: Observation) -> None:
+    """Watermarks and a backfill's report. As in a fold, the later word on each stands."""
+    is_last_word = late.run.at >= run.at
+    for each in (each for each in late.reads if each.watermark):
+        known = run.reads.filter(dataset=each.dataset_id)
+        (known if is_last_word else known.filter(watermark="")).update(watermark=each.watermark)
+    if late.report:
+        told = Backfill.objects.filter(run=run).values_list("reported", flat=True).first() or {}
+        merged = told | late.report if is_last_word else late.report | told
+        derived_refresh(reports_store({run: merged}))
 
 
 def _add_failed_tests(run: Run, told: list[Assertion]) -> None:

@@ -194,7 +194,8 @@ def test_it_says_what_it_leaves(lab, privacy):
     done = privacy.erase("id", [17.0, "18"], namespace="prod", pipeline="p")
     assert done["summary"] == (
         "Erased the cells of 4 rows in 2 versions, for 2 values of id in p. "
-        "The values themselves stay, in the keys of p.cards, p.people and p.raw."
+        "The values themselves stay, in the keys of p.cards, p.people and p.raw. "
+        "Copies may remain in p.export."
     )
     assert privacy.versions(done) == {
         ("p.people", "r0", "named"): 2,
@@ -205,7 +206,7 @@ def test_it_says_what_it_leaves(lab, privacy):
     assert cells(run, "people") == [("17", None), ("18", None), ("19", "n19")]
     assert cells(other, "people")[0] == ("17", "n17")  # They had shared a block.
     again = privacy.preview("id", "17\n18\n", namespace="prod", dataset="p.people")
-    assert again["summary"].startswith("No stored row has cells left")
+    assert again["summary"].startswith("No cells were found")
 
     lab.trace(other, "people", ["17"])
     Run.objects.filter(Q(pk=other.pk) | Q(parent=other)).update(rows_expired_at=timezone.now())

@@ -8,7 +8,7 @@ from graphs.models import Assertion, Document, Event, Run, StoredProfile
 from graphs.services.events import events_refold
 from lineage_core.work import working_here
 from tests.retention.conftest import ago, reading
-from tests.support.events import STREAM, ds, event, run
+from tests.support.events import STREAM, at, ds, event, nominal, run
 from tests.support.folders import source_and_total
 from tests.support.incidents import Case
 from tests.support.lab import gaps
@@ -196,3 +196,26 @@ def test_history_from_events_expires_and_late_events_only_add(keeper, estate):
     estate.send(event("FAIL", minute(79), "load2"))
     assert [each["status"] for each in estate.versions("t")] == ["published", "failed", "published"]
     assert estate.down("t@load1") == graph[0]
+
+
+def test_late_evidence_counts_against_a_migration_whose_history_has_expired(keeper, estate):
+    def facet(validation):
+        return {"backtrail": {"kind": "migration", "validation": validation}, **nominal(0, 9)}
+
+    def standing():
+        covers = estate.get("covers", run_id="move1", at=at(5))["answer"]
+        return estate.get("backfills/move1")["objections"], covers
+
+    estate.send(run("move1", 10, 20, "old", "new", **facet("passed")), run("move2", 30, 40))
+    keeper.set("move", history=1, namespace="jobs")
+    keeper.apply()
+    estate.send(event("OTHER", 15, "move1", **facet("failed")))
+    assert standing() == ([], "yes")
+    estate.send(
+        event("OTHER", 25, "move1", ds("old", backtrail={"watermark": at(2)}), **facet("failed"))
+    )
+    assert standing() == (["validation failed"], "no")
+    posted = estate.client.post(
+        "/api/v1/backfills/move1/exceptions", "id,reason\n1,x\n", "text/csv"
+    )
+    assert posted.status_code == 410

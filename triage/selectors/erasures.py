@@ -6,7 +6,7 @@ from functools import cached_property
 from django.db.models import Count, Q, Sum
 
 from graphs.models import Erasure, Holding
-from graphs.selectors.erasures import recorded_since
+from graphs.selectors.erasures import exceptions_unsearched, recorded_since
 from lineage_core.wording import count, some
 from triage.models import Trace
 
@@ -15,7 +15,7 @@ Basis = Holding.Basis
 _LEFT = {
     Basis.ORIGIN: "The rows of {} that they were made from, one for one. They may be the same "
     "data under another column: erase by that column too.",
-    Basis.UNLINKED: "Any copies in {}, whose stage recorded no links to follow.",
+    Basis.UNLINKED: "Any copies in {}: the links to them were not recorded, or have expired.",
     Basis.AGGREGATE: "The rows of {} that were built on them by combining rows. "
     "If one is about this person alone, erase it by its own column.",
 }
@@ -78,13 +78,15 @@ class Report:
         found = [rows] if self.rows else []
         if exceptions := erasure.also.get("exception_rows"):
             found.append(count(exceptions, "exception row"))
+        unlinked = self._datasets(basis=Basis.UNLINKED)
+        doubt = f" Copies may remain in {some(unlinked)}." if unlinked else ""
         if not found:
-            return f"No stored row has cells left to erase for {asked}."
+            return f"No cells were found to erase for {asked}.{doubt}"
         if len(erasure.matched) < erasure.value_count:
             asked = f"{len(erasure.matched):,} of {asked}"
         did = "Erased" if erasure.erased_at else "This would erase"
         keys = f" The values themselves stay, in the keys of {some(self.keyed)}."
-        return f"{did} the cells of {some(found)}, for {asked}.{keys * bool(self.keyed)}"
+        return f"{did} the cells of {some(found)}, for {asked}.{keys * bool(self.keyed)}{doubt}"
 
     @cached_property
     def stays(self) -> list[str]:
@@ -93,13 +95,16 @@ class Report:
     def _left(self) -> Iterator[str]:
         if later := self.recorded_since:
             yield (
-                f"Whatever is in the {count(later, 'version')} with this column recorded since. "
-                "Ask again to search there."
+                f"Whatever is in the {count(later, 'version')} recorded since, with this column or "
+                "from these rows. Ask again to search there."
             )
         if self.keyed:
             yield f"The values themselves, in the key or period of {some(self.keyed, 10)}."
         if self.erasure.also.get("audit_quotes"):
             yield "Erased cells that an incident quoted in the audit log, which never changes."
+        if backfills := exceptions_unsearched(self.erasure):
+            jobs = sorted({each.run.job.name for each in backfills})
+            yield f"The exception rows of {some(jobs, 10)}, which lack this column."
         if self._has_unsearchable_traces:
             yield "Any values and segments in traces of runs whose rows have expired."
         for basis, text in _LEFT.items():

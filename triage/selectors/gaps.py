@@ -1,12 +1,14 @@
 """Why an incident's marks may not be all there is."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Min, Q, QuerySet
 
 from graphs.analysis.names import Name
 from graphs.models import Dataset, Mark, Run
+from graphs.selectors.backfills import doubted_writes
 from graphs.selectors.events import events_waiting
 from lineage_core.wording import count, some
 from triage.models import Marking
@@ -40,6 +42,13 @@ def gaps_of(impact: Impact) -> Iterator[Gap]:
         )
     if marking.onset:
         yield from _blind_runs(impact)
+    if marking.onset and impact.incident.is_open:
+        marks = _marks_under_doubt(marking.onset).filter(incident=impact.incident.pk)
+        if names := sorted(set(marks.values_list("dataset__name", flat=True))):
+            yield Gap(
+                "doubtful_repair",
+                f"A backfill that failed its checks or was rolled back wrote {some(names)}.",
+            )
 
 
 def marks_are_settled(name: Name) -> bool:
@@ -47,7 +56,18 @@ def marks_are_settled(name: Name) -> bool:
     open_ = Marking.objects.filter(incident__outcome="")
     doubtful = open_.behind() | open_.filter(Q(complete=False) | ~Q(unresolved=[]))
     blind = Dataset.objects.filter(group__members=name.id, latest__run__lineage_is_partial=True)
-    return not (open_.exists() and (events_waiting() or blind.exists())) and not doubtful.exists()
+    if open_.exists() and (events_waiting() or blind.exists() or doubtful.exists()):
+        return False
+    own = Q(dataset__group__members=name.id, incident__in=open_.values("incident"))
+    onset = open_.aggregate(first=Min("onset"))["first"]
+    return not (onset and _marks_under_doubt(onset).filter(own).exists())
+
+
+def _marks_under_doubt(since: datetime) -> QuerySet[Mark]:
+    """Those that may only seem to have been replaced."""
+    doubted = doubted_writes(since)
+    newest = Dataset.objects.filter(latest__whole__uid__in=doubted)
+    return Mark.objects.upheld().filter(dataset__group__in=newest.values("group"))
 
 
 def _blind_runs(impact: Impact) -> Iterator[Gap]:

@@ -46,4 +46,5 @@ def against(request: HttpRequest, pk: int, other: int) -> HttpResponse:
 def _pipeline_run(run: Run) -> Run | None:
     """That which holds the rows of what it wrote."""
     holders = Run.objects.of_pipelines().filter(children__outputs__whole__run=run)
-    return run.parent if run.origin == Run.Origin.FOLDER else holders.first()
+    found = run.parent if run.origin == Run.Origin.FOLDER else holders.first()
+    return found if found and not found.rows_expired_at else None
