@@ -38,10 +38,10 @@ class FlowList(Lists):
         found = flows(**validated(shapes.FlowQuery, request.query_params))
         return self.listed(found, shapes.FlowSerializer)
 
-    @extend_schema(request=fields.FlowRequest, responses={201: shapes.FlowSerializer})
+    @extend_schema(request=fields.NewFlow, responses={201: shapes.FlowSerializer})
     def post(self, request: Request) -> Response:
         """A flow between the same two names is updated, and not repeated."""
-        flow = flow_register(**validated(fields.FlowRequest, request.data), actor=str(request.user))
+        flow = flow_register(**validated(fields.NewFlow, request.data), actor=str(request.user))
         return answer(request, shapes.FlowSerializer, flow, 201)
 
 

@@ -54,6 +54,10 @@ class FlowRequest(FlowReview):
         return given
 
 
+class NewFlow(FlowRequest):
+    update = serializers.BooleanField(default=True, help_text="False: refuse one that is known.")
+
+
 class FlowChange(FlowRequest):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

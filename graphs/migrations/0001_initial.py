@@ -201,7 +201,7 @@ class Migration(migrations.Migration):
             name='Holding',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('basis', models.CharField(choices=[('named', 'They hold a value in that column'), ('copy', 'Each was made from one such row'), ('aggregate', 'They were made from such rows, by a stage that combines rows'), ('origin', 'Such rows were made from them, one for one'), ('unlinked', 'Its stage read such rows, and recorded no links')], max_length=16)),
+                ('basis', models.CharField(choices=[('named', 'They hold a value in that column'), ('copy', 'Each was made from one such row'), ('aggregate', 'They were made from such rows, by a stage that combines rows'), ('origin', 'Such rows were made from them, one for one'), ('unlinked', 'Its stage may have copied such rows, and no links say which')], max_length=16)),
                 ('rows', models.PositiveBigIntegerField(help_text='Null: it cannot be told.', null=True)),
                 ('in_key', models.BooleanField(default=False, help_text='Their keys hold a value, and stay.')),
                 ('positions', models.BinaryField()),

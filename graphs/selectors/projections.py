@@ -43,12 +43,19 @@ class Standing:
 
     @cached_property
     def missed(self) -> list[Happening]:
-        handles, applied = self.projection.handles, self.checkpoint
+        handles = self.projection.handles
+        return [event for event in self._later if not handles or event.name in handles]
+
+    @cached_property
+    def ignored(self) -> list[str]:
+        """The names of the later events that it says it does not handle."""
+        return sorted({event.name for event in self._later} - {each.name for each in self.missed})
+
+    @cached_property
+    def _later(self) -> list[Happening]:
+        applied = self.checkpoint
         return [
-            event
-            for event in self.events
-            if applied and event.aggregate_version > applied.aggregate_version
-            if not handles or event.name in handles
+            e for e in self.events if applied and e.aggregate_version > applied.aggregate_version
         ]
 
     @property
@@ -73,6 +80,8 @@ class Standing:
         for expected, event in enumerate(since, version):
             if event.aggregate_version != expected:
                 return f"no event is recorded for version {expected}"
+        if self.ignored and since[0].name not in self.projection.handles:
+            return f"it applied {since[0].name}, which is not among the events that it handles"
         return ""
 
     @property

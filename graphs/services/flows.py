@@ -23,6 +23,7 @@ REVIEW_EVERY = timedelta(days=180)
 
 _DETAILS = "kind", "owner", "note", "review_on"
 _AUDITED = 100
+_REGISTERED = "A flow between those two is registered already. Edit that one."
 
 
 class Ends(NamedTuple):
@@ -39,9 +40,13 @@ Details = Mapping[str, Any]
 
 
 @record_lock()
-def flow_register(*, source: Name, target: Name, actor: str, **details: Any) -> ManualFlow:
+def flow_register(
+    *, source: Name, target: Name, update: bool = True, actor: str, **details: Any
+) -> ManualFlow:
     """One that is registered already takes the details given, and keeps the rest."""
     held = flows().filter(source=source.id, target=target.id).first()
+    if held and not update:
+        raise Conflict(_REGISTERED)
     before = _told(held) if held else None
     flow = _revised(held, Ends(source, target), details)
     if _told(flow) != before:
@@ -56,7 +61,7 @@ def flow_edit(*, pk: int, actor: str, **changes: Any) -> ManualFlow:
     before, old = _told(flow), Ends.of(flow)
     ends = Ends(changes.pop("source", old.source), changes.pop("target", old.target))
     if flows().filter(source=ends.source.id, target=ends.target.id).exclude(pk=pk).exists():
-        raise Conflict("A flow between those two is registered already. Edit that one.")
+        raise Conflict(_REGISTERED)
     _store([_revised(flow, ends, changes)], left=old)
     audit(actor=actor, action="flow.save", subject=flow, before=before, after=_told(flow))
     return flow

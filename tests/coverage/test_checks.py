@@ -214,8 +214,8 @@ def test_a_change_under_one_code_version_lasts_until_there_is_another(estate, bo
 
 
 def test_flows_and_read_logs_until_they_are_looked_at_again(estate, board):
-    def compare(days_ago):
-        read = f"ann,orders,{(timezone.now() - timedelta(days=days_ago)).isoformat()}"
+    def compare(days_ago, table="orders"):
+        read = f"ann,{table},{(timezone.now() - timedelta(days=days_ago)).isoformat()}"
         route = f"/api/v1/read-logs?name=log.csv&namespace={NS}"
         assert (
             estate.client.post(route, f"reader,table,time\n{read}", "text/csv").status_code == 201
@@ -232,7 +232,13 @@ def test_flows_and_read_logs_until_they_are_looked_at_again(estate, board):
     estate.call("POST", f"flows/{late['id']}/review", {})
     [old] = compare(days_ago=45)
     assert old.startswith("No read after ")
+    assert compare(days_ago=1, table="misspelt") == [old]
     assert compare(days_ago=1) == []
+    [entry] = board.fresh("unknown_reader").values()
+    assert entry["missing"] == "The graph does not know that it is read by ann."
+    [reader] = estate.get("readers", state="unknown")["results"]
+    estate.call("POST", f"readers/{reader['id']}/dismiss", {})
+    assert board.fresh("unknown_reader") == {}
     assert board.tally("unreviewed_flow") == (0, 2)
 
 

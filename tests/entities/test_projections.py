@@ -31,6 +31,14 @@ def test_causation_is_a_link_and_an_event_never_changes(records):
     assert {each["id"] for each in records.get("order:1", "events")["results"]} == {"e1", "e2"}
 
 
+def test_misspelt_handles_do_not_make_a_projection_current(records):
+    records.post([event("e1", 1, "Placed"), event("e2", 2, "Paid")], "events")
+    reports = [report("e1", 1, name, handles=[name]) for name in ("Placed", "placed")]
+    records.post(reports, "projections")
+    found = {name: each["state"] for name, each in standings(records).items()}
+    assert found == {"Placed": "current", "placed": "unknown"}
+
+
 def test_a_projection_is_current_only_when_the_record_shows_it(records):
     events = [event("e1", 1, "Placed"), event("e2", 2, "Paid"), event("e4", 4, "Shipped")]
     records.post(events, "events")

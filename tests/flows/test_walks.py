@@ -7,7 +7,7 @@ import pytest
 from graphs.services.events import events_refold
 from lineage_core.work import working_here
 from tests.flows.support import register, upload
-from tests.support.events import NS, at, columns, dataset_id, ds, made, run, version
+from tests.support.events import NS, at, columns, dataset_id, dbt, ds, made, run, version
 from tests.support.incidents import Case, output
 
 
@@ -67,6 +67,45 @@ def test_an_incident_reaches_it_and_ends_with_a_manual_step(estate, sheet, signe
     case.post(f"replay/{step['id']}")
     assert case.plan == "load+ price+ (sheet)+ mail"
     assert case.impact["sheet"]["state"] == "replaced"
+
+
+def tick(case, dataset, status=None):
+    [step] = (step for step in case.get("replay")["steps"] if step["dataset"] == dataset)
+    return case.post(f"replay/{step['id']}", status)
+
+
+def test_a_copy_is_ticked_only_while_all_of_its_sources_are_right(estate, sheet):
+    estate.send(run("mart1", 16, 17, "rates", "mart"))
+    case = Case(estate, "rates@load2")
+    assert "replay price first" in tick(case, "sheet", 409)["message"]
+    estate.send(run("load3", 20, 21, "feed", "rates"), run("price3", 22, 23, "rates", "priced"))
+    tick(case, "sheet")
+    tick(case, "sheet")
+    assert ("(sheet)+" in case.plan, len(case.logged("step.tick"))) == (True, 1)
+
+    register(estate, "mart", "sheet", "sales")
+    assert ("(sheet)+" in case.plan, case.impact["sheet"]["state"]) == (False, "suspect")
+    estate.send(run("mart2", 24, 25, "rates", "mart"))
+    assert "(sheet)+" not in case.plan
+    tick(case, "sheet")
+    assert ("(sheet)+" in case.plan, case.gaps) == (True, [])
+
+
+def test_a_round_trip_through_a_view_can_be_ticked_in_order(estate):
+    view = ds("view") | {"facets": dbt("view")}
+    estate.send(run("define1", 0, 1, "t", view), run("load1", 2, 3, [], "t"))
+    register(estate, "view", "sheet")
+    register(estate, "sheet", "t", kind="upload")
+    case = Case(estate, "t@load1")
+    assert "replay load first" in tick(case, "sheet", 409)["message"]
+    for step in case.get("replay")["steps"]:
+        case.post(f"replay/{step['id']}")
+    assert case.get()["steps_left"] == 0
+
+
+def test_the_form_does_not_overwrite_a_flow(estate, sheet):
+    register(estate, "priced", "sheet", "sales", 409, update="false")
+    assert estate.get("flows")["results"] == [sheet]
 
 
 def test_an_open_incident_follows_the_register(estate, sheet):

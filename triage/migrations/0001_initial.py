@@ -231,6 +231,7 @@ class Migration(migrations.Migration):
                 ('position', models.PositiveIntegerField()),
                 ('outputs', models.PositiveIntegerField()),
                 ('done', models.BooleanField(default=False)),
+                ('after', models.JSONField(default=list, help_text='Ids of the steps that a person copies from.')),
                 ('ticked_at', models.DateTimeField(null=True)),
                 ('ticked_by', models.TextField(default='')),
                 ('reason', models.TextField(default='')),

@@ -20,6 +20,7 @@ class Step(models.Model):
     )
     repaired = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
     done = models.BooleanField(default=False)
+    after = models.JSONField(default=list, help_text="Ids of the steps that a person copies from.")
 
     ticked_at = models.DateTimeField(null=True)
     ticked_by = models.TextField(default="")

@@ -7,8 +7,9 @@ from uuid import UUID
 
 from graphs.analysis.names import id_for
 from graphs.analysis.ordering import upstream_first
+from graphs.analysis.reach import Link, along, reach
 from graphs.analysis.timeline import Status
-from graphs.analysis.versions import Node
+from graphs.analysis.versions import Evidence, Node
 from graphs.models import Version
 from graphs.selectors.backfills import doubted_writes
 from lineage_core.batches import batches
@@ -41,7 +42,25 @@ def plan_for(radius: Radius) -> list[Step]:
     # A view shows its tables as they are now, so it is right again once they are.
     needed = (id_ for id_ in ordered if not _is_view(members[id_][0]))
     clean = _clean_runs(radius)
-    return [_step(radius, id_, place, members[id_], clean) for place, id_ in enumerate(needed, 1)]
+    plan = [_step(radius, id_, place, members[id_], clean) for place, id_ in enumerate(needed, 1)]
+    _note_sources(plan, radius.links, step_of)
+    return plan
+
+
+def _note_sources(plan: list[Step], links: list[Link[Node]], step_of: dict[UUID, UUID]) -> None:
+    """Of manual flows, through any views. Only earlier steps count, or a loop could never end."""
+    steps, copied = {step.pk: step for step in plan}, defaultdict(set)
+    through_views = []
+    for link in (link for link in links if link.near.id in step_of):
+        source, target = step_of[link.near.id], step_of[link.far.id]
+        if target not in steps:
+            through_views.append(Link(target, source))
+        elif link.evidence == Evidence.MANUAL and link.far.is_unrecorded:
+            copied[steps[target]].add(source)
+    up = along(through_views)
+    for step, sources in copied.items():
+        found = (steps[id_] for id_ in reach(sources, up).depth if id_ in steps)
+        step.after = sorted(str(each.pk) for each in found if each.position < step.position)
 
 
 def _is_view(node: Node) -> bool:

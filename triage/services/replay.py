@@ -9,6 +9,7 @@ from graphs.services.lock import record_lock
 from lineage_core.audit import audit
 from lineage_core.batches import batches
 from lineage_core.errors import Conflict, NotFound
+from lineage_core.wording import some
 from triage import commands
 from triage.models import CommandTemplate, Incident, Step
 from triage.services.following import marks_outdate
@@ -19,12 +20,17 @@ _FIELDS = [field.attname for field in Step._meta.concrete_fields if not field.pr
 
 def steps_set(*, incident: Incident, plan: Sequence[Step], as_of: datetime) -> None:
     """Call this under the record's lock. A person's tick holds until the step breaks again."""
-    known = incident.steps.in_bulk()
+    known, planned = incident.steps.in_bulk(), {str(step.pk): step for step in plan}
     for step in plan:
         old = known.get(step.pk)
-        if old and old.ticked_at and old.broken_id == step.broken_id:
+        if not (old and old.ticked_at and old.broken_id == step.broken_id):
+            continue
+        if all(_was_right(planned[id_], old.ticked_at, id_ in old.after) for id_ in step.after):
             step.ticked_at, step.ticked_by, step.reason = old.ticked_at, old.ticked_by, old.reason
             step.done |= bool(step.broken_id) or old.ticked_at > as_of
+        else:  # The walk trusted the tick, and must be made again without it.
+            step.done = False
+            marks_outdate(incident)
     for batch in batches(known.keys() - {step.pk for step in plan}):
         Step.objects.filter(pk__in=batch).delete()
     Step.objects.bulk_create(
@@ -47,6 +53,13 @@ def step_tick(*, incident: Incident, step_id: object, done: bool, reason: str, a
         raise NotFound("That step is no longer in the plan.")
     if not done and not step.ticked_at:
         raise Conflict("Only a tick made by hand can be taken back.")
+    if done and step.done and step.ticked_at:
+        return
+    if done and (waiting := incident.steps.filter(pk__in=step.after, done=False)):
+        raise Conflict(
+            f"A copy made now would be suspect too: replay {some([*map(str, waiting)])} first. "
+            f"If no copy was made, clear {step.dataset} instead."
+        )
     step.done = done or step.repaired_id is not None
     step.ticked_at, step.ticked_by, step.reason = (
         (timezone.now(), actor, reason) if done else (None, "", "")
@@ -65,6 +78,14 @@ def command_set(*, job: Job, template: str, actor: str) -> None:
     else:
         CommandTemplate.objects.filter(job=job).delete()
     audit(actor=actor, action="command.set", subject=job, template=template)
+
+
+def _was_right(source: Step, when: datetime, was_known: bool) -> bool:
+    """When a person copied from it. If it broke only later, the walk sees to that."""
+    if source.broken and source.broken.at > when:
+        return True
+    since = source.repaired.at if source.repaired else source.ticked_at
+    return source.done and (was_known or since is None or since <= when)
 
 
 def _differ(a: Step, b: Step) -> bool:

@@ -72,6 +72,12 @@ KINDS = {
         "flow",
         "It may have stopped, moved or changed hands, and nothing else would tell.",
     ),
+    "unknown_reader": Kind(
+        outside.unknown_readers,
+        "Datasets with unknown readers",
+        "logged dataset",
+        "Whatever they make of it is missing from every blast radius.",
+    ),
     "stale_read_log": Kind(
         outside.stale_read_logs,
         "Read logs not compared lately",

@@ -16,6 +16,7 @@ from graphs.analysis.timeline import NEVER, Mode
 from graphs.models import Dataset, Declaration, Run, Spec, Version
 from graphs.selectors.datasets import datasets
 from graphs.selectors.profiles import load_writers, profiles
+from graphs.selectors.read_logs import Reader, Readers
 from graphs.selectors.today import dependencies
 from lineage_core.batches import batches
 from triage.selectors.blind_spots.spots import Brief, Subject
@@ -92,6 +93,10 @@ class Inventory:
         for spec in Spec.objects.filter(active=True):
             found[spec.sort].append(spec)
         return found
+
+    @cached_property
+    def readers(self) -> list[Reader]:
+        return Readers.of_all_logs().all
 
     @cached_property
     def _aliases(self) -> dict[UUID, UUID]:

@@ -1,17 +1,20 @@
 """Data that leaves the pipelines, and the readers that they never hear of."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import starmap
 
 from django.db.models import Max
-from django.db.models.functions import Least
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.http import urlencode
 
 from graphs.analysis.claims import Level
 from graphs.analysis.names import Name
 from graphs.analysis.sensitive import Basis
 from graphs.models import Dataset, ManualFlow, ReadLog
+from graphs.selectors.read_logs import Reader, State
 from graphs.selectors.sensitive import Checklist, Item
 from lineage_core.wording import some
 from triage.selectors.blind_spots.inventory import Inventory, routine_writes
@@ -53,20 +56,47 @@ def unreviewed_flows(inventory: Inventory) -> Findings:
     return Findings(ManualFlow.objects.count(), spots)
 
 
+def unknown_readers(inventory: Inventory) -> Findings:
+    """A table's name that fits several datasets counts against each."""
+    read, unknown = set[Brief](), defaultdict[Brief, list[Reader]](list)
+    for reader in inventory.readers:
+        for dataset in inventory.named(reader.datasets):
+            read.add(dataset)
+            if reader.state in (State.UNKNOWN, State.AMBIGUOUS):
+                unknown[dataset].append(reader)
+    return Findings(len(read), list(starmap(_unknown, unknown.items())))
+
+
+def _unknown(dataset: Brief, readers: list[Reader]) -> Spot:
+    names = sorted({reader.logged.reader for reader in readers})
+    listed = {"state": readers[0].state, "q": readers[0].logged.table}
+    return Spot(
+        dataset.subject._replace(key=(dataset.id, names)),
+        f"The graph does not know that it is read by {some(names)}.",
+        "Register each reader that keeps a copy, and dismiss the rest.",
+        f"{reverse('read-logs')}?{urlencode(listed)}",
+    )
+
+
 def stale_read_logs(inventory: Inventory) -> Findings:
     """Of each namespace that has had a log, or in which OpenLineage jobs write tables.
 
-    A log is as old as its last read, so that comparing an old one again clears nothing.
+    A log is as old as its last read of a known dataset, so an old or a wrong one clears nothing.
     """
-    seen = Max(Least("last_read_at", "compared_at"))
-    logged = dict(ReadLog.objects.values_list("namespace").annotate(seen=seen))
-    namespaces, lately = {*logged, *_warehouses(inventory)}, timezone.now() - _LATELY
+    compared = dict(ReadLog.objects.values_list("namespace").annotate(Max("compared_at")))
+    matched = (reader.logged for reader in inventory.readers if reader.datasets)
+    logged = {
+        each.namespace: min(each.last_read_at, compared[each.namespace])
+        for each in sorted(matched, key=lambda each: each.last_read_at)
+        if each.namespace in compared
+    }
+    namespaces, lately = {*compared, *_warehouses(inventory)}, timezone.now() - _LATELY
     spots = [
         Spot(
             Subject(namespace, Name(namespace, namespace), reverse("read-logs")),
             f"No read after {until:%F} has been compared with the graph."
             if until
-            else "No log of its reads has ever been compared with the graph.",
+            else "No read of its datasets has ever been compared with the graph.",
             f"Export who read what in the last {_LATELY.days} days, and compare it.",
             form_url("read-logs", "compare", namespace=namespace),
         )
