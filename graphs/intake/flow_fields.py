@@ -55,7 +55,7 @@ class FlowRequest(FlowReview):
 
 
 class NewFlow(FlowRequest):
-    update = serializers.BooleanField(default=True, help_text="False: refuse one that is known.")
+    overwrite = serializers.BooleanField(default=True, help_text="False: refuse one that is known.")
 
 
 class FlowChange(FlowRequest):

@@ -52,7 +52,7 @@ def doubted_writes(since: datetime) -> set[UUID]:
     return {
         version
         for batch in batches(runs)
-        for version in writes.filter(run__in=batch).values_list("whole", flat=True)
+        for version in writes.filter(run__in=batch).values_list("whole__uid", flat=True)
     }
 
 

@@ -41,11 +41,11 @@ Details = Mapping[str, Any]
 
 @record_lock()
 def flow_register(
-    *, source: Name, target: Name, update: bool = True, actor: str, **details: Any
+    *, source: Name, target: Name, overwrite: bool = True, actor: str, **details: Any
 ) -> ManualFlow:
     """One that is registered already takes the details given, and keeps the rest."""
     held = flows().filter(source=source.id, target=target.id).first()
-    if held and not update:
+    if held and not overwrite:
         raise Conflict(_REGISTERED)
     before = _told(held) if held else None
     flow = _revised(held, Ends(source, target), details)

@@ -104,7 +104,7 @@ def test_a_round_trip_through_a_view_can_be_ticked_in_order(estate):
 
 
 def test_the_form_does_not_overwrite_a_flow(estate, sheet):
-    register(estate, "priced", "sheet", "sales", 409, update="false")
+    register(estate, "priced", "sheet", "sales", 409, overwrite="false")
     assert estate.get("flows")["results"] == [sheet]
 
 

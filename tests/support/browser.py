@@ -3,7 +3,7 @@ import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support.servers import Unavailable, wait_for
 
@@ -27,6 +27,18 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
         yield browser
         browser.close()
+
+
+def admin_session(browser, site):
+    """An admin who came by link and set a password."""
+    page = browser.new_page()
+    page.goto(site.run("user", "on-call", "--role", "admin").stdout.strip())
+    page.get_by_role("link", name="on-call").click()
+    for field in page.get_by_label("New password").all():
+        field.fill(PASSWORD)
+    page.get_by_role("button", name="Set password").click()
+    expect(page.get_by_text("Your password is set.")).to_be_visible()
+    return page.context.storage_state()
 
 
 class Graph:

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from lineage_site.demo.load import write_meter_runs
 from tests.support import servers
-from tests.support.browser import PASSWORD, chromium
+from tests.support.browser import admin_session, chromium
 
 expect.set_options(timeout=30_000)
 
@@ -61,15 +61,7 @@ def browser():
 
 @pytest.fixture(scope="package")
 def session(browser, site):
-    """An admin who came by link and set a password."""
-    page = browser.new_page()
-    page.goto(site.run("user", "on-call", "--role", "admin").stdout.strip())
-    page.get_by_role("link", name="on-call").click()
-    for field in page.get_by_label("New password").all():
-        field.fill(PASSWORD)
-    page.get_by_role("button", name="Set password").click()
-    expect(page.get_by_text("Your password is set.")).to_be_visible()
-    return page.context.storage_state()
+    return admin_session(browser, site)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import Graph
+from tests.support.browser import Graph, admin_session
 from tests.support.receivers import receiver
 from tests.support.servers import ROOT, wait_for
 
@@ -31,6 +31,11 @@ def nightly(site, folder, **variables):
     ]
     env = site.env | {"BACKTRAIL_TOKEN": token, **variables}
     return subprocess.run(command, env=env, cwd=ROOT, capture_output=True, text=True, timeout=120)
+
+
+@pytest.fixture(scope="module")
+def session(browser, site):
+    return admin_session(browser, site)
 
 
 def test_from_the_click_on_east_to_a_closed_incident(page, site, tmp_path):
