@@ -1,9 +1,15 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from difflib import get_close_matches
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """To follow a sentence. It is blank if nothing is close."""
+    return "".join(f" Did you mean {each!r}?" for each in get_close_matches(name, known, n=1))
 
 
 def duration(length: timedelta) -> str:

@@ -14,7 +14,7 @@ from lineage_core import limits
 from lineage_core.errors import BacktrailError
 from lineage_site.celery import start_embedded_worker
 
-_OBJECTS_PER_COLLECTION = 100_000
+_OBJECTS_PER_COLLECTION = 20_000  # With more, one collection holds a request up for too long.
 
 
 def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:

@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import Any
 
 from rest_framework import serializers
@@ -25,6 +24,7 @@ from lineage_core.api.serializers import (
     TextField,
     WebAddressField,
 )
+from lineage_core.wording import did_you_mean
 
 FORMAT = 1
 
@@ -41,8 +41,7 @@ class Fields(serializers.Serializer[Any]):
         for name, value in data.items():
             field = self.fields.get(name)
             if field is None:
-                close = get_close_matches(name.lower(), list(self.fields), n=1)
-                hint = f" Did you mean {close[0]!r}?" if close else ""
+                hint = did_you_mean(name.lower(), self.fields)
                 yield f"run.json: the unknown field {path + name[:80]!r} was not read.{hint}"
             elif isinstance(field, serializers.ListSerializer) and isinstance(field.child, Fields):
                 for index, item in enumerate(value or []):

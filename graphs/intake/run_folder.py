@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from difflib import get_close_matches
 
 import polars as pl
 
@@ -26,6 +25,7 @@ from graphs.services.drafts import InputDraft, RunDraft, StageDraft, VersionName
 from graphs.services.runs import run_record
 from lineage_core import limits
 from lineage_core.progress import Progress, unwatched
+from lineage_core.wording import did_you_mean
 
 _READING = 0.9  # Of the whole import's time, roughly.
 
@@ -185,8 +185,7 @@ class _Reader:
         roles = [("value", layout.value), ("period", layout.period)]
         for role, column in roles + [("ignored", column) for column in layout.ignore]:
             if column and rows.height and column not in columns:
-                close = get_close_matches(column, columns, n=1)
-                hint = f" Did you mean {close[0]!r}?" if close else ""
+                hint = did_you_mean(column, columns)
                 self._warnings.append(f"{table.file} lacks the {role} column {column!r}.{hint}")
         value = frames.cell(rows, layout.value)
         odd = rows.select(PLACE, cell=value).filter(frames.number(pl.col("cell")).is_null())

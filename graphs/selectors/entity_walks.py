@@ -1,12 +1,11 @@
 """The walk over links between entities. A node is an entity's key in the database."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import count
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Count, Max
 
 from graphs.analysis.reach import Link, Reach, reach
@@ -14,6 +13,7 @@ from graphs.models import Entity, EntityLink
 from graphs.selectors.lineage import Direction
 from lineage_core import limits
 from lineage_core.batches import batches
+from lineage_core.planner import switched_off
 
 _ENDS = {Direction.DOWN: ("source_id", "target_id"), Direction.UP: ("target_id", "source_id")}
 _AHEAD = 1_000
@@ -82,17 +82,6 @@ class _StoredLinks:
             return list(cursor.fetchall())
 
 
-@contextmanager
-def _by_index_alone() -> Iterator[None]:
-    """PostgreSQL expects a walk to be vast, and would scan and compile for it."""
-    if connection.vendor != "postgresql":
-        yield
-        return
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
-        yield
-
-
 def _walk(
     starts: Collection[int],
     direction: Direction,
@@ -100,7 +89,8 @@ def _walk(
     depth: int | None = None,
     as_of: int = limits.COUNT,
 ) -> Reach[int]:
-    with _by_index_alone():
+    """PostgreSQL expects a walk to be vast, and would scan and compile for it."""
+    with switched_off("enable_seqscan", "jit"):
         return reach(starts, _StoredLinks(direction, max_links, as_of), depth, max_links)
 
 

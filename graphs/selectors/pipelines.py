@@ -1,7 +1,6 @@
 """The runs that came as run folders, and their baselines."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 
@@ -11,6 +10,7 @@ from graphs.models import Job, Mark, Run
 from graphs.models.runs import RunQuerySet
 from graphs.selectors.jobs import run_by_id
 from lineage_core.errors import BacktrailError, NotFound
+from lineage_core.wording import did_you_mean
 
 
 def pipelines() -> QuerySet[Job]:
@@ -106,5 +106,4 @@ def _run_of(pipeline: Job, name: str) -> Run:
 
 
 def _unknown(message: str, name: str, known: Iterable[str]) -> NotFound:
-    close = get_close_matches(name, list(known), n=1)
-    return NotFound(f"{message} Did you mean {close[0]!r}?" if close else message)
+    return NotFound(message + did_you_mean(name, known))

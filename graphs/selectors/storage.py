@@ -3,14 +3,13 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import (
     Count,
     Exists,
@@ -46,6 +45,7 @@ from graphs.signals import piles_wanted
 from lineage_core import limits
 from lineage_core.errors import BacktrailError
 from lineage_core.models import Work
+from lineage_core.planner import switched_off
 from lineage_core.wording import count
 
 ROWS_OF, LINKS_OF = "rows__version__run__parent", "edge__run__parent"
@@ -90,17 +90,6 @@ def runs_among(ids: Collection[int]) -> Q:
     return Q(pk__in=RawSQL(listed, [json.dumps(list(ids))]))
 
 
-@contextmanager
-def _without_jit() -> Iterator[None]:
-    """PostgreSQL would take several times longer to compile these queries than to run them."""
-    if connection.vendor != "postgresql":
-        yield
-        return
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SET LOCAL jit = off")
-        yield
-
-
 @dataclass(frozen=True)
 class Contents:
     """The rows of some pipeline runs, and the history of some runs."""
@@ -125,7 +114,7 @@ class Contents:
         theirs = [pile for _, piles in asked for pile in piles]
         return [*self._events(), *self._exceptions(), self._passed_tests(), *theirs]
 
-    @_without_jit()
+    @switched_off("jit")  # Compiling these takes several times longer than running them.
     def sizes(self) -> Sizes:
         """Less what they share with other runs. What they share among them counts once."""
         found: Sizes = defaultdict(Counter)

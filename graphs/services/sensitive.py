@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from typing import Any
 from uuid import UUID
 
@@ -18,6 +17,7 @@ from graphs.selectors.sensitive import Checklist
 from lineage_core import limits
 from lineage_core.audit import audit
 from lineage_core.errors import BacktrailError, NotFound
+from lineage_core.wording import did_you_mean
 
 _SENSITIVE = {"confidential", "pci", "personal", "phi", "pii", "restricted", "secret", "sensitive"}
 _DENIALS = {"0", "false", "no", "non", "none", "not"}
@@ -83,5 +83,5 @@ def _refuse_unknown(dataset: Dataset, column: str) -> None:
     known |= {name.casefold() for name in column_names(profile_of(dataset))}
     name = column.casefold()
     if known.isdisjoint([name, *enclosing(name)]):
-        hint = "".join(f" Did you mean {c!r}?" for c in get_close_matches(name, known, n=1))
+        hint = did_you_mean(name, known)
         raise NotFound(f"{dataset} has no column {column!r}.{hint}")

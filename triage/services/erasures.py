@@ -4,7 +4,6 @@ import secrets
 import uuid
 from collections.abc import Sequence
 from datetime import timedelta
-from difflib import get_close_matches
 from typing import Any
 
 from django.db import connection, transaction
@@ -24,6 +23,7 @@ from lineage_core.audit import audit
 from lineage_core.errors import BacktrailError, Conflict, NotFound
 from lineage_core.models import Work
 from lineage_core.progress import Progress
+from lineage_core.wording import did_you_mean
 from lineage_core.work import NotYet, work_enqueue
 from triage.selectors.erasures import Report
 from triage.selectors.quotes import TELLING
@@ -144,7 +144,7 @@ def _refuse_unknown(erasure: Erasure) -> None:
     )
     known = {column for columns in lists for column in columns}
     if not spellings(erasure.column, known):
-        hint = "".join(f" Did you mean {c!r}?" for c in get_close_matches(erasure.column, known, 1))
+        hint = did_you_mean(erasure.column, known)
         of = f" of {erasure.scope}" if erasure.scope else ""
         raise NotFound(f"No stored rows{of} have a column {erasure.column!r}.{hint}")
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 from typing import Any
 
 from rest_framework import serializers
@@ -11,6 +10,7 @@ from graphs.analysis.specs import Content, Sort, name_in
 from graphs.models import Criticality, Dataset
 from lineage_core import limits
 from lineage_core.api.serializers import LongNameField, NameField, TextField, WebAddressField
+from lineage_core.wording import did_you_mean
 
 _OPTIONAL: dict[str, Any] = {"default": "", "allow_blank": True}
 _LISTED = re.compile(r'\s*(?:"((?:[^"]|"")*+)"\s*(?=[,;\n]|$)|([^,;\n]+))')
@@ -65,8 +65,7 @@ class Strict(serializers.Serializer[Any]):
         """A misspelt `active` must not pass unread. A blank is as good as a field left out."""
         if isinstance(data, dict):
             for name in sorted(data.keys() - self.fields.keys()):
-                close = get_close_matches(name[:80], list(self.fields), n=1)
-                hint = f" Did you mean {close[0]!r}?" if close else ""
+                hint = did_you_mean(name[:80], self.fields)
                 problem = f"There is no field {name[:80]!r}.{hint}"
                 raise serializers.ValidationError({"non_field_errors": [problem]})
             data = {name: value for name, value in data.items() if value not in (None, "")}
