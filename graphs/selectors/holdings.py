@@ -17,7 +17,7 @@ from graphs.analysis.gaps import unrecorded
 from graphs.analysis.ids import Ids, among, as_ids, union
 from graphs.analysis.reach import Link, reach
 from graphs.analysis.record import Edge, Stage
-from graphs.models import Erasure, Holding, Read, Version
+from graphs.models import Erasure, Holding, Read, RowSet, Version
 from graphs.rows.codec import pack_ids, unpack_ids
 from graphs.rows.store import StoredRecord
 from graphs.selectors.erasures import row_sets_within, spellings, with_column
@@ -64,7 +64,8 @@ class Search:
         """`within`: the column is to be looked for here. Copies are followed anywhere."""
         columns = spellings(self._erasure.column, stage.columns) if within else []
         named = self._found[stage.id, Basis.NAMED] = self._holding(record, stage, columns)
-        ways = [*(self._along(record, edge) for edge in stage.edges), *self._as_read(record, stage)]
+        ways = [self._along(record, edge) for edge in stage.edges]
+        ways += [] if columns else self._as_read(record, stage)
         copies = self._found[stage.id, Basis.COPY] = _less(union(*(w.copies for w in ways)), named)
         built = _less(union(*(way.built for way in ways)), union(named, copies))
         self._note_keys(record, stage.id)
@@ -97,8 +98,20 @@ class Search:
             for key, cells in self._keys.get(dataset, {}).items():
                 if without_rows or key != stage.layout.key:
                     yield _Way(is_lost=True)
-                else:
-                    yield _Way(copies=record.table(stage).find_all(cells))
+                    continue
+                table, reused = record.table(stage), self._reused(record, dataset, stage, cells)
+                yield _Way(
+                    table.find_all(cells - reused), is_lost=bool(len(table.find_all(reused)))
+                )
+
+    def _reused(self, record: StoredRecord, dataset: UUID, copy: Stage, keys: set[str]) -> set[str]:
+        """Those that stood for other rows when the copy was made, as row numbers would."""
+        stored = RowSet.objects.filter(version__dataset__group=dataset, version__is_copy=False)
+        last = stored.filter(pk__lt=copy.rank, version__run__rows_expired_at=None).last()
+        if last is None:
+            return set()
+        table = record.table(record.stage(last.version_id))
+        return set(table.at(_less(table.find_all(keys), self._ever_erased(last.version_id)))[KEY])
 
     def _note_keys(self, record: StoredRecord, version: int) -> None:
         if len(erased := self._ever_erased(version)):

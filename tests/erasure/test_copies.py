@@ -26,6 +26,14 @@ def test_a_source_that_names_the_dataset_is_reached_by_its_keys(lab, privacy):
     assert done["summary"].endswith("Copies may remain in crm.people.")
 
 
+def test_a_key_that_has_passed_to_someone_else_erases_nothing(lab, privacy):
+    lab.record([stage("people", PEOPLE)], pipeline="crm")
+    lab.record([stage("people", [PEOPLE[0], PEOPLE[1] | {"customer": "C3"}])], pipeline="crm")
+    copy = lab.record([stage("in", MAILS, dataset="crm.people")], pipeline="mail")
+    assert privacy.erase("customer", ["C2"])["summary"].endswith("may remain in crm.people.")
+    assert cells(copy, "in") == [("1", "1@x.org"), ("2", "2@x.org")]
+
+
 def test_what_was_built_on_expired_rows_is_named(lab, privacy):
     lab.record([stage("people", PEOPLE)], pipeline="crm", run="r")
     lab.record([copying(("crm.people", "r"))], pipeline="mid", run="r")
