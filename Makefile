@@ -66,7 +66,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev.ok: requirements/dev.txt .venv/base.ok
-	$(BIN)/python -m pip install --quiet -r requirements/dev.txt
+	$(BIN)/python -m pip install --quiet --no-compile -r requirements/dev.txt
 	touch $@
 
 # The tools' own pins conflict with ours and with each other's. Most of their modules never load,

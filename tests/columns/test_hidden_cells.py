@@ -142,6 +142,7 @@ def crawl(client, pages, canary=CANARY):
     return leaking, {route for route in unreached if not NOT_REACHED.search(route)}
 
 
+@pytest.mark.analysis
 def test_no_route_shows_a_viewer_or_a_pipeline_a_sensitive_cell(clinic, lab, estate, signed_in):
     garbled = [stage("visits", [{"patient": "x", "fee": "canary-fee"}], "patient", value="fee")]
     dangling = [*garbled, stage("out", {"a": 1}, inputs={"visits": [("a", "canary-patient-99")]})]

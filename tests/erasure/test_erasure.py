@@ -135,6 +135,7 @@ def test_the_cells_are_gone_from_every_table(lab, privacy, estate):
 
 
 @pytest.mark.unchecked
+@pytest.mark.analysis
 def test_answers_stay_true(lab, privacy, signed_in):
     lab.record(shop(), healthy=True)
     hers, his = lab.record(shop(amount=5)), lab.record(shop(other=25))

@@ -8,7 +8,7 @@ import pytest
 from tests.support.incidents import Case
 from tests.support.servers import SHARED
 
-pytestmark = pytest.mark.cases
+pytestmark = [pytest.mark.cases, pytest.mark.postgres]
 HISTORIES = sorted((SHARED / "cases" / "events").glob("*.json")) or [
     pytest.param(None, marks=pytest.mark.skip(reason=f"{SHARED} has no reference cases"))
 ]

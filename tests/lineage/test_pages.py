@@ -2,6 +2,7 @@ import html
 import re
 from uuid import uuid4
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -36,6 +37,7 @@ def crawl(client, most_of_a_kind=4):
             waiting += (link for link in dict.fromkeys(links) if link not in waiting)
 
 
+@pytest.mark.postgres
 def test_the_demo_is_an_estate_whose_links_work_and_whose_incident_can_be_repaired(
     signed_in, estate, tmp_path
 ):

@@ -15,6 +15,7 @@ EXPECTED = list(map(json.loads, LISTING.read_text().splitlines())) if LISTING.ex
 JAFFLE = "duckdb://jaffle_shop.duckdb"
 
 pytestmark = [
+    pytest.mark.postgres,
     pytest.mark.cases,
     pytest.mark.skipif(not EXPECTED, reason="No reference cases: set BACKTRAIL_TEST_SHARED"),
 ]

@@ -84,6 +84,7 @@ def test_healthz_needs_no_token_and_a_chunked_upload_arrives_whole(site, tmp_pat
     ],
     ids=["a malformed setting", "no broker", "no such pipeline", "no database"],
 )
+@pytest.mark.analysis
 def test_a_failure_is_one_line_on_standard_error(tmp_path, variables, command, message):
     done = Site(tmp_path, **variables).run(*command.split(), check=False)
     [line] = done.stderr.splitlines()

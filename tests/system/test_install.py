@@ -33,7 +33,7 @@ def without_node(tmp_path):
 def test_the_demo_works_once_installed_from_git_without_node(browser, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     pip = [tmp_path / "venv/bin/python", "-m", "pip", "--quiet"]
-    install = [*pip, "install", "--constraint", ROOT / "requirements/base.txt"]
+    install = [*pip, "install", "--no-compile", "--constraint", ROOT / "requirements/base.txt"]
     subprocess.run([*install, f"git+{ROOT.as_uri()}"], check=True, env=without_node(tmp_path))
 
     subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)

@@ -28,8 +28,9 @@ def test_days_are_tried_saved_and_applied_and_the_run_then_says_so(page, site, t
     site.settle()
 
     page.goto(details)
-    page.get_by_role("link", name="See its rows").click()
     expect(page.locator("#rows-expired")).to_be_visible()
+    expect(page.get_by_role("link", name="See its rows")).to_have_count(0)
+    page.goto(details.removesuffix("/details"))
     expect(page.locator("#graph-hint")).to_contain_text("Rows have expired")
     asked = {"pipeline": "ageing", "run": "r90", "stage": "total", "key": ["all"]}
     page.goto(site.api.post("/traces", json=asked).json()["url"])

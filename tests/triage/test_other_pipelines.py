@@ -144,6 +144,7 @@ def test_a_source_that_names_its_dataset_can_be_read_by_another_pipeline(lab):
     assert found(answer) == [("rates", "never_arrived", ["b"])]
 
 
+@pytest.mark.analysis
 class TestKeysThatRecurAcrossVersions:
     def daily(self, lab, run, arrived="ABC", kept=None):
         """The same meters feed each day's one row."""
