@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from graphs.analysis.backfills import REASON
+from graphs.analysis.browse import ERASED
 from graphs.models import Backfill, ExceptionRow
 from graphs.selectors.backfills import datasets_of
 from graphs.selectors.profiles import profiles_of
 from graphs.selectors.schemas import columns_in
 from graphs.selectors.veil import HIDDEN, Veil
-
-ERASED = "[erased]"
 
 
 class ExceptionTable:
