@@ -14,9 +14,8 @@ from graphs.selectors.veil import Veil
 from graphs.serializers import backfills as shapes
 from graphs.services import backfills as services
 from lineage_core import limits
-from lineage_core.api.parsers import LeaveUnread, inflated_body
+from lineage_core.api.parsers import LeaveUnread, file_body
 from lineage_core.api.views import IgnoresAccept, Lists, answer
-from lineage_core.errors import BacktrailError
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RECORDERS, RESPONDERS
 from lineage_core.spreadsheets import csv_download
@@ -88,10 +87,8 @@ class ExceptionList(Lists):
     )
     def post(self, request: Request, uid: str) -> Response:
         """Takes CSV, JSON Lines or Parquet with a column `reason`. It replaces the rows held."""
-        if request.content_type.startswith("multipart/"):
-            raise BacktrailError("Send the file itself as the body, as curl --data-binary does.")
         name = validated(shapes.ExceptionsQuery, request.query_params)["name"]
-        rows = read_exceptions(name, inflated_body(request, limits.EXCEPTION_FILE_BYTES))
+        rows = read_exceptions(name, file_body(request, limits.EXCEPTION_FILE_BYTES))
         found = services.exceptions_replace(run_id=uid, exceptions=rows, actor=str(request.user))
         return answer(request, shapes.BackfillSerializer, found)
 

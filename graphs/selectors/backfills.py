@@ -62,10 +62,10 @@ def backfill_by_id(uid: str) -> Backfill:
     return backfills_of([run_by_id(str(run.parent_id)) if run.is_stage else run])[0]
 
 
-def datasets_of(run: Run) -> tuple[list[Dataset], list[Dataset]]:
+def datasets_of(backfill: Backfill) -> tuple[list[Dataset], list[Dataset]]:
     """Those that it and the runs within it read, and those that they wrote."""
     read, written = set[UUID](), set[UUID]()
-    for batch in batches(families([run])[run]):
+    for batch in batches(each.run for each in (backfill, *backfill.within)):
         read.update(Read.objects.filter(run__in=batch).values_list("dataset", flat=True))
         read.update(Edge.objects.filter(run__in=batch).values_list("source__dataset", flat=True))
         versions = Version.objects.filter(run__in=batch, is_copy=False)

@@ -15,7 +15,7 @@ from graphs.models import Dataset, SpecField, Version
 from graphs.selectors.declared import step_from_versions
 from graphs.selectors.derivations import derivations, digests_of
 from graphs.selectors.hops import StoredHops
-from graphs.selectors.lineage import Direction, Lineage, Stop, VersionRef, certainty
+from graphs.selectors.lineage import Direction, Lineage, Stop, VersionRef, certainty, node_of
 from graphs.selectors.profiles import Profile
 from graphs.selectors.today import dependencies
 
@@ -43,7 +43,7 @@ class ColumnLineage(Lineage):
                 direction, walk([(Node(start.group_id, start.group_id), column)], hops.today)
             )
         step = partial(hops.along, step_from_versions(upstream=upstream))
-        return cls(direction, walk([(node, column) for node in _nodes(start)], step))
+        return cls(direction, walk([(node_of(version), column) for version in start], step))
 
     @property
     def complete(self) -> bool:
@@ -191,11 +191,7 @@ def lineage_of(
     if isinstance(start, Dataset):
         return Lineage.today(start, direction, depth)
     step = step_from_versions(upstream=direction == Direction.UP)
-    return Lineage(direction, reach(_nodes(start), step, depth))
-
-
-def _nodes(versions: Iterable[Version]) -> Iterator[Node]:
-    return (Node(version.dataset.group_id, version.whole_id) for version in versions)
+    return Lineage(direction, reach(map(node_of, start), step, depth))
 
 
 def column_names(profile: Profile, version: Version | None = None) -> list[str]:

@@ -26,7 +26,7 @@ class ExceptionTable:
         """
         if not (self.columns and self._veil.hides):
             return set()
-        read, written = datasets_of(self._backfill.run)
+        read, written = datasets_of(self._backfill)
         datasets, report = read + written, self._backfill.report
         if datasets and not any(self._veil.holds(each.full_name) for each in datasets):
             return set()

@@ -96,8 +96,7 @@ class Lineage:
     def of_versions(
         cls, versions: Iterable[Version], direction: Direction, depth: int | None = None
     ) -> "Lineage":
-        starts = (Node(version.dataset.group_id, version.whole_id) for version in versions)
-        return cls.of_nodes(starts, direction, depth)
+        return cls.of_nodes(map(node_of, versions), direction, depth)
 
     @classmethod
     def of_nodes(
@@ -174,6 +173,10 @@ class Lineage:
             if link := self.reached.arrivals.get(stop.node):
                 stop.via = stops[link.near.id]
         return {stop.node.id: stop for stop in sorted(stops.values(), key=lambda stop: stop.order)}
+
+
+def node_of(version: Version) -> Node:
+    return Node(version.dataset.group_id, version.whole_id)
 
 
 def certainty(certain: bool) -> str:

@@ -9,8 +9,8 @@ from graphs.models import Dataset, Team
 from graphs.selectors.profiles import Profile, load_writers, profiles
 from lineage_core.batches import batches
 
-_WRITERS = ("usual__run__job__",)
-_PATHS = {Level.STAGE: _WRITERS, Level.DATASET: ("",), Level.NAMESPACE: ("", *_WRITERS)}
+_WRITER = "usual__run__job__"
+_PATHS = {Level.STAGE: (_WRITER,), Level.DATASET: ("",), Level.NAMESPACE: ("", _WRITER)}
 _CONDITIONS_AT_ONCE = 200  # SQLite takes an expression of a thousand terms.
 
 

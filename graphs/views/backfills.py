@@ -33,9 +33,7 @@ def backfill(request: HttpRequest, uid: str) -> HttpResponse:
     found = selectors.backfill_by_id(uid)
     table = ExceptionTable(found, Veil.of(request))
     shown = paged(request, table.rows, 20, "exceptions")
-    read, written = (
-        [d for d in side if not d.incidental] for side in selectors.datasets_of(found.run)
-    )
+    read, written = ([d for d in side if not d.incidental] for side in selectors.datasets_of(found))
     context = {
         "backfill": found,
         "run": found.run,

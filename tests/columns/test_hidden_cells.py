@@ -13,6 +13,7 @@ from lineage_core.work import working_here
 from tests.support.folders import stage, zipped
 from tests.support.incidents import Case
 from tests.support.receivers import receiver
+from tests.support.routes import routes
 from triage.models import Comparison, RowGroup
 
 CANARY, PERIOD = re.compile(r"(?i)canary|7,?654,?\d{3}"), re.compile("1931-03")
@@ -86,12 +87,6 @@ def clinic(lab, estate):
     estate.call("PATCH", case.route, {"title": "No rows of canary-clinic-1"})
     case.post("messages", note=said)
     return SimpleNamespace(twin=twin, run=broken, traces=traces, case=case)
-
-
-def routes(resolver):
-    for each in resolver.url_patterns:
-        below = routes(each) if hasattr(each, "url_patterns") else [""]
-        yield from (f"{each.pattern}{rest}" for rest in below)
 
 
 def addresses(clinic):

@@ -7,6 +7,7 @@ from django.urls import get_resolver
 
 from lineage_core import accounts
 from lineage_core.models import Token, User
+from tests.support.routes import routes
 
 READ, SEND, RESPOND = "viewer responder admin", "pipeline admin", "responder admin"
 ALL, RECORD = "viewer pipeline responder admin", "pipeline responder admin"
@@ -283,11 +284,6 @@ def call(client, entry):
 
 
 def test_every_route_is_listed_here():
-    def routes(resolver):
-        for each in resolver.url_patterns:
-            below = routes(each) if hasattr(each, "url_patterns") else [""]
-            yield from (f"{each.pattern}{rest}" for rest in below)
-
     assert set(routes(get_resolver())) == OPEN | {entry.split(" ")[1] for entry in MAY}
 
 

@@ -91,7 +91,7 @@ class ErasureDetailSerializer(ErasureSerializer):
         help_text="The datasets whose keys or periods hold a value.",
     )
     recorded_since = serializers.IntegerField(
-        source="report.recorded_since", help_text="Versions with the column that came too late."
+        source="report.recorded_since", help_text="Later versions that may hold the cells."
     )
     stays = serializers.ListField(source="report.stays", child=serializers.CharField())
 
