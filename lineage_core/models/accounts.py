@@ -9,6 +9,9 @@ class User(AbstractUser):
     """A person, who signs in."""
 
     role = models.CharField(max_length=16, choices=Role, default=Role.VIEWER)
+    namespaces = models.JSONField(
+        default=list, blank=True, help_text="Whose rows they may read. Empty: those of all."
+    )
 
     class Meta:
         constraints = [
@@ -38,7 +41,9 @@ class Token(models.Model):
     name = models.CharField(max_length=limits.NAME_LENGTH)
     role = models.CharField(max_length=16, choices=Role)
     digest = models.CharField(max_length=64, unique=True, help_text="SHA-256 of the secret.")
+    namespaces = models.JSONField(default=list, help_text="Where it is valid. Empty: everywhere.")
     created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
 
     is_authenticated = True
