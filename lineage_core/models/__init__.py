@@ -1,5 +1,5 @@
 from lineage_core.models.accounts import Token, User
 from lineage_core.models.audit import AuditEntry
-from lineage_core.models.work import Work
+from lineage_core.models.work import Work, Worker
 
-__all__ = ["AuditEntry", "Token", "User", "Work"]
+__all__ = ["AuditEntry", "Token", "User", "Work", "Worker"]
