@@ -6,6 +6,8 @@ from collections.abc import Iterator
 class BacktrailError(Exception):
     code = "invalid"
     status = 400
+    retry_after: int | None = None
+    """Seconds, where the same request may succeed later."""
 
     def __init__(self, message: str, **details: object) -> None:
         super().__init__(message)
@@ -14,6 +16,10 @@ class BacktrailError(Exception):
 
     def as_dict(self) -> dict[str, object]:
         return {"code": self.code, "message": self.message, **self.details}
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {} if self.retry_after is None else {"Retry-After": str(self.retry_after)}
 
 
 class Forbidden(BacktrailError):
@@ -42,6 +48,20 @@ class Crashed(BacktrailError):
 
     def __init__(self) -> None:
         super().__init__("Backtrail failed on an error of its own. Its log has the details.")
+
+
+class Outage(BacktrailError):
+    """Something that Backtrail stands on has failed. The request is not at fault."""
+
+    code = "unavailable"
+    status = 503
+    retry_after = 5
+
+
+class DiskFull(Outage):
+    code = "disk_full"
+    status = 507
+    retry_after = 30
 
 
 def field_errors(detail: object, path: str = "") -> Iterator[tuple[str, str]]:

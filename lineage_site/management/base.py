@@ -3,9 +3,10 @@ import time
 from typing import Any
 
 from django.core.management import BaseCommand
-from django.db import OperationalError
+from django.db import InterfaceError, OperationalError
 
 from lineage_core.errors import BacktrailError
+from lineage_core.outages import first_line, outage_in
 from lineage_core.progress import Progress
 from lineage_site.database import ensure_migrated
 
@@ -33,8 +34,12 @@ class Command(BaseCommand):
             super().execute(*args, **options)
         except BacktrailError as error:
             sys.exit(f"Error: {error.message}")
-        except OperationalError as error:
-            sys.exit(f"Error: the database cannot be used: {str(error).splitlines()[0]}")
+        except (OperationalError, InterfaceError) as error:
+            sys.exit(f"Error: the database cannot be used: {first_line(error)}")
+        except OSError as error:
+            if outage := outage_in(error):
+                sys.exit(f"Error: {outage.message}")
+            raise
         except KeyboardInterrupt:
             sys.exit(130)
 
