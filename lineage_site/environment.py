@@ -32,6 +32,13 @@ def flag(name: str) -> bool:
     return value in ("1", "true")
 
 
+def choice(name: str, *choices: str, default: str) -> str:
+    value = os.environ.get(name, "").lower() or default
+    if value not in choices:
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return value
+
+
 def url(name: str, *schemes: str) -> str:
     """The URL in a variable, or "". Messages leave it out, since it may hold a password."""
     value = os.environ.get(name, "").strip()

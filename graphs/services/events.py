@@ -4,7 +4,7 @@ from django.db import transaction
 
 from graphs.models import Event, Rejection
 from graphs.services.lock import in_turn
-from lineage_core import limits
+from lineage_core import limits, metrics
 from lineage_core.audit import audit
 from lineage_core.batches import batches
 from lineage_core.work import work_ensure
@@ -40,6 +40,7 @@ def events_refold(*, actor: str) -> int:
 
 
 def rejections_store(rejections: Sequence[Rejection]) -> None:
+    metrics.EVENTS_REFUSED.inc(len(rejections))
     newest = {each.digest: each for each in rejections[-limits.REJECTIONS_KEPT :]}
     if newest:
         Rejection.objects.bulk_create(

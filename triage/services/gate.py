@@ -13,6 +13,7 @@ from django.utils.crypto import constant_time_compare
 from graphs.analysis.names import Name
 from graphs.models import Dataset
 from graphs.services.lock import record_lock
+from lineage_core import metrics
 from lineage_core.locks import write_without_waiting
 from triage.models import GateAsk, Hold, Incident
 from triage.selectors.holds import active_holds
@@ -35,6 +36,12 @@ class Answer:
     @property
     def open(self) -> bool:
         return all(barrier.let_through for barrier in self.barriers)
+
+    @property
+    def kind(self) -> str:
+        if self.barriers:
+            return "let_through" if self.open else "paused"
+        return "open" if self.known else "unknown"
 
     @property
     def incidents(self) -> list[int]:
@@ -73,6 +80,8 @@ def gate_ask(
     if by_job:
         refused = [b.hold for each in written if not each.open for b in each.barriers]
         _note_asking({ids[each.name] for each in written}, refused, log_only)
+    for each in answers:
+        metrics.GATE_ANSWERS.labels(each.kind).inc()
     return answers
 
 

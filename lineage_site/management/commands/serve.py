@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from lineage_core import logs
 from lineage_core.models import User
 from lineage_site.management import base
 from lineage_site.server import serve
@@ -14,6 +15,7 @@ class Command(base.Command):
         parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
 
     def handle(self, *, host: str, port: int, **options: Any) -> None:
+        logs.start()
         serve(host=host, port=port, announce=self._announce)
 
     def _announce(self, address: str) -> None:
