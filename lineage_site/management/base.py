@@ -17,6 +17,7 @@ _QUIET_SECONDS = 2
 class Command(BaseCommand):
     """Makes sure of the database first, and reports a failure as one plain line."""
 
+    migrates = True
     requires_system_checks = []
     suppressed_base_arguments = {
         "--force-color",
@@ -30,7 +31,8 @@ class Command(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> None:
         try:
-            ensure_migrated()
+            if self.migrates:
+                ensure_migrated()
             super().execute(*args, **options)
         except BacktrailError as error:
             sys.exit(f"Error: {error.message}")

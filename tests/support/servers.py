@@ -46,6 +46,7 @@ def running(command, ready, stop=signal.SIGTERM, **options):
         log = Path(scratch, "log")
         with log.open("w") as output:
             process = subprocess.Popen(command, stdout=output, stderr=output, **options)
+        process.log = log
 
         def started():
             assert process.poll() is None, log.read_text()
@@ -61,44 +62,58 @@ def running(command, ready, stop=signal.SIGTERM, **options):
                 process.kill()
 
 
+class Cluster:
+    """A folder of PostgreSQL's data, which is made if it is empty."""
+
+    def __init__(self, data):
+        found = shutil.which("initdb") or max(
+            Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=""
+        )
+        if not found:
+            raise Unavailable("No PostgreSQL: apt install postgresql, or brew install postgresql")
+        self._initdb, self._data, self._options = Path(found).resolve(), data, {"cwd": data}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            self._options["user"] = "nobody"
+            for path in [data, *Path(data).rglob("*")]:
+                shutil.chown(path, "nobody")
+        if not any(Path(data).iterdir()):
+            setup = [self._initdb, "-D", data, "-U", "backtrail", "-A", "trust", "-E", "UTF8"]
+            setup += ["--no-locale", "--no-sync"]
+            subprocess.run(setup, check=True, capture_output=True, **self._options)
+
+    def running(self, port, *, durable):
+        command = [self._initdb.with_name("postgres"), "-D", self._data, "-h", "127.0.0.1"]
+        # Statistics taken between two tests say that every table is empty, which makes wild plans.
+        command += ["-p", str(port), "-k", "", *([] if durable else ["-F", "-c", "autovacuum=off"])]
+        return running(command, "ready to accept connections", signal.SIGINT, **self._options)
+
+
 @contextmanager
 def postgres(port, *, durable=False):
     """Yields a function that makes a database, empty or `like` another, and returns its URL."""
-    found = shutil.which("initdb") or max(
-        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=""
-    )
-    if not found:
-        raise Unavailable("No PostgreSQL: apt install postgresql, or brew install postgresql")
-    initdb = Path(found).resolve()
-    with tempfile.TemporaryDirectory() as data:
-        options = {"cwd": data}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            options["user"] = "nobody"
-            shutil.chown(data, "nobody")
-        setup = [initdb, "-D", data, "-U", "backtrail", "-A", "trust", "-E", "UTF8", "--no-locale"]
-        subprocess.run([*setup, "--no-sync"], check=True, capture_output=True, **options)
-        command = [initdb.with_name("postgres"), "-D", data, "-h", "127.0.0.1", "-p", str(port)]
-        # Statistics taken between two tests say that every table is empty, which makes wild plans.
-        command += ["-k", "", *([] if durable else ["-F", "-c", "autovacuum=off"])]
-        server = f"postgresql://backtrail@127.0.0.1:{port}"
+    server = f"postgresql://backtrail@127.0.0.1:{port}"
 
-        def create(like="template1"):
-            name = f"site_{uuid.uuid4().hex}"
-            with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
-            return f"{server}/{name}"
+    def create(like="template1"):
+        name = f"site_{uuid.uuid4().hex}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
+        return f"{server}/{name}"
 
-        with running(command, "ready to accept connections", signal.SIGINT, **options):
-            yield create
+    with tempfile.TemporaryDirectory() as data, Cluster(data).running(port, durable=durable):
+        yield create
+
+
+def redis_running(port):
+    if not shutil.which("redis-server"):
+        raise Unavailable("No Redis: apt install redis-server, or brew install redis")
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    return running(command, "Ready to accept connections")
 
 
 @contextmanager
 def redis():
-    if not shutil.which("redis-server"):
-        raise Unavailable("No Redis: apt install redis-server, or brew install redis")
     port = free_port()
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with running(command, "Ready to accept connections"):
+    with redis_running(port):
         yield f"redis://127.0.0.1:{port}/0"
 
 
@@ -163,4 +178,4 @@ class Site(ExitStack):
         return self.finished("/traces", self.api.post("/traces", json=question))
 
     def settle(self):
-        wait_for(lambda: self.api.get("/status").json() == {"pending": 0}, "pending work", 300)
+        wait_for(lambda: self.api.get("/status").json()["pending"] == 0, "pending work", 300)
