@@ -82,6 +82,7 @@ class SpecLoad(APIView):
 
     roles = {"POST": RECORDERS}
     parser_classes = [LeaveUnread]
+    body_limit = limits.DECLARED_FILE_BYTES
 
     @extend_schema(
         parameters=[shapes.FileQuery],
@@ -90,7 +91,7 @@ class SpecLoad(APIView):
     )
     def post(self, request: Request) -> Response:
         name = validated(shapes.FileQuery, request.query_params)["name"]
-        data = file_body(request, limits.DECLARED_FILE_BYTES)
+        data = file_body(request, self.body_limit)
         receipt = load_files([(name, data)], actor=str(request.user))
         return answer(request, shapes.SpecReceipt, receipt)
 

@@ -11,9 +11,8 @@ from lineage_core import limits
 
 def read_exceptions(file: str, data: bytes) -> Exceptions:
     """No locale's dates or decimals are respelled: a bad one may be why the row is here."""
-    frame = read_table(file, data, needs=[REASON], spelling=Spelling("text", "text")).frame
+    as_text, limit = Spelling("text", "text"), limits.EXCEPTION_FILE_BYTES
+    frame = read_table(file, data, needs=[REASON], spelling=as_text, limit=limit).frame
     if frame.height > limits.EXCEPTION_ROWS:
         raise over_limit(file, limits.EXCEPTION_ROWS, "exception rows")
-    if frame.estimated_size() > limits.EXCEPTION_FILE_BYTES:  # Parquet is compressed.
-        raise over_limit(file, limits.EXCEPTION_FILE_BYTES // limits.MB, "MB")
     return Exceptions(frames.columns_of(frame), frame.drop(PLACE).rows())

@@ -33,9 +33,8 @@ _SYNONYMS = {
 
 def load_file(file: str, data: bytes, *, actor: str) -> Receipt:
     """All of it or none."""
-    table = parse_table(
-        file, data, partial(sheets.known_headings, field_named=_field_named, known=_COLUMNS)
-    )
+    needs = partial(sheets.known_headings, field_named=_field_named, known=_COLUMNS)
+    table = parse_table(file, data, needs, limits.DECLARED_FILE_BYTES)
     if table.frame.height > limits.DECLARED_PER_FILE:
         raise over_limit(file, limits.DECLARED_PER_FILE, "rows")
     headings = sheets.headings_of(table, _field_named, _COLUMNS)

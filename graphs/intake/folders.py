@@ -1,7 +1,7 @@
 """A run folder's files, whether it is a directory or a zip."""
 
-import lzma
 import posixpath
+import stat
 import unicodedata
 import zipfile
 import zlib
@@ -12,15 +12,21 @@ from pathlib import Path
 from typing import IO
 
 from graphs.intake.errors import BadFile, over_limit
+from graphs.intake.tables.room import check_room
 from lineage_core import limits
 from lineage_core.errors import BacktrailError
 
 MANIFEST = "run.json"
 _UTF8_NAME = 0x800
-_BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
+_BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
+# zipfile inflates the other methods without bound, whatever size an entry states.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_LISTING_BYTES = limits.FILES_PER_FOLDER * (limits.PATH_LENGTH + 128)
 
 
 class Folder(ABC):
+    _bytes_read = 0
+
     def read(self, name: str, limit: int = limits.FILE_BYTES) -> bytes:
         path = posixpath.normpath(name.replace("\\", "/"))
         if path.startswith("/") or path.split("/")[0] == "..":
@@ -30,6 +36,10 @@ class Folder(ABC):
             with file:
                 if size > limit:
                     raise over_limit(name, limit // limits.MB, "MB")
+                self._bytes_read += size
+                if self._bytes_read > limits.FOLDER_BYTES:
+                    raise over_limit(name, limits.FOLDER_BYTES // limits.GB, "GB in a run")
+                check_room(name, limit, size=size)
                 return file.read(size)
         except FileNotFoundError:
             raise BadFile(name, "the run folder has no such file.") from None
@@ -62,11 +72,12 @@ class Zip(Folder):
 
     def __init__(self, file: IO[bytes], name: str = "The upload") -> None:
         try:
+            if _listing_size(file) > _LISTING_BYTES:
+                raise over_limit(name, limits.FILES_PER_FOLDER, "files")
             self._zip = zipfile.ZipFile(file)
         except (OSError, *_BROKEN_ZIP):
             raise BacktrailError(f"{name} is not a zip file, or is cut short.") from None
-        if len(self._zip.infolist()) > limits.FILES_PER_FOLDER:
-            raise over_limit(name, limits.FILES_PER_FOLDER, "files")
+        _check_entries(name, self._zip.infolist())
         entries = {_entry_name(entry): entry for entry in self._zip.infolist()}
         self._entries = {_loosely(path): entry for path, entry in entries.items()} | entries
         roots = [posixpath.dirname(p) for p in entries if _loosely(p).split("/")[-1] == MANIFEST]
@@ -82,6 +93,10 @@ class Zip(Folder):
         entry = self._entries.get(path) or self._entries.get(_loosely(path))
         if entry is None:
             raise FileNotFoundError(path)
+        if entry.compress_type not in _METHODS:
+            raise BadFile(path, "it is not compressed with deflate. Zip it again with that method.")
+        if stat.S_ISLNK(entry.external_attr >> 16):
+            raise BadFile(path, "it is a symbolic link. Zip the file itself.")
         return entry.file_size, self._zip.open(entry)
 
 
@@ -98,6 +113,21 @@ def open_folder(path: Path) -> Iterator[Folder]:
             raise BacktrailError(f"It cannot be opened ({error.strerror}).") from None
         with file:
             yield Zip(file, path.name)
+
+
+def _listing_size(file: IO[bytes]) -> int:
+    """zipfile makes an object of every entry before it can be asked how many there are."""
+    end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
+    return int(end[zipfile._ECD_SIZE]) if end else 0  # type: ignore[attr-defined]
+
+
+def _check_entries(name: str, entries: list[zipfile.ZipInfo]) -> None:
+    if len(entries) > limits.FILES_PER_FOLDER:
+        raise over_limit(name, limits.FILES_PER_FOLDER, "files")
+    if any(len(entry.filename) > limits.PATH_LENGTH for entry in entries):
+        raise over_limit(name, limits.PATH_LENGTH, "characters in a path")
+    if sum(entry.file_size for entry in entries) > limits.FOLDER_BYTES:
+        raise over_limit(name, limits.FOLDER_BYTES // limits.GB, "GB, once inflated")
 
 
 def _entry_name(entry: zipfile.ZipInfo) -> str:

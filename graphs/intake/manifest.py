@@ -22,6 +22,7 @@ from graphs.models import Dataset
 from graphs.services.drafts import RunFacts, StageFacts, VersionName
 from lineage_core import limits
 from lineage_core.errors import field_errors
+from lineage_core.nesting import TooDeep, check_depth
 
 _PROBLEMS_SHOWN = 5
 
@@ -85,11 +86,12 @@ def read_manifest(folder: Folder) -> Manifest:
 
 def _parse(text: str) -> dict[str, Any]:
     try:
+        check_depth(text)
         document = json.loads(text)
     except json.JSONDecodeError as error:
         problem = f"this is not JSON ({error.msg})."
         raise BadFile(MANIFEST, problem, line=error.lineno, column=error.colno) from None
-    except (RecursionError, ValueError):
+    except (TooDeep, ValueError):
         raise BadFile(MANIFEST, "a value is too large or too deeply nested.") from None
     if not isinstance(document, dict):
         raise BadFile(MANIFEST, "it must hold one JSON object.")

@@ -20,6 +20,7 @@ from graphs.intake.tables.raw import PLACE, RawTable
 from graphs.services.read_logs import Comparison, Logged, read_log_compare
 from lineage_core import limits
 from lineage_core.addresses import without_passwords
+from lineage_core.nesting import check_breadth
 from lineage_core.wording import some
 
 # For each part, the headings that may hold it, the likeliest first.
@@ -51,7 +52,8 @@ def compare_file(
     wanted["table"] += wanted["beneath"]
     wanted |= {part: [word(heading)] for part, heading in chosen.items() if heading}
     known = {heading for headings in wanted.values() for heading in headings}
-    table = parse_table(file, data, partial(sheets.known_headings, field_named=word, known=known))
+    needs = partial(sheets.known_headings, field_named=word, known=known)
+    table = parse_table(file, data, needs, limits.READ_LOG_BYTES)
     if table.frame.height > limits.LINES_PER_READ_LOG:
         raise over_limit(file, limits.LINES_PER_READ_LOG, "lines")
     reads, idle = defaultdict[Logged, list[datetime]](list), 0
@@ -121,6 +123,7 @@ def _tables(cell: str) -> list[str]:
     if not cell.startswith(("{", "[")) or (cell[0] == "[" and cell[1:2].isalpha()):
         return [cell] if cell else []
     try:
+        check_breadth(cell)
         return [name for name in _named_in(json.loads(cell)) if name]
     except (json.JSONDecodeError, RecursionError):
         raise ValueError("its list of tables is not JSON, or is cut short.") from None

@@ -3,11 +3,8 @@
 import json
 import re
 
-import numpy as np
-
-from lineage_core import limits
 from lineage_core.addresses import without_passwords
-from lineage_core.errors import BacktrailError
+from lineage_core.nesting import TooDeep, check_depth
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _SECRET_WORDS = ("assword", "ASSWORD", "ecret", "ECRET")
@@ -17,13 +14,7 @@ _SECRET_PAIR = re.compile(
     rf'({_SECRET}"(?:\s*,\s*"\w+"\s*:\s*{_STRING}){{0,2}}?\s*,\s*"value"\s*:\s*){_STRING}'
 )
 _SECRET_IN_A_STRING = re.compile(rf'({_SECRET}\\"\s*:\s*\\")[^"\\]*+')
-_NO_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _NUL = re.compile(r"(\\\\)|\\u0000")
-
-
-class TooDeep(BacktrailError):
-    def __init__(self) -> None:
-        super().__init__(f"It is nested too deeply. The limit is {limits.JSON_DEPTH} levels.")
 
 
 def scrubbed(value: object) -> bytes:
@@ -34,8 +25,7 @@ def scrubbed(value: object) -> bytes:
         raise TooDeep from None
     if "\\u0000" in text:
         text = _NUL.sub(lambda found: found[1] or "\N{SYMBOL FOR NULL}", text)
-    if _is_too_deep(text):
-        raise TooDeep
+    check_depth(text)
     return without_secrets(text).encode(errors="replace")
 
 
@@ -46,13 +36,3 @@ def without_secrets(text: str) -> str:
         return text
     text = _SECRET_IN_A_STRING.sub(r"\1***", text)
     return _SECRET_PAIR.sub(r'\1"***"', _SECRET_FIELD.sub(r'\1"***"', text))
-
-
-def _is_too_deep(text: str) -> bool:
-    if text.count("{") + text.count("[") <= limits.JSON_DEPTH:
-        return False
-    unescaped = text.replace("\\\\", "").replace('\\"', "").encode(errors="replace")
-    marks = np.frombuffer(unescaped.translate(None, _NO_STRUCTURE), dtype=np.uint8)
-    outside_strings = ~np.logical_xor.accumulate(marks == ord('"'))
-    steps = np.isin(marks, list(b"[{")).view(np.int8) - np.isin(marks, list(b"]}")).view(np.int8)
-    return bool(np.cumsum(steps[outside_strings], dtype=np.int32).max() > limits.JSON_DEPTH)

@@ -1,4 +1,3 @@
-import json
 from typing import Any
 
 from rest_framework import serializers
@@ -9,6 +8,7 @@ from graphs.serializers.common import OrNull
 from lineage_core import limits
 from lineage_core.api.serializers import CountField, InstantField, LinkField, NameField
 from lineage_core.errors import BacktrailError, TooLarge, field_errors
+from lineage_core.nesting import parse_body
 
 _EXACT_FLOATS = 2**53
 _EVENT_NAMES = 200
@@ -107,12 +107,7 @@ class ProjectionReport(Timed):
 
 def batch_in(body: bytes, shape: type[Timed]) -> tuple[list[dict[str, Any]], list[str]]:
     """The items, and the names of any fields in them that are unknown. It stops at a bad item."""
-    try:
-        items = json.loads(body)
-    except RecursionError:
-        raise BacktrailError("The body is nested too deeply.") from None
-    except ValueError as error:
-        raise BacktrailError(f"The body is not JSON: {error}.") from None
+    items = parse_body(body)
     if not isinstance(items, list):
         raise BacktrailError("The body must be a JSON list, even of one item.")
     if len(items) > limits.ENTITY_BATCH_ITEMS:

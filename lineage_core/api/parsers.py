@@ -1,6 +1,4 @@
-import gzip
 import io
-import json
 import zlib
 from collections.abc import Mapping
 from typing import IO, Any
@@ -9,22 +7,25 @@ from rest_framework.parsers import BaseParser, JSONParser
 from rest_framework.request import Request
 
 from lineage_core import limits
-from lineage_core.errors import BacktrailError, TooLarge
+from lineage_core.bodies import check_length, inflate, too_large
+from lineage_core.errors import BacktrailError
+from lineage_core.nesting import parse_body
 
 
 def inflated_body(request: Request, limit: int) -> bytes:
     """No server inflates a request for us, and a small one may inflate to any size."""
-    body: bytes = request.stream.read(limit + 1) if request.stream else b""
+    check_length(request, limit)
+    body: bytes = request.stream.read() if request.stream else b""
     encoding = request.headers.get("Content-Encoding", "").strip().lower()
     if encoding not in ("", "identity", "gzip", "x-gzip"):
         raise BacktrailError(f"Content-Encoding: {encoding[:40]!r} is not supported. Use gzip.")
-    if len(body) <= limit and (encoding.endswith("gzip") or body.startswith(b"\x1f\x8b")):
+    if encoding.endswith("gzip") or body.startswith(b"\x1f\x8b"):
         try:
-            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)
+            body = inflate(io.BytesIO(body), limit)
         except (OSError, EOFError, zlib.error):
             raise BacktrailError("The body is not gzip, or is cut short.") from None
     if len(body) > limit:
-        raise TooLarge(f"The body may hold {limit // limits.MB} MB, once inflated.")
+        raise too_large(limit)
     return body
 
 
@@ -52,10 +53,5 @@ class BoundedJSONParser(JSONParser):
     ) -> Any:
         body = stream.read(limits.JSON_BODY_BYTES + 1)
         if len(body) > limits.JSON_BODY_BYTES:
-            raise TooLarge(f"A JSON body may hold {limits.JSON_BODY_BYTES // limits.MB} MB.")
-        try:
-            return json.loads(body)
-        except RecursionError:
-            raise BacktrailError("The body is nested too deeply.") from None
-        except ValueError as error:
-            raise BacktrailError(f"The body is not JSON: {error}.") from None
+            raise too_large(limits.JSON_BODY_BYTES)
+        return parse_body(body)

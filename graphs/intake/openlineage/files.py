@@ -1,8 +1,6 @@
 """Files of events, as the clients' file transports and people's scripts write them."""
 
 import codecs
-import gzip
-import io
 import json
 import re
 import zlib
@@ -15,12 +13,14 @@ from graphs.intake.folders import MANIFEST
 from graphs.intake.openlineage.receive import receive, rejection
 from graphs.intake.text import decode
 from graphs.services.events import rejections_store
-from lineage_core import limits
+from lineage_core import limits, memory
+from lineage_core.bodies import inflate
 from lineage_core.errors import BacktrailError
 from lineage_core.progress import Progress, unwatched
 from lineage_core.wording import count
 
 _STORED_AT_ONCE = 500
+_MEMORY_PER_BYTE = 8
 _SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _BETWEEN_EVENTS = re.compile(r"[\s,\[\]\ufeff]*")
 _STRAY = re.compile("[\udc80-\udcff]")
@@ -65,15 +65,15 @@ def import_events(path: Path, *, sender: str, progress: Progress = unwatched) ->
             total.problems.append(BadFile(path.name, document.problem, line=line))
             excerpt = document.text.encode(errors="replace")
             rejections_store([rejection(total.problems[-1], excerpt, sender)])
-            if len(total.problems) >= limits.REJECTIONS_KEPT:
-                total.problems.append(BadFile(path.name, "too much is wrong; the rest is unread."))
-                break
-            continue
-        lines.append(line)
-        documents.append(document)
+        else:
+            lines.append(line)
+            documents.append(document)
         if len(documents) == _STORED_AT_ONCE:
             progress(f"Reading {path.name}", end / len(text))
             store()
+        if len(total.problems) >= limits.REJECTIONS_KEPT:
+            total.problems.append(BadFile(path.name, "too much is wrong; the rest is unread."))
+            break
     store()
     if not total.taken and not total.problems:
         raise BadFile(path.name, "it holds no events.")
@@ -114,14 +114,19 @@ def _text(path: Path) -> str:
 
 
 def _read(path: Path) -> bytes:
+    most = min(limits.EVENT_FILE_BYTES, memory.allowed() // _MEMORY_PER_BYTE)
     try:
-        if path.stat().st_size <= limits.EVENT_FILE_BYTES:
-            data = path.read_bytes()
-            if data.startswith(b"\x1f\x8b"):
-                data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.EVENT_FILE_BYTES + 1)
-            if len(data) <= limits.EVENT_FILE_BYTES:
-                return data
+        _check_size(path, path.stat().st_size)
+        with path.open("rb") as file:
+            data = inflate(file, most) if file.peek(2).startswith(b"\x1f\x8b") else file.read()
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise BadFile(path.name, f"it cannot be read ({reason}).") from None
-    raise over_limit(path.name, limits.EVENT_FILE_BYTES // limits.MB, "MB")
+    _check_size(path, len(data))
+    return data
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > limits.EVENT_FILE_BYTES:
+        raise over_limit(path.name, limits.EVENT_FILE_BYTES // limits.MB, "MB")
+    memory.require(path.name, _MEMORY_PER_BYTE * size)

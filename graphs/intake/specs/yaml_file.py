@@ -14,8 +14,6 @@ SECTIONS = {f"{sort}s": sort for sort in Sort}
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = {"", "~", "null", "Null", "NULL"}
-_DEPTH = 12
-_VALUES = 40 * limits.DECLARED_PER_FILE  # A mapping has at most 15 fields, each with its name.
 
 
 class _Node(NamedTuple):
@@ -75,7 +73,7 @@ class _Reader:
 
     def _node(self, event: Any, depth: int) -> _Node:
         line, values, length = event.start_mark.line + 1, self._values, self._length
-        if depth > _DEPTH:
+        if depth > limits.YAML_DEPTH:
             raise BadFile(self._file, "it is nested too deeply.", line=line)
         if isinstance(event, yaml.AliasEvent):
             return self._aliased(str(event.anchor), line, depth)
@@ -116,15 +114,15 @@ class _Reader:
             raise BadFile(self._file, f"no anchor {anchor[:80]!r} ends above.", line=line)
         node, values, length = self._anchors[anchor]
         self._count(values, length)
-        if depth + _height(node) > _DEPTH:
+        if depth + _height(node) > limits.YAML_DEPTH:
             raise BadFile(self._file, "it is nested too deeply.", line=line)
         return node._replace(line=line)
 
     def _count(self, values: int, length: int) -> None:
         self._values += values
         self._length += length
-        if self._values > _VALUES:
-            raise over_limit(self._file, _VALUES, "values, with its aliases written out")
+        if self._values > limits.YAML_VALUES:
+            raise over_limit(self._file, limits.YAML_VALUES, "values, with its aliases written out")
         if self._length > limits.DECLARED_FILE_BYTES:
             most = limits.DECLARED_FILE_BYTES // limits.MB
             raise over_limit(self._file, most, "MB, with its aliases written out")

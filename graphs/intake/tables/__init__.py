@@ -4,12 +4,15 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import polars as pl
+
 from graphs.analysis import frames
 from graphs.intake.errors import BadFile, over_limit
 from graphs.intake.tables import delimited, json_lines, parquet
 from graphs.intake.tables.column import Column
 from graphs.intake.tables.links import KeyColumn, read_link_column
 from graphs.intake.tables.raw import PLACE, RawTable, missing_column
+from graphs.intake.tables.room import check_lines, check_room
 from graphs.intake.tables.spelling import Spelling, read_as, settle
 from graphs.intake.text import decode
 from lineage_core import limits
@@ -29,9 +32,15 @@ class Rows(RawTable):
 
 
 def read_table(
-    file: str, data: bytes, *, needs: Sequence[str], spelling: Spelling, value: str | None = None
+    file: str,
+    data: bytes,
+    *,
+    needs: Sequence[str],
+    spelling: Spelling,
+    value: str | None = None,
+    limit: int = limits.FILE_BYTES,
 ) -> Rows:
-    table = _checked(file, data, needs)
+    table = _checked(file, data, needs, limit)
     columns = [Column(table, name, name == value) for name in frames.columns_of(table.frame)]
     spellings = {column.name: settle(column, spelling) for column in columns}
     frame = table.frame.with_columns(read_as(column, spellings[column.name]) for column in columns)
@@ -42,31 +51,48 @@ def read_links(
     file: str, data: bytes, *, keys: Mapping[str, KeyColumn], spelling: Spelling
 ) -> RawTable:
     """`keys` holds, for each column of the file, the key column that it points at."""
-    table = _checked(file, data, list(keys))
+    table = _checked(file, data, list(keys), limits.FILE_BYTES)
     columns = [read_link_column(Column(table, name), key, spelling) for name, key in keys.items()]
     return replace(table, frame=table.frame.select(PLACE, *columns))
 
 
-def _checked(file: str, data: bytes, needs: Sequence[str]) -> RawTable:
-    table = parse_table(file, data, lambda _: needs)
-    if table.frame.height > limits.ROWS_PER_FILE:
-        raise over_limit(file, limits.ROWS_PER_FILE, "rows")
+def _checked(file: str, data: bytes, needs: Sequence[str], limit: int) -> RawTable:
+    table = parse_table(file, data, lambda _: needs, limit)
     columns = frames.columns_of(table.frame)
     if missing := [column for column in needs if column not in columns]:
         raise missing_column(file, missing[0], columns)
+    _check_cells(table, limit)
     return table
 
 
-def parse_table(file: str, data: bytes, needs: Callable[[str], Sequence[str]]) -> RawTable:
-    """The content decides the format. `needs` tells, from the text, what the header must name."""
+def _check_cells(table: RawTable, limit: int) -> None:
+    cells = pl.exclude(PLACE)
+    longest = table.frame.select(cells.str.len_bytes().max())
+    if any((column.item() or 0) > limits.CELL_BYTES for column in longest):
+        raise over_limit(table.file, limits.CELL_BYTES // limits.MB, "MB in a cell")
+    # Written out, 1e+999 takes a thousand bytes.
+    exponent = cells.str.extract(r"^\s*-?[0-9.,]+[eE][+-]?([0-9]{2,3})\s*$").cast(pl.Int64)
+    zeros = sum(column.item() for column in table.frame.select(exponent.sum()))
+    check_room(table.file, limit, size=zeros)
+
+
+def parse_table(
+    file: str, data: bytes, needs: Callable[[str], Sequence[str]], limit: int
+) -> RawTable:
+    """The content decides the format.
+
+    `needs` tells, from the text, what the header must name. `limit` bounds its inflated size.
+    """
+    check_room(file, limit, size=len(data))
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:1024]):
-        return parquet.parse(file, data)
+        return parquet.parse(file, data, limit)
     for magic, what in _NOT_TABLES.items():
         if data.startswith(magic):
             raise BadFile(file, f"it is {what}. Save it as CSV, JSON Lines or Parquet.")
     text = decode(file, data)
+    check_lines(file, text)
     if _JSON_ARRAY.match(text):
         raise BadFile(file, "it is a JSON array. Save it as JSON Lines, with one object a line.")
     if text[:1024].lstrip().startswith("{") or file.lower().endswith((".jsonl", ".ndjson")):
-        return json_lines.parse(file, text, needs(text))
+        return json_lines.parse(file, text, needs(text), limit)
     return delimited.parse(file, text, needs(text))

@@ -10,11 +10,11 @@ import polars as pl
 from graphs.intake.errors import BadFile, over_limit
 from graphs.intake.tables.header import Record, split_header
 from graphs.intake.tables.raw import PLACE, RawTable, field_names
+from graphs.intake.tables.room import CELLS_AT_ONCE, check_room
 from lineage_core import limits
 from lineage_core.wording import count
 
 _SEAM = "\n\N{ZERO WIDTH NO-BREAK SPACE}"  # The byte-order mark of a file appended to another.
-_BATCH = 65_536
 
 csv.field_size_limit(limits.CELL_BYTES)
 
@@ -24,7 +24,10 @@ def parse(file: str, text: str, needs: Sequence[str]) -> RawTable:
     if len(header.cells) > 16 * limits.COLUMNS_PER_STAGE + 384:  # Excel pads to 16,384 columns.
         raise over_limit(file, limits.COLUMNS_PER_STAGE, "columns")
     body = body.rstrip("\n")
-    frame = _split_plainly(body, header)
+    lines, separators = body.count("\n") + 1, body.count(header.separator)
+    check_room(file, limits.FILE_BYTES, size=len(body), rows=lines, cells=lines + separators)
+    is_even = separators == lines * (len(header.cells) - 1)
+    frame = _split_plainly(body, header, lines) if is_even else None
     if frame is None:
         frame = pl.concat(_split_carefully(file, body, header))
 
@@ -70,10 +73,9 @@ def _echoes(frame: pl.DataFrame, names: dict[str, str]) -> pl.Series:
     return frame[PLACE]
 
 
-def _split_plainly(body: str, header: Record) -> pl.DataFrame | None:
+def _split_plainly(body: str, header: Record, lines: int) -> pl.DataFrame | None:
     """The fast way, for a file with no quotes whose every line has the header's width."""
-    lines, width = body.count("\n") + 1, len(header.cells)
-    if not body or '"' in body or body.count(header.separator) != lines * (width - 1):
+    if not body or '"' in body:
         return None
     try:
         frame = pl.read_csv(
@@ -81,7 +83,7 @@ def _split_plainly(body: str, header: Record) -> pl.DataFrame | None:
             has_header=False,
             separator=header.separator,
             quote_char=None,
-            schema={str(index): pl.String for index in range(width)},
+            schema={str(index): pl.String for index in range(len(header.cells))},
         )
     except pl.exceptions.PolarsError:
         return None
@@ -92,7 +94,7 @@ def _split_carefully(file: str, body: str, header: Record) -> Iterator[pl.DataFr
     schema = {PLACE: pl.UInt32} | {str(index): pl.String for index in range(len(header.cells))}
     rows = _records(file, body, header)
     yield pl.DataFrame(schema=schema)
-    while batch := list(islice(rows, _BATCH)):
+    while batch := list(islice(rows, CELLS_AT_ONCE // len(schema))):
         yield pl.DataFrame(list(zip(*batch, strict=True)), schema=schema, orient="col")
 
 
@@ -113,6 +115,11 @@ def _records(file: str, body: str, header: Record) -> Iterator[list[int | str]]:
                 raise BadFile(file, problem, line=line)
             line = header.last_line + reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error):
+            problem = (
+                f"a cell is over {limits.CELL_BYTES // limits.MB} MB, or a quote never closes."
+            )
+            raise BadFile(file, problem, line=line) from None
         raise BadFile(
             file, f"a quote is out of place or never closed ({error}).", line=line
         ) from None

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, takewhile
 
-from graphs.intake.errors import BadFile
+from graphs.intake.errors import BadFile, over_limit
 from graphs.intake.tables.raw import missing_column
 from graphs.intake.text import column_name
+from lineage_core import limits
 
 _SEPARATORS = ",;\t|"
 _WITHIN_LINES = 200
@@ -45,7 +46,11 @@ class Record:
 
 def split_header(file: str, text: str, needs: Sequence[str]) -> tuple[Record, str]:
     """The record that names the needed columns, and the text below it."""
-    lines = [line[0] for line in islice(re.finditer(r"[^\n]+\n?|\n", text), _WITHIN_LINES)]
+    most = limits.TITLE_AND_HEADER_LENGTH
+    top = text if len(text) <= most else text[: text.rfind("\n", 0, most) + 1]
+    if text and not top:
+        raise over_limit(file, most, "characters in a header")
+    lines = [line[0] for line in islice(re.finditer(r"[^\n]+\n?|\n", top), _WITHIN_LINES)]
     header = _Top(file, lines, frozenset(needs)).header()
     if missing := [column for column in needs if column not in header.names]:
         raise missing_column(file, missing[0], header.names)

@@ -1,8 +1,7 @@
 import io
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence, Sized
 
 import polars as pl
 
@@ -10,8 +9,12 @@ from graphs.analysis import frames
 from graphs.intake.errors import BadFile
 from graphs.intake.tables.cells import nested_text
 from graphs.intake.tables.raw import PLACE, RawTable, field_names
+from graphs.intake.tables.room import CELLS_AT_ONCE, check_room
+from lineage_core import limits
+from lineage_core.errors import TooLarge
+from lineage_core.nesting import TooDeep, check_breadth, check_depth
 
-_BATCH = 65_536
+Record = dict[str, object]
 
 
 class Number(str):
@@ -23,12 +26,14 @@ class Number(str):
 _decoder = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=str)
 
 
-def parse(file: str, text: str, needs: Sequence[str]) -> RawTable:
+def parse(file: str, text: str, needs: Sequence[str], limit: int) -> RawTable:
     fields: dict[str, type[pl.String]] = {}
     fractions: defaultdict[str, list[int]] = defaultdict(list)
-    records = _records(file, text, fields, fractions)
-    batches = []
-    while batch := list(islice(records, _BATCH)):
+    lines, batches = text.count("\n", 0, -1) + 1, []
+    check_room(file, limit, size=len(text), rows=lines)
+    for batch in _batches(_records(file, text, fields, fractions), fields):
+        # Every row takes room for every column, whether it names it or not.
+        check_room(file, limit, size=len(text), rows=lines, cells=lines * len(fields))
         batches.append(pl.DataFrame(batch, schema={PLACE: pl.UInt32, **fields}))
     if not batches:
         schema = {PLACE: pl.UInt32} | {frames.field(column): pl.String for column in needs}
@@ -40,9 +45,20 @@ def parse(file: str, text: str, needs: Sequence[str]) -> RawTable:
     return RawTable(file, pl.concat(batches, how="diagonal"), typed=typed)
 
 
+def _batches(records: Iterator[Record], fields: Sized) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    for record in records:
+        batch.append(record)
+        if len(batch) * (len(fields) + 1) >= CELLS_AT_ONCE:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
 def _records(
     file: str, text: str, fields: dict[str, type[pl.String]], fractions: defaultdict[str, list[int]]
-) -> Iterator[dict[str, object]]:
+) -> Iterator[Record]:
     """Adds each column to `fields` as it first appears.
 
     `fractions` gets the lines on which a column holds a number with a point, the only kind that
@@ -69,6 +85,9 @@ def _records(
 def _decode(file: str, line: int, source: str) -> tuple[dict[str, object], list[str | None]]:
     """A line's object, and the text of each of its values."""
     try:
+        if len(source) > limits.JSON_DEPTH:
+            check_breadth(source)
+            check_depth(source)
         record = _decoder.decode(source)
         if not isinstance(record, dict):
             raise BadFile(file, "each line must be one JSON object.", line=line)
@@ -80,7 +99,7 @@ def _decode(file: str, line: int, source: str) -> tuple[dict[str, object], list[
         raise BadFile(file, problem, line=line) from None
     except UnicodeEncodeError:
         raise BadFile(file, "a \\u escape is only half a character.", line=line) from None
-    except (RecursionError, ValueError):
+    except (TooDeep, TooLarge, ValueError):
         raise BadFile(file, "a value is too large or too deeply nested.", line=line) from None
     return record, cells
 

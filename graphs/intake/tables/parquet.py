@@ -1,24 +1,43 @@
 import polars as pl
 
-from graphs.intake.errors import BadFile, over_limit
+from graphs.intake.errors import BadFile
+from graphs.intake.isolation import Aborted, isolated
 from graphs.intake.tables.cells import nested_text
 from graphs.intake.tables.raw import PLACE, RawTable, field_names
-from lineage_core import limits
+from graphs.intake.tables.room import PER_CELL, check_room
+from lineage_core import limits, memory
+
+_SLACK = 512 * limits.MB
 
 
-def parse(file: str, data: bytes) -> RawTable:
+def parse(file: str, data: bytes, limit: int) -> RawTable:
+    """polars reserves whatever sizes a file states, and aborts if it cannot."""
     try:
+        frame, numeric = isolated(_read, file, data, limit)
+    except Aborted:
+        raise BadFile(file, "it is damaged, or inflates past the limit.") from None
+    return RawTable(file, frame, unit="row", typed=dict.fromkeys(numeric, pl.lit(True)))
+
+
+def _read(file: str, data: bytes, limit: int) -> tuple[pl.DataFrame, list[str]]:
+    """The cells as text, and which columns held numbers."""
+    try:
+        memory.confine(_SLACK + 3 * len(data))
         scan = pl.scan_parquet(data)
         names = field_names(file, scan.collect_schema())
-        if scan.select(pl.len()).collect().item() > limits.ROWS_PER_FILE:
-            raise over_limit(file, limits.ROWS_PER_FILE, "rows")
+        rows = scan.select(pl.len()).collect().item()
+        cells = rows * len(names)
+        check_room(file, limit, size=cells, rows=rows, cells=cells)
+        memory.confine(_SLACK + 4 * limit + PER_CELL * cells)
         columns = dict(zip(names, pl.read_parquet(data), strict=True))
         frame = pl.DataFrame({name: _text(column) for name, column in columns.items()})
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         reason = str(error).partition("\n")[0]
         raise BadFile(file, f"it is damaged, or is not Parquet ({reason}).") from None
-    typed = {name: pl.lit(True) for name, column in columns.items() if column.dtype.is_numeric()}
-    return RawTable(file, frame.with_row_index(PLACE, 1), unit="row", typed=typed)
+    size = sum(int(column.str.len_bytes().cast(pl.Int64).sum()) for column in frame)
+    check_room(file, limit, size=size + cells, rows=frame.height, cells=cells)
+    numeric = [name for name, column in columns.items() if column.dtype.is_numeric()]
+    return frame.with_row_index(PLACE, 1), numeric
 
 
 def _text(column: pl.Series) -> pl.Series:
