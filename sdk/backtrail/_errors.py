@@ -15,6 +15,10 @@ class Refused(BacktrailError):
 class Unreachable(Exception):
     """The server gave no answer, and may give one later."""
 
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
 
 @contextmanager
 def needing_extra() -> Iterator[None]:

@@ -86,18 +86,19 @@ class Server:
         self, request: urllib.request.Request, timeout: float, expected: int = 200
     ) -> object:
         status, headers, content = self._exchange(request, timeout)
+        reply = _decode(content)
+        message = reply.get("message") if isinstance(reply, dict) else None
+        cause = f": {self._quote(message).rstrip('.')}" if isinstance(message, str) else ""
         if status >= 500 or status in BUSY:
-            raise Unreachable(f"{self.url} replied with status {status}")
+            problem = f"{self.url} replied with status {status}{cause}"
+            raise Unreachable(problem, _seconds(headers.get("Retry-After", "")))
         if 300 <= status < 400:
             target = self._quote(headers.get("Location", "").partition("?")[0])
             raise BacktrailError(
                 f"{self.url} redirects ({status}) to {target or 'nowhere'}, which is not "
                 "followed. Check BACKTRAIL_URL, and any sign-in proxy in front of it."
             )
-        reply = _decode(content)
         if status >= 400:
-            message = reply.get("message") if isinstance(reply, dict) else None
-            cause = f": {self._quote(message).rstrip('.')}" if isinstance(message, str) else ""
             refusal = f"{self.url} refused the request ({status}){cause}."
             raise Refused(f"{refusal} {ADVICE.get(status, '')}".rstrip(), status)
         if status != expected or reply is None:
@@ -146,6 +147,10 @@ def _is_address(url: str) -> bool:
     except ValueError:
         return False
     return bool(whole and VISIBLE_ASCII.fullmatch(url) and not set(url) & set("@?#"))
+
+
+def _seconds(retry_after: str) -> int:
+    return int(retry_after) if re.fullmatch("[0-9]{1,6}", retry_after) else 0
 
 
 def _decode(content: bytes) -> object:

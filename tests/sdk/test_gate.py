@@ -145,6 +145,13 @@ def test_waiting_outlasts_a_pause_and_an_outage(stub):
     assert len(stub.requests) == 5
 
 
+def test_waiting_heeds_a_busy_server(stub, monkeypatch):
+    monkeypatch.setattr(time, "sleep", (pauses := []).append)
+    stub.script = [reply(429, **{"Retry-After": after}) for after in (30, "soon")]
+    assert gate("db", "a", wait=60).open
+    assert pauses[0] == 30 > pauses[1]
+
+
 def test_waiting_ends(stub):
     stub.paused = {"a"}
     started = time.monotonic()

@@ -73,6 +73,12 @@ def test_a_run_is_sent_in_spite_of_a_hiccup(door, job, stored, tmp_path):
     assert (stored("a"), waiting(tmp_path)) == (7, [])
 
 
+def test_a_run_is_kept_if_the_server_asks_for_longer_than_it_may_wait(door, job, caplog):
+    door.script = [reply(429, {"message": "Over the limit."}, **{"Retry-After": 600})]
+    assert (job("a"), door.asked) == ("kept", ["POST"])
+    assert "429: Over the limit" in caplog.text
+
+
 @pytest.mark.parametrize(
     "script",
     [[DOWN] * 3, [reply(401)], [reply(202, {"welcome": "guest"})], [reply(302, Location="/in")]],

@@ -43,7 +43,7 @@ def _poll(server: Server, names: Sequence[Name], options: Options) -> list[Answe
     heard: dict[Name, Answer] = {}
     pause, announced = FIRST_PAUSE, ""
     while True:
-        answers = _round(server, names, options, heard)
+        answers, retry_after = _round(server, names, options, heard)
         shut = [answer for answer in answers if not answer]
         gave_up = options.no_answer == "stop" and any(answer.problem for answer in shut)
         left = deadline - time.monotonic()
@@ -52,14 +52,17 @@ def _poll(server: Server, names: Sequence[Name], options: Options) -> list[Answe
         if announced != (news := verdict(shut[0])):
             log.warning("Waiting up to %.0f s. %s", left, shut[0])
             announced = news
-        time.sleep(min(pause, left))
+        time.sleep(min(max(pause, retry_after), left))
         pause = min(pause * 2, LONGEST_PAUSE)
 
 
 def _round(
     server: Server, names: Sequence[Name], options: Options, heard: dict[Name, Answer]
-) -> list[Answer]:
-    """Asks about every name, since one that was open may be paused while we wait for another."""
+) -> tuple[list[Answer], float]:
+    """Asks about every name, since one that was open may be paused while we wait for another.
+
+    Also gives the seconds for which a busy server asked to be left alone.
+    """
     answers = []
     try:
         for batch in protocol.batches(names, options):
@@ -69,7 +72,8 @@ def _round(
     except Unreachable as error:
         rest = names[len(answers) :]
         answers += [_fallback(server, name, options, heard.get(name), str(error)) for name in rest]
-    return answers
+        return answers, error.retry_after
+    return answers, 0
 
 
 def _fresh(server: Server, name: Name, answer: Answer, options: Options) -> Answer:

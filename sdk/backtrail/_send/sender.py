@@ -108,6 +108,7 @@ class _Delivery:
             try:
                 return request()
             except Unreachable as error:
+                pause = max(pause, error.retry_after)
                 if time.monotonic() + pause > self._deadline:
                     raise
                 logger.info("No answer from %s. Trying again.", error)
