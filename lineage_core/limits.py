@@ -52,6 +52,7 @@ EDGES_PER_DECLARATION = 10_000  # These are stored one by one.
 EDGES_PER_DERIVATION = 200_000  # A filter counts once for each column.
 DOCUMENT_BYTES = 16 * MB  # Of column lineage, in dplyneage's format.
 SQL_LENGTH = 100_000  # Of a query that the server parses for its column lineage.
+SQL_STEPS = 10_000_000  # Calls, in parsing and following one. Other events wait meanwhile.
 REJECTIONS_KEPT = 1_000
 
 # Other files and batches

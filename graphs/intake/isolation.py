@@ -37,8 +37,9 @@ _taking = threading.Lock()
 
 def isolated(function: Callable[..., T], *arguments: object) -> T:
     child = _take()
+    assert child.stdin
+    assert child.stdout
     try:
-        assert child.stdin and child.stdout
         pickle.dump((function, arguments), child.stdin)
         child.stdin.flush()
         answer = pickle.load(child.stdout)

@@ -18,8 +18,10 @@ from backtrail._sql.parsing import UNSEEN, analyse, drop_unused_ctes, tables_in
 from graphs.analysis.derivations import ColumnEdge, Derivation
 from graphs.analysis.names import Name
 from graphs.analysis.sql.catalog import Catalog, Known, matches
+from graphs.analysis.sql.effort import Exhausted, at_most
 from graphs.analysis.sql.inference import infer
 from graphs.analysis.sql.writes import By, Write, writes_in
+from lineage_core import limits
 
 OTHERS = "*"
 """Among the undescribed, it stands for columns whose names are not known."""
@@ -37,7 +39,16 @@ def derived(
     sql: str, dialects: tuple[str, ...], inputs: tuple[Known, ...], outputs: tuple[Known, ...]
 ) -> dict[Name, Derivation]:
     """The first of `dialects` that sqlglot knows is used. SQL that is not followed gives none."""
-    dialect, found, writes = _dialect(dialects), {}, []
+    dialect = _dialect(dialects)
+    with suppress(Exhausted), at_most(calls=limits.SQL_STEPS):
+        return _derived(sql, dialect, inputs, outputs)
+    return {}
+
+
+def _derived(
+    sql: str, dialect: str, inputs: Sequence[Known], outputs: Sequence[Known]
+) -> dict[Name, Derivation]:
+    found, writes = {}, []
     with suppress(SqlError), understanding():
         writes = writes_in(sql, dialect)
     targets = matches({write.target for write in writes if write.target}, outputs)

@@ -71,4 +71,4 @@ def _steps(location: str) -> dict[str, str]:
 
 def _plain(value: str) -> str:
     """A writer's month 03 is a reader's month 3."""
-    return re.sub(r"^0+(?=\d+$)", "", value)
+    return (value.lstrip("0") or "0") if value.isdecimal() else value

@@ -13,7 +13,7 @@ from lineage_core.api.serializers import LongNameField, NameField, TextField, We
 from lineage_core.wording import did_you_mean
 
 _OPTIONAL: dict[str, Any] = {"default": "", "allow_blank": True}
-_LISTED = re.compile(r'\s*(?:"((?:[^"]|"")*+)"\s*(?=[,;\n]|$)|([^,;\n]+))')
+_LISTED = re.compile(r'"((?:[^"]|"")*+)"\s*(?=[,;\n]|$)|([^,;\s][^,;\n]*)')
 
 
 class Trimmed(LongNameField):

@@ -116,9 +116,7 @@ def _records(file: str, body: str, header: Record) -> Iterator[list[int | str]]:
             line = header.last_line + reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error):
-            problem = (
-                f"a cell is over {limits.CELL_BYTES // limits.MB} MB, or a quote never closes."
-            )
+            problem = f"a cell is over {limits.CELL_BYTES // limits.MB} MB, or a quote is open."
             raise BadFile(file, problem, line=line) from None
         raise BadFile(
             file, f"a quote is out of place or never closed ({error}).", line=line
