@@ -20,6 +20,11 @@ def duration(length: timedelta) -> str:
     return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
 
 
+def printable(text: str) -> str:
+    """Users' text for a terminal or a report: control codes are shown, and not obeyed."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
 def some(names: Sequence[str], most: int = 3) -> str:
     """Such as "a, b and 4 more"."""
     shown = [*names] if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"]

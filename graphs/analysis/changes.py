@@ -75,8 +75,13 @@ def changes_in(writes: Sequence[Written], silent_until: datetime) -> Iterator[Ch
 
 def code_change(before: Written, now: Written) -> str:
     if before.code and now.code and before.code != now.code:
-        return f"Its code went from {before.code[:40]} to {now.code[:40]}."
+        return f"Its code went from {_brief(before.code)} to {_brief(now.code)}."
     return "Its SQL changed." if before.sql and now.sql and before.sql != now.sql else ""
+
+
+def _brief(code: str) -> str:
+    """A commit's hash fits whole."""
+    return code if len(code) <= 40 else f"{code[:40]}…"
 
 
 def schema_change(before: dict[str, str] | None, now: dict[str, str] | None) -> str:

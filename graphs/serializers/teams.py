@@ -4,7 +4,13 @@ from rest_framework import serializers
 
 from graphs.analysis.claims import Level
 from graphs.models import Team
-from lineage_core.api.serializers import LinkField, LongNameField, NameField, WebAddressField
+from lineage_core.api.serializers import (
+    ByName,
+    LinkField,
+    LongNameField,
+    NameField,
+    WebAddressField,
+)
 
 
 class RuleSerializer(serializers.Serializer[Any]):
@@ -14,7 +20,7 @@ class RuleSerializer(serializers.Serializer[Any]):
 
 
 class ClaimSerializer(RuleSerializer):
-    team = serializers.SlugRelatedField(slug_field="name", queryset=Team.objects.all())
+    team = ByName(slug_field="name", queryset=Team.objects.all())
     level = serializers.ChoiceField([level.value for level in Level])
     name = LongNameField(default="", allow_blank=True, help_text="Left out for a namespace.")
 
@@ -31,7 +37,7 @@ class TeamChanges(serializers.Serializer[Any]):
 
     contacts = serializers.CharField(required=False, allow_blank=True, max_length=4_000)
     runbook_url = WebAddressField(required=False)
-    fallback = serializers.SlugRelatedField(
+    fallback = ByName(
         slug_field="name", queryset=Team.objects.all(), required=False, allow_null=True
     )
 

@@ -1,12 +1,15 @@
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
+from django.db.models import Model
 from rest_framework import serializers
 
 from lineage_core import limits
 from lineage_core.addresses import is_web_address, without_passwords
 from lineage_core.models import Work
 from lineage_core.pages import absolute_url
+
+M = TypeVar("M", bound=Model)
 
 
 class NameField(serializers.CharField):
@@ -22,6 +25,13 @@ class LongNameField(serializers.CharField):
 
     def to_internal_value(self, data: Any) -> str:
         return without_passwords(super().to_internal_value(data))
+
+
+class ByName(serializers.SlugRelatedField[M]):
+    """What is given is checked as a name before it reaches a query."""
+
+    def to_internal_value(self, data: Any) -> M:
+        return super().to_internal_value(NameField(trim_whitespace=False).run_validation(data))
 
 
 class TextField(serializers.CharField):

@@ -27,12 +27,14 @@ def receiver():
             self.send_response(answers.pop(0) if answers[1:] else answers[0])
             self.send_header("Location", "/elsewhere")
             self.end_headers()
+            self.wfile.write(server.says)
 
         def log_message(self, *arguments):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.received, server.statuses, server.host = [], {}, f"127.0.0.1:{server.server_port}"
+        server.says = b""
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()

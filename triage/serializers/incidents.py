@@ -6,6 +6,7 @@ from graphs.models import Criticality
 from graphs.serializers.common import DatasetName, OrNull
 from lineage_core import limits, roles
 from lineage_core.api.serializers import (
+    ByName,
     InstantField,
     LinkField,
     LongNameField,
@@ -48,7 +49,7 @@ class MomentField(InstantField):
         return moment
 
 
-class AssigneeField(serializers.SlugRelatedField[User]):
+class AssigneeField(ByName[User]):
     default_error_messages = {"does_not_exist": "No responder is named {value!r}."}
 
     def __init__(self) -> None:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from lineage_core.wording import printable
+
 Json = dict[str, Any]
 
 # Besides formatting, these make links, mentions, emoji and mathematics somewhere.
@@ -63,5 +65,5 @@ def escaped(value: object) -> str:
         return "yes" if value else "no"
     if isinstance(value, dict):
         return f"{value['start']} to {value['end']}"
-    text = " ".join(("" if value is None else str(value)).split()) or "\N{EN DASH}"
+    text = printable(" ".join(("" if value is None else str(value)).split())) or "\N{EN DASH}"
     return _SPECIAL.sub(lambda found: f"\\{found[0]}", html.escape(text, quote=False))

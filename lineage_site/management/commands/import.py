@@ -17,7 +17,7 @@ from graphs.selectors.versions import UnknownVersion
 from graphs.serializers.documents import Versioning
 from lineage_core.errors import BacktrailError
 from lineage_core.pages import validated
-from lineage_core.wording import count
+from lineage_core.wording import count, printable
 from lineage_core.work import working_here
 from lineage_site.management import base
 
@@ -61,7 +61,7 @@ class Command(base.Command):
             problems += self._folders([path for path in paths if not files[path]])
             problems += self._documents(documents, **asked)
         if problems:
-            sys.exit("\n".join(problems))
+            sys.exit("\n".join(map(printable, problems)))
 
     def _events(self, path: Path) -> list[str]:
         try:
@@ -111,4 +111,4 @@ class Command(base.Command):
         if run.rows_expired_at:
             self.say(f"Its rows expired on {run.rows_expired_at:%F}, and are not stored again.")
         for warning in run.warnings:
-            self.stderr.write(f"Warning: {warning}")
+            self.stderr.write(f"Warning: {printable(warning)}")
