@@ -13,6 +13,8 @@ from lineage_core.errors import BacktrailError, Forbidden
 from lineage_core.wording import some
 
 MOST = 100
+ENTITIES = "backtrail://entities"
+"""Records have no namespace, so they count as lying in this one."""
 
 
 class Outside(Forbidden):
@@ -53,6 +55,9 @@ class Limit:
         if self and (outside := sorted({each for each in namespaces if each not in self})):
             named = some([repr(each) for each in outside])
             raise Outside(f"{what} lies in {named}, and you are limited to {self}.")
+
+
+UNLIMITED = Limit()
 
 
 def cleaned(typed: str | Iterable[str]) -> list[str]:

@@ -7,13 +7,16 @@ from rest_framework.views import APIView
 
 from graphs.intake.exceptions import read_exceptions
 from graphs.intake.manifest_fields import ReportFields
+from graphs.models import Backfill
 from graphs.selectors.backfills import backfill_by_id, backfill_runs, backfills_of
 from graphs.selectors.covering import covering, subject_of
 from graphs.selectors.exceptions import ExceptionTable
 from graphs.selectors.veil import Veil
+from graphs.selectors.within import require_backfill, runs_within
 from graphs.serializers import backfills as shapes
 from graphs.services import backfills as services
 from lineage_core import limits
+from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.parsers import LeaveUnread, file_body
 from lineage_core.api.views import IgnoresAccept, Lists, answer
 from lineage_core.pages import validated
@@ -27,15 +30,18 @@ class BackfillList(Lists):
     @extend_schema(
         parameters=[shapes.BackfillQuery], responses=shapes.BackfillSerializer(many=True)
     )
+    @confined
     def get(self, request: Request) -> Response:
         """Backfills and migrations, the newest first."""
         found = backfill_runs(**validated(shapes.BackfillQuery, request.query_params))
-        return self.listed(found, shapes.BackfillSerializer, backfills_of)
+        return self.listed_within(runs_within, found, shapes.BackfillSerializer, backfills_of)
 
     @extend_schema(request=shapes.BackfillRequest, responses={201: shapes.BackfillSerializer})
+    @confined
     def post(self, request: Request) -> Response:
         """Record one that no pipeline reported."""
         told = validated(shapes.BackfillRequest, request.data)
+        limit_of(request).require([told["target"].namespace], "The target")
         made = services.backfill_record(**told, actor=str(request.user))
         return answer(request, shapes.BackfillSerializer, made, 201)
 
@@ -44,13 +50,16 @@ class BackfillDetail(APIView):
     roles = {"GET": READERS, "PATCH": RECORDERS}
 
     @extend_schema(responses=shapes.BackfillSerializer)
+    @confined
     def get(self, request: Request, uid: str) -> Response:
-        return answer(request, shapes.BackfillSerializer, backfill_by_id(uid))
+        return answer(request, shapes.BackfillSerializer, _reached(request, uid))
 
     @extend_schema(request=ReportFields, responses=shapes.BackfillSerializer)
+    @confined
     def patch(self, request: Request, uid: str) -> Response:
         """Say this of any run. It outranks what its pipeline says; a blank withdraws it."""
         said = validated(ReportFields, request.data)
+        _reached(request, uid)
         found = services.backfill_describe(run_id=uid, **said, actor=str(request.user))
         return answer(request, shapes.BackfillSerializer, found)
 
@@ -68,10 +77,12 @@ class Cutover(APIView):
 class ExceptionList(Lists):
     roles = {"GET": READERS, "POST": RECORDERS}
     parser_classes = [LeaveUnread]
+    body_limit = limits.EXCEPTION_FILE_BYTES
 
     @extend_schema(responses=shapes.ExceptionSerializer(many=True))
+    @confined
     def get(self, request: Request, uid: str) -> Response:
-        table = ExceptionTable(backfill_by_id(uid), Veil.of(request))
+        table = ExceptionTable(_reached(request, uid), Veil.of(request))
         return self.listed(
             table.rows,
             shapes.ExceptionSerializer,
@@ -85,10 +96,12 @@ class ExceptionList(Lists):
         request={"text/csv": OpenApiTypes.BINARY},
         responses=shapes.BackfillSerializer,
     )
+    @confined
     def post(self, request: Request, uid: str) -> Response:
         """Takes CSV, JSON Lines or Parquet with a column `reason`. It replaces the rows held."""
         name = validated(shapes.ExceptionsQuery, request.query_params)["name"]
-        rows = read_exceptions(name, file_body(request, limits.EXCEPTION_FILE_BYTES))
+        _reached(request, uid)
+        rows = read_exceptions(name, file_body(request, self.body_limit))
         found = services.exceptions_replace(run_id=uid, exceptions=rows, actor=str(request.user))
         return answer(request, shapes.BackfillSerializer, found)
 
@@ -116,3 +129,9 @@ class CoveringQuestion(APIView):
         subject = subject_of(**validated(shapes.CoveringSubject, asked))
         found = covering(subject, **validated(shapes.CoveringPoint, asked))
         return answer(request, shapes.CoveringSerializer, found)
+
+
+def _reached(request: Request, uid: str) -> Backfill:
+    backfill = backfill_by_id(uid)
+    require_backfill(limit_of(request), backfill)
+    return backfill

@@ -9,10 +9,13 @@ from rest_framework.views import APIView
 from graphs.models import Dataset
 from graphs.selectors import datasets
 from graphs.selectors.profiles import profile_of, profiles_of
+from graphs.selectors.within import named_within, require_datasets
 from graphs.serializers import datasets as shapes
 from graphs.services.aliases import alias_set
 from graphs.services.catalog import dataset_set
+from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.views import Lists, answer
+from lineage_core.namespaces import Limit
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RESPONDERS
 
@@ -21,17 +24,20 @@ class DatasetList(Lists):
     """Datasets by name. Any alias finds one."""
 
     @extend_schema(parameters=[shapes.DatasetQuery], responses=shapes.DatasetSerializer(many=True))
+    @confined
     def get(self, request: Request) -> Response:
         found = datasets.datasets(**validated(shapes.DatasetQuery, request.query_params))
-        return self.listed(found, shapes.DatasetSerializer, profiles_of)
+        return self.listed_within(named_within, found, shapes.DatasetSerializer, profiles_of)
 
 
 class DatasetDetail(APIView):
     roles = {"GET": READERS, "PATCH": RESPONDERS}
 
     @extend_schema(responses=shapes.DatasetDetailSerializer)
+    @confined
     def get(self, request: Request, pk: UUID) -> Response:
         profile = profile_of(get_object_or_404(Dataset, pk=pk))
+        require_datasets(limit_of(request), [profile.dataset.group_id])
         return answer(request, shapes.DatasetDetailSerializer, profile)
 
     @extend_schema(request=shapes.DatasetSettings, responses=shapes.DatasetDetailSerializer)
@@ -63,6 +69,7 @@ class AliasList(Lists):
         """Say that two names are one dataset, or that they are not."""
         asked = validated(shapes.AliasRequest, request.data)
         ends = {end: datasets.dataset_named(**asked[end]) for end in ("dataset", "same_as")}
+        Limit.of(request.user).require((end.namespace for end in ends.values()), "One of the names")
         alias = alias_set(**ends, same=asked["same"], actor=str(request.user))
         return answer(request, shapes.AliasSerializer, alias)
 

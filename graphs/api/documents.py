@@ -17,6 +17,7 @@ from graphs.selectors.exports import with_upstream
 from graphs.selectors.versions import versions
 from graphs.serializers import documents as shapes
 from lineage_core import limits
+from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.parsers import LeaveUnread, inflated_body
 from lineage_core.api.views import answer
 from lineage_core.pages import validated
@@ -28,9 +29,10 @@ _DOCUMENT = {"application/json": OpenApiTypes.OBJECT}
 class TakesDocument(APIView):
     # The body is a file as it was saved, in whatever encoding and under any Content-Type.
     parser_classes = [LeaveUnread]
+    body_limit = limits.DOCUMENT_BYTES
 
     def document(self, table: str) -> Document:
-        return document_in(inflated_body(self.request, limits.DOCUMENT_BYTES), table=table)
+        return document_in(inflated_body(self.request, self.body_limit), table=table)
 
 
 class DocumentImport(TakesDocument):
@@ -43,8 +45,9 @@ class DocumentImport(TakesDocument):
         parameters=[shapes.Versioning],
         responses={201: shapes.DocumentReceiptSerializer},
     )
+    @confined
     def post(self, request: Request) -> Response:
-        asked = validated(shapes.Versioning, request.query_params)
+        asked = validated(shapes.Versioning, request.query_params) | {"limit": limit_of(request)}
         found = import_document(self.document(asked.pop("table")), **asked, actor=str(request.user))
         status = 200 if all(each.outcome == Outcome.KNOWN for each in found) else 201
         return answer(request, shapes.DocumentReceiptSerializer, {"versions": found}, status)
@@ -56,8 +59,9 @@ class DocumentCheck(TakesDocument):
     roles = {"POST": EVERYONE}
 
     @extend_schema(request=_DOCUMENT, parameters=[shapes.Naming], responses=shapes.CheckSerializer)
+    @confined
     def post(self, request: Request) -> Response:
-        asked = validated(shapes.Naming, request.query_params)
+        asked = validated(shapes.Naming, request.query_params) | {"limit": limit_of(request)}
         return Response(check_document(self.document(asked.pop("table")), **asked))
 
 

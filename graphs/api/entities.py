@@ -14,12 +14,15 @@ from graphs.selectors.entity_links import links_at, with_provenance
 from graphs.selectors.entity_walks import walk_from
 from graphs.selectors.lineage import Direction
 from graphs.selectors.projections import events_of, standings_of
+from graphs.selectors.veil import Veil
 from graphs.serializers import entities as shapes
 from graphs.services.entities import entity_events_add, entity_links_add, projections_report
 from lineage_core import limits
+from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.parsers import LeaveUnread, inflated_body
 from lineage_core.api.views import Lists
 from lineage_core.errors import BacktrailError
+from lineage_core.namespaces import ENTITIES
 from lineage_core.pages import validated
 from lineage_core.roles import RECORDERS
 
@@ -27,9 +30,11 @@ from lineage_core.roles import RECORDERS
 class Intake(APIView):
     roles = {"POST": RECORDERS}
     parser_classes = [LeaveUnread]
+    body_limit = limits.ENTITY_BATCH_BYTES
 
     def stored(self, shape: type[shapes.Timed], store: Callable[[Any], int]) -> Response:
-        body = inflated_body(self.request, limits.ENTITY_BATCH_BYTES)
+        limit_of(self.request).require([ENTITIES], "Every record")
+        body = inflated_body(self.request, self.body_limit)
         items, ignored = shapes.batch_in(body, shape)
         return Response({"received": len(items), "new": store(items), "ignored_fields": ignored})
 
@@ -43,6 +48,7 @@ class LinkIntake(Intake):
     """Takes links between entities: all or none. One that would close a cycle is refused."""
 
     @_takes(shapes.EntityLinkRequest)
+    @confined
     def post(self, request: Request) -> Response:
         return self.stored(
             shapes.EntityLinkRequest,
@@ -54,6 +60,7 @@ class EventIntake(Intake):
     """Takes events: all or none. Each becomes an entity of type `event`, linked to its cause."""
 
     @_takes(shapes.EntityEventRequest)
+    @confined
     def post(self, request: Request) -> Response:
         return self.stored(
             shapes.EntityEventRequest,
@@ -65,13 +72,20 @@ class ReportIntake(Intake):
     """Takes what projections have applied. A late or repeated report changes nothing."""
 
     @_takes(shapes.ProjectionReport)
+    @confined
     def post(self, request: Request) -> Response:
         return self.stored(
             shapes.ProjectionReport, lambda reports: projections_report(reports=reports)
         )
 
 
-class EntityList(Lists):
+class OfRecords(Lists):
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        Veil.of(request).refuse_records()
+
+
+class EntityList(OfRecords):
     """The entities with an id, or those that were made under a correlation id."""
 
     @extend_schema(parameters=[shapes.EntityQuery], responses=shapes.EntitySerializer(many=True))
@@ -84,7 +98,7 @@ class EntityList(Lists):
         return self.listed(found, shapes.EntitySerializer)
 
 
-class OfAnEntity(Lists):
+class OfAnEntity(OfRecords):
     @property
     def entity(self) -> Entity:
         return entity_named(EntityName(**validated(shapes.EntityPath, self.kwargs)))

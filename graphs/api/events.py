@@ -1,3 +1,4 @@
+from django.db.models import Q
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -10,6 +11,7 @@ from graphs.models import Event
 from graphs.selectors.events import events, rejections
 from graphs.serializers import events as shapes
 from lineage_core import limits
+from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.parsers import LeaveUnread, inflated_body
 from lineage_core.api.views import IgnoresAccept, Lists, answer
 from lineage_core.pages import validated
@@ -21,10 +23,11 @@ class Intake(IgnoresAccept):
 
     roles = {"POST": SENDERS}
     parser_classes = [LeaveUnread]
+    body_limit = limits.EVENT_BYTES
 
     def body(self) -> bytes:
         with noting_refusal(b"", str(self.request.user)):
-            return inflated_body(self.request, limits.EVENT_BYTES)
+            return inflated_body(self.request, self.body_limit)
 
 
 class EventIntake(Intake):
@@ -33,11 +36,12 @@ class EventIntake(Intake):
     @extend_schema(
         request={"application/json": OpenApiTypes.OBJECT}, responses=shapes.ReceiptSerializer
     )
+    @confined
     def post(self, request: Request) -> Response:
         body, sender = self.body(), str(request.user)
         with noting_refusal(body, sender):
             document = parse(body)
-        receipt = receive([document], sender=sender)
+        receipt = receive([document], sender=sender, limit=limit_of(request))
         if receipt.refused:
             raise receipt.refused[0]
         return answer(request, shapes.ReceiptSerializer, receipt)
@@ -50,11 +54,12 @@ class BatchIntake(Intake):
         request={"application/json": {"type": "array", "items": {"type": "object"}}},
         responses=shapes.BatchReceiptSerializer,
     )
+    @confined
     def post(self, request: Request) -> Response:
         body, sender = self.body(), str(request.user)
         with noting_refusal(body, sender):
             documents = as_batch(parse(body))
-        refused = receive(documents, sender=sender).refused
+        refused = receive(documents, sender=sender, limit=limit_of(request)).refused
         received, failed = len(documents), len(refused)
         outcome = {
             "status": "partial_success" if refused else "success",
@@ -70,9 +75,12 @@ class EventList(Lists):
     roles = {"GET": EVERYONE}
 
     @extend_schema(parameters=[shapes.EventQuery], responses=shapes.EventSerializer(many=True))
+    @confined
     def get(self, request: Request) -> Response:
         found = events(**validated(shapes.EventQuery, request.query_params))
-        return self.listed(found, shapes.EventSerializer)
+        return self.listed_within(
+            lambda _: Q(sender=str(request.user)), found, shapes.EventSerializer
+        )
 
 
 class EventDetail(APIView):
@@ -91,5 +99,7 @@ class RejectionList(Lists):
     roles = {"GET": EVERYONE}
 
     @extend_schema(responses=shapes.RejectionSerializer(many=True))
+    @confined
     def get(self, request: Request) -> Response:
-        return self.listed(rejections(), shapes.RejectionSerializer)
+        own = Q(sender=str(request.user))
+        return self.listed_within(lambda _: own, rejections(), shapes.RejectionSerializer)

@@ -20,6 +20,7 @@ from graphs.serializers.specs import FileQuery
 from graphs.services.flows import flow_edit, flow_register, flow_remove, flow_review
 from graphs.services.read_logs import reader_dismiss, reader_register
 from lineage_core import limits
+from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.parsers import LeaveUnread, file_body
 from lineage_core.api.views import IgnoresAccept, Lists, answer
 from lineage_core.pages import validated
@@ -33,15 +34,21 @@ class FlowList(Lists):
     roles = {"GET": READERS, "POST": RECORDERS}
 
     @extend_schema(parameters=[shapes.FlowQuery], responses=shapes.FlowSerializer(many=True))
+    @confined
     def get(self, request: Request) -> Response:
         """The next to be reviewed first."""
         found = flows(**validated(shapes.FlowQuery, request.query_params))
-        return self.listed(found, shapes.FlowSerializer)
+        return self.listed_within(
+            lambda limit: limit.on("target__namespace"), found, shapes.FlowSerializer
+        )
 
     @extend_schema(request=fields.NewFlow, responses={201: shapes.FlowSerializer})
+    @confined
     def post(self, request: Request) -> Response:
         """A flow between the same two names is updated, and not repeated."""
-        flow = flow_register(**validated(fields.NewFlow, request.data), actor=str(request.user))
+        told = validated(fields.NewFlow, request.data)
+        limit_of(request).require([told["target"].namespace], "The target")
+        flow = flow_register(**told, actor=str(request.user))
         return answer(request, shapes.FlowSerializer, flow, 201)
 
 
@@ -92,17 +99,19 @@ class FlowUpload(APIView):
 
     roles = {"POST": RECORDERS}
     parser_classes = [LeaveUnread]
+    body_limit = limits.DECLARED_FILE_BYTES
 
     @extend_schema(parameters=[FileQuery], request=_FILES, responses=shapes.FlowReceipt)
     def post(self, request: Request) -> Response:
         name = validated(FileQuery, request.query_params)["name"]
-        data = file_body(request, limits.DECLARED_FILE_BYTES)
+        data = file_body(request, self.body_limit)
         return answer(request, shapes.FlowReceipt, load_file(name, data, actor=str(request.user)))
 
 
 class ReadLogList(Lists):
     roles = {"GET": READERS, "POST": RECORDERS}
     parser_classes = [LeaveUnread]
+    body_limit = limits.READ_LOG_BYTES
 
     @extend_schema(responses=shapes.ReadLogSerializer(many=True))
     def get(self, request: Request) -> Response:
@@ -117,7 +126,7 @@ class ReadLogList(Lists):
         asked = validated(shapes.ReadLogQuery, request.query_params)
         compared = compare_file(
             asked.pop("name"),
-            file_body(request, limits.READ_LOG_BYTES),
+            file_body(request, self.body_limit),
             namespace=asked.pop("namespace").strip(),
             chosen={name.removesuffix("_column"): heading for name, heading in asked.items()},
             actor=str(request.user),

@@ -1,7 +1,7 @@
 import shutil
 import tempfile
 import zipfile
-from typing import IO
+from typing import IO, Any
 
 from django.core.files.uploadedfile import UploadedFile
 from drf_spectacular.types import OpenApiTypes
@@ -13,15 +13,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from graphs.intake.confining import confine_folder
 from graphs.intake.folders import Zip
 from graphs.intake.manifest import read_manifest
 from graphs.models import Import
 from graphs.serializers.runs import ImportSerializer
 from graphs.services.uploads import upload_accept
 from lineage_core import limits
+from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.parsers import LeaveUnread
 from lineage_core.api.views import answer
-from lineage_core.errors import TooLarge
+from lineage_core.bodies import check_length
+from lineage_core.namespaces import Limit, Outside
 from lineage_core.roles import EVERYONE, SENDERS
 
 _ZIP_TYPES = {"application/zip", "application/x-zip-compressed", "application/octet-stream"}
@@ -32,19 +35,21 @@ class ImportCreate(APIView):
 
     roles = {"POST": SENDERS}
     parser_classes = [MultiPartParser, LeaveUnread]
+    body_limit = limits.UPLOAD_BYTES
 
     @extend_schema(
         request={"application/zip": OpenApiTypes.BINARY}, responses={202: ImportSerializer}
     )
+    @confined
     def post(self, request: Request) -> Response:
-        length = request.headers.get("Content-Length", "")
-        if length.isdecimal() and int(length) > limits.UPLOAD_BYTES:
-            raise TooLarge(f"An upload may hold {limits.UPLOAD_BYTES // limits.MB:,} MB.")
+        check_length(request, self.body_limit)
+        limit = Limit.of(request.user)  # A person's too, since links read rows.
         with tempfile.TemporaryFile() as archive:
             _receive(request, archive)
             read_manifest(Zip(archive))  # What can be refused at once, is.
+            confine_folder(Zip(archive), limit)
             archive.seek(0)
-            upload = upload_accept(archive=archive, actor=str(request.user))
+            upload = upload_accept(archive=archive, actor=str(request.user), limit=limit)
         return answer(request, ImportSerializer, upload, 202)
 
 
@@ -54,6 +59,13 @@ class ImportDetail(RetrieveAPIView[Import]):
     roles = {"GET": EVERYONE}
     serializer_class = ImportSerializer
     queryset = Import.objects.select_related("work", "run__job")
+
+    @confined
+    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        upload = self.get_object()
+        if limit_of(request) and upload.sender != str(request.user):
+            raise Outside("A limited token may follow only its own imports.")
+        return answer(request, ImportSerializer, upload)
 
 
 def _receive(request: Request, archive: IO[bytes]) -> None:

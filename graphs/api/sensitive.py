@@ -17,6 +17,7 @@ from graphs.selectors.sensitive import Checklist, column_tags
 from graphs.serializers import sensitive as shapes
 from graphs.services.sensitive import column_tag, column_untag, purge_tick
 from lineage_core.api.views import IgnoresAccept, Lists, answer
+from lineage_core.namespaces import Limit
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RESPONDERS
 from lineage_core.spreadsheets import Cells, csv_download
@@ -45,7 +46,9 @@ class TagWithdrawal(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: UUID) -> Response:
-        column_untag(tag=get_object_or_404(column_tags(), pk=pk), actor=str(request.user))
+        tag = get_object_or_404(column_tags(), pk=pk)
+        Limit.of(request.user).require([tag.dataset.namespace], "That column")
+        column_untag(tag=tag, actor=str(request.user))
         return Response(status=204)
 
 

@@ -13,9 +13,11 @@ from graphs.selectors.datasets import dataset_named
 from graphs.selectors.events import events_waiting
 from graphs.selectors.lineage import Direction, Stop
 from graphs.selectors.profiles import load_writers
+from graphs.selectors.within import require_datasets
 from graphs.serializers import versions as shapes
 from graphs.services.artifacts import artifact_register
 from graphs.services.links import link_declare
+from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.views import Lists, answer
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RECORDERS
@@ -25,8 +27,11 @@ class VersionList(Lists):
     """A dataset's versions, the newest first."""
 
     @extend_schema(responses=shapes.VersionSerializer(many=True))
+    @confined
     def get(self, request: Request, pk: UUID) -> Response:
-        found = versions.versions_of(get_object_or_404(Dataset, pk=pk))
+        dataset = get_object_or_404(Dataset, pk=pk)
+        require_datasets(limit_of(request), [dataset.group_id])
+        found = versions.versions_of(dataset)
         return self.listed(found, shapes.VersionSerializer, versions.described)
 
 
@@ -34,8 +39,10 @@ class VersionDetail(APIView):
     roles = {"GET": READERS}
 
     @extend_schema(responses=shapes.VersionDetailSerializer)
+    @confined
     def get(self, request: Request, uid: UUID) -> Response:
         version = get_object_or_404(versions.versions(), uid=uid)
+        require_datasets(limit_of(request), [version.dataset.group_id])
         return answer(request, shapes.VersionDetailSerializer, versions.describe(version))
 
 
@@ -45,8 +52,10 @@ class ArtifactCreate(APIView):
     roles = {"POST": RECORDERS}
 
     @extend_schema(request=shapes.ArtifactRequest, responses={201: shapes.VersionSerializer})
+    @confined
     def post(self, request: Request) -> Response:
         asked = validated(shapes.ArtifactRequest, request.data)
+        limit_of(request).require([asked["namespace"]], "The artifact")
         asked["inputs"] = [versions.version_named(**name) for name in asked["inputs"]]
         version, new = artifact_register(**asked, actor=str(request.user))
         found = versions.describe(version)
@@ -59,8 +68,10 @@ class LinkCreate(APIView):
     roles = {"POST": RECORDERS}
 
     @extend_schema(request=shapes.LinkRequest, responses={201: shapes.LinkRequest})
+    @confined
     def post(self, request: Request) -> Response:
         asked = validated(shapes.LinkRequest, request.data)
+        limit_of(request).require([asked["target"]["namespace"]], "The target")
         ends = {end: versions.version_named(**name) for end, name in asked.items()}
         return Response(asked, 201 if link_declare(**ends, actor=str(request.user)) else 200)
 

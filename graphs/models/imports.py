@@ -13,6 +13,7 @@ class Import(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     work = models.OneToOneField(Work, models.PROTECT, related_name="+")
     sender = models.TextField()
+    namespaces = models.JSONField(default=list, help_text="Those that its sender is limited to.")
     size = models.PositiveBigIntegerField()
     run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="imports")
     was_known = models.BooleanField(default=False, help_text="The run was already recorded.")

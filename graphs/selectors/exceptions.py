@@ -19,12 +19,23 @@ class ExceptionTable:
         self.rows = ExceptionRow.objects.filter(backfill=backfill.run.pk).order_by("pk")
 
     @cached_property
+    def outside(self) -> list[str]:
+        """Of the run's namespaces and its datasets'. What it left behind are its inputs' rows."""
+        if not (limit := self._veil.limit):
+            return []
+        read, written = datasets_of(self._backfill)
+        named = self._backfill.run.job, *read, *written
+        return sorted({each.namespace for each in named if each.namespace not in limit})
+
+    @cached_property
     def hidden(self) -> set[str]:
         """Once the run touches sensitive data, a column that no schema names may quote it.
 
         A reason often does. With no dataset on record, any run may have touched it.
         """
-        if not (self.columns and self._veil.hides):
+        if self.outside:
+            return set(self.columns)
+        if not (self.columns and self._veil.hides_sensitive):
             return set()
         read, written = datasets_of(self._backfill)
         datasets, report = read + written, self._backfill.report

@@ -10,6 +10,7 @@ from graphs.models import Job, Mark, Run
 from graphs.models.runs import RunQuerySet
 from graphs.selectors.jobs import run_by_id
 from lineage_core.errors import BacktrailError, NotFound
+from lineage_core.namespaces import UNLIMITED, Limit
 from lineage_core.wording import did_you_mean
 
 
@@ -39,11 +40,14 @@ def pipeline_run(uid: str) -> Run:
     return run
 
 
-def run_by_name(*, pipeline: str, run: str, namespace: str | None = None) -> Run:
-    jobs = pipelines().filter(namespace=namespace) if namespace else pipelines()
+def run_by_name(
+    *, pipeline: str, run: str, namespace: str | None = None, limit: Limit = UNLIMITED
+) -> Run:
+    limit.require(filter(None, [namespace]), "That pipeline")
+    jobs = pipelines().filter(Q(namespace=namespace) if namespace else limit.on())
     named = list(jobs.filter(name=pipeline))
     if not named:
-        where = f" in the namespace {namespace!r}" if namespace else ""
+        where = f" in the namespace {namespace!r}" if namespace else f" in {limit}" * bool(limit)
         raise _unknown(f"There is no pipeline {pipeline!r}{where}.", pipeline, map(str, jobs[:500]))
     if len(named) > 1:
         spaces = ", ".join(sorted(job.namespace for job in named))

@@ -7,12 +7,13 @@ from django.db import transaction
 
 from graphs.models import Import, ImportChunk, Run
 from lineage_core import limits
+from lineage_core.namespaces import UNLIMITED, Limit
 from lineage_core.work import work_enqueue
 
 _CHUNK_BYTES = 4 * limits.MB
 
 
-def upload_accept(*, archive: IO[bytes], actor: str) -> Import:
+def upload_accept(*, archive: IO[bytes], actor: str, limit: Limit = UNLIMITED) -> Import:
     upload_id, size = uuid.uuid4(), 0
     try:
         for ordinal, data in enumerate(iter(lambda: archive.read(_CHUNK_BYTES), b"")):
@@ -20,7 +21,9 @@ def upload_accept(*, archive: IO[bytes], actor: str) -> Import:
             size += len(data)
         with transaction.atomic():
             work = work_enqueue("graphs.tasks.import_upload", upload_id=str(upload_id))
-            return Import.objects.create(id=upload_id, work=work, sender=actor, size=size)
+            return Import.objects.create(
+                id=upload_id, work=work, sender=actor, namespaces=limit.patterns, size=size
+            )
     except Exception:
         ImportChunk.objects.filter(upload=upload_id).delete()
         raise

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from rest_framework import serializers
 
@@ -15,6 +15,7 @@ from graphs.selectors import entities as records
 from graphs.selectors.entity_chains import Chain, aggregate_of, event_of
 from graphs.selectors.lineage import Direction
 from graphs.selectors.projections import State, events_of
+from graphs.selectors.veil import Veil
 from graphs.serializers.entities import Detail
 from graphs.views.drawing import Json
 from lineage_core import limits
@@ -30,6 +31,7 @@ class View(serializers.Serializer[Any]):
     type = Detail(limits.ENTITY_TYPE_LENGTH)
     id = Detail(limits.LONG_NAME_LENGTH)
     correlation = Detail(limits.ENTITY_ID_LENGTH)
+    number = CountField(default=None, help_text="For a link that must not give its id away.")
     selected = CountField(default=None, allow_null=True)
     side = serializers.ChoiceField([*Direction, "events"], default="", allow_blank=True)
     up = serializers.ListField(child=CountField(), default=list, max_length=200)
@@ -38,7 +40,10 @@ class View(serializers.Serializer[Any]):
 
 @page(GET=READERS)
 def entities(request: HttpRequest) -> HttpResponse:
+    Veil.of(request).refuse_records()
     asked = validated(View, request.GET)
+    if asked["number"]:
+        return redirect(get_object_or_404(Entity, pk=asked["number"]))
     if asked["correlation"]:
         return render(request, "graphs/entity.html", asked)
     if asked["type"]:
@@ -55,6 +60,7 @@ def entities(request: HttpRequest) -> HttpResponse:
 
 @page(GET=READERS)
 def entity_view(request: HttpRequest) -> HttpResponse:
+    Veil.of(request).refuse_records()
     asked = validated(View, request.GET)
     correlation_id = asked["correlation"]
     chain = Chain.correlated(correlation_id) if correlation_id else Chain([_named(asked)])

@@ -7,8 +7,10 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from lineage_core import accounts, roles
+from lineage_core.api.confinement import is_confined, limit_of
 from lineage_core.errors import Forbidden
 from lineage_core.models import Token, User
+from lineage_core.namespaces import Outside
 
 if TYPE_CHECKING:  # DRF's views import this module, through the settings.
     from rest_framework.views import APIView
@@ -21,7 +23,7 @@ class BearerAuthentication(BaseAuthentication):
             return None
         token = accounts.token_for_secret(secret.strip())
         if token is None:
-            raise AuthenticationFailed("This token is unknown or has been revoked.")
+            raise AuthenticationFailed("This token is unknown, has expired or has been revoked.")
         return token, None
 
     def authenticate_header(self, request: Request) -> str:
@@ -47,4 +49,8 @@ class RolePermission(BasePermission):
             raise MethodNotAllowed(request.method or "")
         if request.user.role not in needed:
             raise Forbidden(roles.refusal(request.user.role, needed))
+        if (limit := limit_of(request)) and not is_confined(view, request.method or ""):
+            raise Outside(
+                f"This token is limited to {limit}, and this route needs one that is not."
+            )
         return True

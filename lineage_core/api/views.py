@@ -1,6 +1,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from django.db.models import Q, QuerySet
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.generics import GenericAPIView
@@ -8,7 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from lineage_core.api.confinement import confined, limit_of
 from lineage_core.models import Work
+from lineage_core.namespaces import Limit
 from lineage_core.roles import EVERYONE, READERS
 
 
@@ -18,6 +21,7 @@ class Status(APIView):
     roles = {"GET": EVERYONE}
 
     @extend_schema(responses=inline_serializer("Backlog", {"pending": serializers.IntegerField()}))
+    @confined
     def get(self, request: Request) -> Response:
         return Response({"pending": Work.objects.pending().count()})
 
@@ -44,6 +48,20 @@ class Lists(GenericAPIView[Any]):
         shown = enrich(self.paginate_queryset(items))
         context |= self.get_serializer_context()
         return self.get_paginated_response(serializer(shown, many=True, context=context).data)
+
+    def listed_within(
+        self,
+        inside: Callable[[Limit], Q],
+        items: QuerySet[Any],
+        serializer: type[serializers.Serializer[Any]],
+        enrich: Callable[[Any], Sequence[Any]] = list,
+    ) -> Response:
+        """A limited token's list says that it is partial, lest it be read as an all-clear."""
+        if not (limit := limit_of(self.request)):
+            return self.listed(items, serializer, enrich)
+        response = self.listed(items.filter(inside(limit)), serializer, enrich)
+        response.data["limited_to"] = limit.patterns
+        return response
 
 
 def answer(

@@ -1,4 +1,4 @@
-"""Canaries in sensitive columns, and a viewer who opens every route there is."""
+"""Canaries in sensitive columns, and a viewer and an outsider who open every route there is."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,6 +9,7 @@ import pytest
 from django.urls import get_resolver
 
 from graphs.models import Import, Team, Version
+from lineage_core.models import User
 from lineage_core.work import working_here
 from tests.support.folders import stage, zipped
 from tests.support.incidents import Case
@@ -79,6 +80,7 @@ def clinic(lab, estate):
         for question in [("by_clinic", ["canary-clinic-1", last]), ("by_ward", ["north", last])]
         for against in ("twin", "history")
     ]
+    estate.call("PATCH", f"jobs/{twin.job_id}/policy", {"references": DAYS[:5]})
     estate.call("POST", "comparisons", {"pipeline": "p", "run": broken.name}, 202)
     said = estate.get(f"traces/{traces[0]}")["summary"]
     case = Case(estate, title="canary-clinic-1 is wrong", trace=traces[0], note=said)
@@ -111,6 +113,7 @@ def addresses(clinic):
         "<str:uid>/rows": stages,
         "fragments/runs/<str:uid>": stages,
         "search": ["q=clinic"],
+        "incidents/new": [f"trace={trace}" for trace in clinic.traces],
     }
     found = defaultdict(list)
     for route in set(routes(get_resolver())) - {"api/v1/schema"}:  # Slow, and reads no data.
@@ -138,7 +141,7 @@ def crawl(client, pages, canary=CANARY):
 
 
 @pytest.mark.analysis
-def test_no_route_shows_a_viewer_or_a_pipeline_a_sensitive_cell(clinic, lab, estate, signed_in):
+def test_no_route_shows_a_sensitive_cell_or_one_outside_a_limit(clinic, lab, estate, signed_in):
     garbled = [stage("visits", [{"patient": "x", "fee": "canary-fee"}], "patient", value="fee")]
     dangling = [*garbled, stage("out", {"a": 1}, inputs={"visits": [("a", "canary-patient-99")]})]
     for stages in (garbled, dangling):
@@ -168,6 +171,11 @@ def test_no_route_shows_a_viewer_or_a_pipeline_a_sensitive_cell(clinic, lab, est
         "incidents/<int:pk>/pauses",
     }
     assert crawl(signed_in("responder"), {r: pages[r] for r in showing})[0] == showing
+    outsider = signed_in("responder")
+    User.objects.filter(role="responder").update(namespaces=["elsewhere"])
+    assert (
+        crawl(outsider, pages, re.compile(f"{CANARY.pattern}|{PERIOD.pattern}|north /"))[0] == set()
+    )
     tag(estate, "day")
     assert crawl(viewer, {route: pages[route] for route in showing}, PERIOD)[0] == set()
 

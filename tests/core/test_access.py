@@ -1,15 +1,22 @@
+"""Every method of every route, against everyone who might call it."""
+
 import re
 import uuid
+from datetime import timedelta
 
 import pytest
 from django.test import Client
 from django.urls import get_resolver
+from django.utils import timezone
 
-from tests.support.routes import routes
+from lineage_core.accounts import token_create
+from lineage_core.models import Token
+from tests.support.routes import views
 
 READ, SEND, RESPOND = "viewer responder admin", "pipeline admin", "responder admin"
 ALL, RECORD = "viewer pipeline responder admin", "pipeline responder admin"
-OPEN = {"healthz", "sign-in", "sign-in/<signed>", "sign-out", "api/v1/schema"}
+OPEN = {"healthz", "api/v1/schema"}
+OPEN |= {"sign-in", "sign-in/<signed>", "sign-on", "sign-on/callback", "sign-out"}
 MAY = {
     "GET ": READ,
     "GET search": READ,
@@ -272,7 +279,41 @@ MAY = {
     "DELETE api/v1/erasures/<uuid:pk>": "admin",
     "POST api/v1/erasures/<uuid:pk>/confirm": "admin",
     "GET api/v1/erasures/<uuid:pk>/versions": "admin",
+    "GET people": "admin",
+    "GET people/<int:pk>": "admin",
+    "GET api/v1/people": "admin",
+    "POST api/v1/people": "admin",
+    "GET api/v1/people/<int:pk>": "admin",
+    "PATCH api/v1/people/<int:pk>": "admin",
+    "POST api/v1/people/<int:pk>/link": "admin",
+    "DELETE api/v1/people/<int:pk>/sign-on": "admin",
+    "GET api/v1/tokens": "admin",
+    "POST api/v1/tokens": "admin",
+    "DELETE api/v1/tokens/<int:pk>": "admin",
 }
+# tests/core/test_namespaces.py tries each of these inside a limit and outside it.
+CONFINED = {
+    f"{method} api/v1/{route}"
+    for method, routes in {
+        "GET": """
+            status gate suspicion pauses events rejections imports/<uuid:pk> flows
+            backfills backfills/<text:uid> backfills/<text:uid>/exceptions
+            datasets datasets/<uuid:pk> datasets/<uuid:pk>/versions versions/<uuid:uid>
+            pipelines jobs jobs/<uuid:pk> runs runs/<text:uid> runs/<str:uid>/rows
+            runs/<str:uid>/journeys traces/<uuid:pk> comparisons/<uuid:pk>
+            groups/<uuid:pk>/rows groups/<uuid:pk>/rows.csv incidents incidents/<int:pk>
+        """,
+        "POST": """
+            lineage lineage/batch imports derivations derivations/check artifacts links alerts
+            backfills backfills/<text:uid>/exceptions flows gate traces comparisons
+            entities/links entities/events entities/projections incidents
+            incidents/<int:pk>/comments incidents/<int:pk>/pause incidents/<int:pk>/resume
+        """,
+        "PATCH": "backfills/<text:uid>",
+    }.items()
+    for route in routes.split()
+}
+API = [entry for entry in MAY if " api/" in entry]
 
 
 def call(client, entry):
@@ -281,24 +322,61 @@ def call(client, entry):
     return client.generic(method, f"/{path}")
 
 
-def test_every_route_is_listed_here():
-    assert set(routes(get_resolver())) == OPEN | {entry.split(" ")[1] for entry in MAY}
+def bearing(role, **terms):
+    secret = token_create(name=role, role=role, actor="tests", **terms)
+    return Client(headers={"Authorization": f"Bearer {secret}"})
+
+
+def methods_of(route, view):
+    """A page that names no methods takes them all, and so matches no list."""
+    if hasattr(view, "cls"):
+        return view.initkwargs.get("roles", view.cls.roles)
+    return call(Client(), f"TRACE {route}").get("Allow", "ANY").split(", ")
+
+
+def test_every_method_of_every_route_is_listed_here(transactional_db):
+    found = dict(views(get_resolver()))
+    guarded = {f"{m} {r}" for r in found.keys() - OPEN for m in methods_of(r, found[r])}
+    assert guarded == MAY.keys()
+    assert found.keys() >= OPEN
+    assert MAY.keys() >= CONFINED
 
 
 def test_a_stranger_gets_nothing(transactional_db):
+    stranger = Client()
     for entry in MAY:
-        response = call(Client(), entry)
-        if " api/" in entry:
+        response = call(stranger, entry)
+        if entry in API:
             assert (response.status_code, response.json()["code"]) == (401, "not_authenticated")
         else:
             assert response.url.startswith("/sign-in?next="), entry
+
+
+@pytest.mark.analysis
+@pytest.mark.parametrize("ended", ["expires_at", "revoked_at"])
+def test_a_token_that_has_ended_gets_nothing(transactional_db, ended):
+    client = bearing("admin")
+    assert call(client, "GET api/v1/status").status_code == 200
+    Token.objects.update(**{ended: timezone.now() - timedelta(seconds=1)})
+    assert {entry for entry in API if call(client, entry).status_code != 401} == set()
 
 
 @pytest.mark.parametrize("role", ALL.split())
 def test_a_role_gets_what_it_may_and_no_more(api, signed_in, role):
     session, token = signed_in(role), api(role)
     for entry, allowed in MAY.items():
-        for client in (session, token) if " api/" in entry else (session,):
+        for client in (session, token) if entry in API else (session,):
             status = call(client, entry).status_code
             assert (status == 403) == (role not in allowed.split()), entry
-            assert status not in (401, 405), entry
+            assert status not in (401, 405, 429), entry
+
+
+@pytest.mark.analysis
+@pytest.mark.parametrize("role", ["viewer", "pipeline", "responder"])
+def test_a_limited_token_gets_only_the_routes_that_confine_it(transactional_db, role):
+    client = bearing(role, namespaces=["backtrail://entities"])
+    for entry in API:
+        allowed, response = role in MAY[entry].split(), call(client, entry)
+        assert (response.status_code != 403) == (allowed and entry in CONFINED), entry
+        if allowed and entry not in CONFINED:
+            assert response.json()["code"] == "outside_namespaces", entry

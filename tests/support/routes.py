@@ -1,4 +1,9 @@
-def routes(resolver):
+def views(resolver):
+    """Each route, with its view."""
     for each in resolver.url_patterns:
-        below = routes(each) if hasattr(each, "url_patterns") else [""]
-        yield from (f"{each.pattern}{rest}" for rest in below)
+        below = views(each) if hasattr(each, "url_patterns") else [("", each.callback)]
+        yield from ((f"{each.pattern}{rest}", view) for rest, view in below)
+
+
+def routes(resolver):
+    return (route for route, _ in views(resolver))

@@ -12,6 +12,7 @@ from rest_framework.views import APIView
 
 from graphs.analysis.names import Name
 from graphs.selectors.marks import suspicion_of
+from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.views import IgnoresAccept, Lists, answer
 from lineage_core.models import AuditEntry
 from lineage_core.pages import validated
@@ -111,9 +112,11 @@ class Suspicion(APIView):
     roles = {"GET": EVERYONE}
 
     @extend_schema(parameters=[shapes.SuspicionQuery], responses=shapes.SuspicionSerializer)
+    @confined
     def get(self, request: Request) -> Response:
         asked = validated(shapes.SuspicionQuery, request.query_params)
         name = Name(asked["namespace"], asked["dataset"])
+        limit_of(request).require([name.namespace], "That dataset")
         settled = marks_are_settled(name)  # First, so that it errs safely.
         facts = {"settled": settled, "found": suspicion_of(name, asked["version"])}
         return answer(request, shapes.SuspicionSerializer, facts)

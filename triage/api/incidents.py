@@ -9,9 +9,11 @@ from rest_framework.views import APIView
 
 from graphs.selectors.datasets import dataset_named
 from graphs.selectors.versions import version_named
+from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.views import Lists, answer
 from lineage_core.errors import BacktrailError
 from lineage_core.models import User
+from lineage_core.namespaces import Outside
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RECORDERS, RESPONDERS
 from triage.models import Incident
@@ -19,6 +21,7 @@ from triage.selectors import incidents as selectors
 from triage.selectors.causes import causes_of
 from triage.selectors.gaps import gaps_of
 from triage.selectors.impact import Impact
+from triage.selectors.within import concerning, require_causes
 from triage.serializers import alerts
 from triage.serializers import incidents as shapes
 from triage.services import causes, rulings
@@ -32,7 +35,10 @@ from triage.wording.incidents import summary
 class OfIncident(APIView):
     @property
     def incident(self) -> Incident:
-        return selectors.incident_by_id(self.kwargs["pk"])
+        found, limit = selectors.incident_by_id(self.kwargs["pk"]), limit_of(self.request)
+        if limit and not Incident.objects.filter(concerning(limit), pk=found.pk).exists():
+            raise Outside(f"Incident {found.pk} has not reached {limit}, to which you are limited.")
+        return found
 
     def acting(self, shape: Any) -> dict[str, Any]:
         """The arguments of a service, from the request's body."""
@@ -53,18 +59,23 @@ class IncidentList(Lists):
     @extend_schema(
         parameters=[shapes.IncidentQuery], responses=shapes.IncidentSerializer(many=True)
     )
+    @confined
     def get(self, request: Request) -> Response:
         found = selectors.incidents(**validated(shapes.IncidentQuery, request.query_params))
-        return self.listed(found, shapes.IncidentSerializer, selectors.tallies)
+        return self.listed_within(concerning, found, shapes.IncidentSerializer, selectors.tallies)
 
     @extend_schema(request=shapes.IncidentRequest, responses={201: shapes.Opened})
+    @confined
     def post(self, request: Request) -> Response:
         """Open an incident, or join the open one that has the same cause. Marking starts."""
         asked = validated(shapes.IncidentRequest, request.data)
         subject = {
             name: asked.pop(name) for name in (*shapes.Subject().fields, "ahead") if name in asked
         }
+        limit = limit_of(request)
+        limit.require(filter(None, [subject.get("namespace")]), "That dataset")
         reported = causes.once_folded(lambda: causes.of_subject(**subject))
+        require_causes(limit, reported)
         if columns := asked.pop("columns"):
             reported = narrowed(reported, columns)
         incident, new = incident_open(**asked, causes=reported, actor=str(request.user))
@@ -79,6 +90,7 @@ class AlertIntake(APIView):
     roles = {"POST": RECORDERS}
 
     @extend_schema(request=alerts.AlertSerializer, responses={201: alerts.AlertOutcomes})
+    @confined
     def post(self, request: Request) -> Response:
         batch = request.data.get("alerts") if isinstance(request.data, dict) else None
         results: list[dict[str, Any]] = []
@@ -86,7 +98,9 @@ class AlertIntake(APIView):
         for alert in alerts.firing(batch) if isinstance(batch, list) else [request.data]:
             try:
                 told = validated(alerts.AlertSerializer, alert)
-                incident, new = alert_receive(**told, actor=str(request.user))
+                incident, new = alert_receive(
+                    **told, limit=limit_of(request), actor=str(request.user)
+                )
                 results.append({"id": incident.pk, "joined": not new})
             except BacktrailError as error:
                 refusals.append(error)
@@ -100,6 +114,7 @@ class IncidentDetail(OfIncident):
     roles = {"GET": READERS, "PATCH": RESPONDERS}
 
     @extend_schema(responses=shapes.IncidentDetailSerializer)
+    @confined
     def get(self, request: Request, pk: int) -> Response:
         impact = Impact(self.incident)
         facts = {
@@ -127,6 +142,7 @@ class Acknowledge(Action):
 
 @extend_schema(request=shapes.Comment, responses=shapes.IncidentSerializer)
 class CommentCreate(Action):
+    @confined
     def post(self, request: Request, pk: int) -> Response:
         services.incident_comment(**self.acting(shapes.Comment))
         return self.done()

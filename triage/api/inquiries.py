@@ -13,12 +13,13 @@ from rest_framework.views import APIView
 from graphs.models import Run
 from graphs.selectors.pipelines import pipeline_run, run_by_name
 from graphs.selectors.veil import Veil
+from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.views import IgnoresAccept, answer
 from lineage_core.pages import validated
 from lineage_core.roles import READERS
 from lineage_core.spreadsheets import csv_download
 from triage import tables
-from triage.models import Comparison, RowGroup, Trace
+from triage.models import Comparison, RowGroup
 from triage.selectors import rows as selectors
 from triage.serializers import inquiries as serializers
 from triage.services.comparisons import comparison_request
@@ -31,15 +32,25 @@ class TraceCreate(APIView):
     roles = {"POST": READERS}
 
     @extend_schema(request=serializers.TraceRequest, responses={202: serializers.TraceSerializer})
+    @confined
     def post(self, request: Request) -> Response:
         asked = validated(serializers.TraceRequest, request.data)
-        run, veil = _take_run(asked), Veil.of(request)
+        run, veil = _take_run(request, asked), Veil.of(request)
         trace = trace_request(run=run, **asked, actor=str(request.user), veil=veil)
         return answer(request, serializers.TraceSerializer, trace, 202)
 
 
-class TraceDetail(RetrieveAPIView[Trace]):
+class InquiryDetail(RetrieveAPIView[Any]):
     roles = {"GET": READERS}
+
+    @confined
+    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        inquiry = self.get_object()
+        limit_of(request).require([inquiry.run.job.namespace], "That run")
+        return Response(self.get_serializer(inquiry).data)
+
+
+class TraceDetail(InquiryDetail):
     serializer_class = serializers.TraceSerializer
     queryset = selectors.traces()
 
@@ -52,14 +63,14 @@ class ComparisonCreate(APIView):
     @extend_schema(
         request=serializers.ComparisonRequest, responses={202: serializers.ComparisonSerializer}
     )
+    @confined
     def post(self, request: Request) -> Response:
         asked = validated(serializers.ComparisonRequest, request.data)
-        made = comparison_request(run=_take_run(asked), **asked)
+        made = comparison_request(run=_take_run(request, asked), **asked)
         return answer(request, serializers.ComparisonSerializer, made, 202)
 
 
-class ComparisonDetail(RetrieveAPIView[Comparison]):
-    roles = {"GET": READERS}
+class ComparisonDetail(InquiryDetail):
     serializer_class = serializers.ComparisonSerializer
     queryset = Comparison.objects.select_related("work", "run__job", "baseline")
 
@@ -69,6 +80,13 @@ class Rows(ListAPIView[Any]):
     serializer_class = serializers.RowSerializer
     queryset = RowGroup.objects.none()
 
+    @confined
+    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        rows = self.get_queryset()
+        limit_of(request).require(rows.outside, "That stage")
+        shown = self.get_serializer(self.paginate_queryset(rows), many=True)
+        return self.get_paginated_response(shown.data)
+
 
 @extend_schema(parameters=[serializers.StageQuery])
 class StageRows(Rows):
@@ -77,6 +95,7 @@ class StageRows(Rows):
     def get_queryset(self) -> Any:
         asked = validated(serializers.StageQuery, self.request.query_params)
         run = pipeline_run(self.kwargs["uid"])
+        limit_of(self.request).require([run.job.namespace], "That run")
         return selectors.rows_of_stage(run=run, **asked, veil=Veil.of(self.request))
 
 
@@ -92,11 +111,14 @@ class GroupDownload(IgnoresAccept):
     roles = {"GET": READERS}
 
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
+    @confined
     def get(self, request: Request, pk: str) -> StreamingHttpResponse:
         group = get_object_or_404(RowGroup, pk=pk)
         rows = selectors.rows_of_group(group, Veil.of(request))
+        limit_of(request).require(rows.outside, "That stage")
         return csv_download(slugify(group.name), tables.csv_rows(rows))
 
 
-def _take_run(asked: dict[str, Any]) -> Run:
-    return run_by_name(**{name: asked.pop(name, None) for name in ("pipeline", "run", "namespace")})
+def _take_run(request: Request, asked: dict[str, Any]) -> Run:
+    named = {name: asked.pop(name, None) for name in ("pipeline", "run", "namespace")}
+    return run_by_name(**named, limit=limit_of(request))

@@ -7,11 +7,12 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from graphs.selectors.pipelines import pipelines
-from graphs.selectors.veil import Veil
+from graphs.selectors.veil import HIDDEN, Veil
 from lineage_core.api.views import Lists, answer
+from lineage_core.namespaces import Outside
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RESPONDERS
-from triage.models import Notice
+from triage.models import Notice, Policy
 from triage.selectors.notices import entries, notices
 from triage.selectors.past import policy_of
 from triage.serializers import notices as shapes
@@ -46,12 +47,19 @@ class PolicyDetail(APIView):
 
     @extend_schema(responses=shapes.PolicySerializer)
     def get(self, request: Request, pk: UUID) -> Response:
-        policy = policy_of(get_object_or_404(pipelines(), pk=pk))
-        return answer(request, shapes.PolicySerializer, policy)
+        return _policy(request, policy_of(get_object_or_404(pipelines(), pk=pk)))
 
     @extend_schema(request=shapes.PolicySerializer, responses=shapes.PolicySerializer)
     def patch(self, request: Request, pk: UUID) -> Response:
         job = get_object_or_404(pipelines(), pk=pk)
         asked = validated(shapes.PolicySerializer, request.data)
-        policy = policy_set(job=job, **asked, actor=str(request.user))
-        return answer(request, shapes.PolicySerializer, policy)
+        if "references" in asked and Veil.of(request).hides_pins(job):
+            raise Outside("Its periods lie outside your namespaces, so you may not pin them.")
+        return _policy(request, policy_set(job=job, **asked, actor=str(request.user)))
+
+
+def _policy(request: Request, policy: Policy) -> Response:
+    response = answer(request, shapes.PolicySerializer, policy)
+    if policy.references and Veil.of(request).hides_pins(policy.job):
+        response.data["references"] = [HIDDEN]
+    return response

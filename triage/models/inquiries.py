@@ -39,6 +39,7 @@ class Trace(Inquiry):
 
     # Set on the copy that a reader is shown: see triage.selectors.veiled.
     hidden: Sequence[str] = ()
+    outside: Sequence[str] = ()
 
     def __str__(self) -> str:
         return f"{self.run}: {self.stage} {' / '.join(self.key)}"

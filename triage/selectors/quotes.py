@@ -7,7 +7,10 @@ from copy import copy
 from typing import Any
 
 from graphs.selectors.veil import HIDDEN, Veil
+from graphs.selectors.within import rows_outside
 from lineage_core.models import AuditEntry
+from lineage_core.namespaces import UNLIMITED, Limit
+from lineage_core.wording import some
 from triage.models import Cause, Trace
 from triage.selectors.veiled import veil_traces
 from triage.wording.findings import VALUE_SHOWN, finding_text, segment_text
@@ -19,8 +22,9 @@ TELLING = 4  # A shorter cell is known only in its sentence: alone, it could be 
 
 
 class IncidentVeil(Veil):
-    def __init__(self, *, lifted: bool = False) -> None:
-        super().__init__(lifted=lifted)
+    def __init__(self, *, lifted: bool = False, limit: Limit = UNLIMITED) -> None:
+        super().__init__(lifted=lifted, limit=limit)
+        self._outside = defaultdict[int, set[str]](set)
         self._blocks: dict[int, dict[int, dict[str, str]]] = {}
 
     def text(self, incident: int | None, text: str) -> str:
@@ -29,6 +33,9 @@ class IncidentVeil(Veil):
             return text
         if (block := incident // _INCIDENTS_AT_ONCE) not in self._blocks:
             self._blocks[block] = self._load(block * _INCIDENTS_AT_ONCE)
+        if outside := self._outside[incident]:
+            # All of it: a responder could otherwise write guesses, and see which were hidden.
+            return f"[hidden: may quote rows in {some(sorted(outside))}]"
         return reworded(text, self._blocks[block].get(incident, {}))
 
     def entry(self, entry: AuditEntry) -> AuditEntry:
@@ -46,11 +53,19 @@ class IncidentVeil(Veil):
 
     def _load(self, first: int) -> dict[int, dict[str, str]]:
         causes = Cause.objects.filter(incident__gte=first, incident__lt=first + _INCIDENTS_AT_ONCE)
-        traced = {(c.incident_id, c.trace) for c in causes.select_related("trace") if c.trace}
+        traced = {(c.incident_id, c.trace) for c in causes.select_related("trace__run") if c.trace}
         found = defaultdict[int, dict[str, str]](dict)
         shown = veil_traces([trace for _, trace in traced], self)
         for (incident, whole), (trace, cells) in zip(traced, shown, strict=True):
             found[incident] |= rewordings(whole, trace, cells, HIDDEN)
+            self._outside[incident].update(trace.outside)
+        if self.limit:  # A trace that found no cause is reported as its version.
+            reported = list(
+                causes.filter(version__rows__isnull=False).values_list("incident", "version")
+            )
+            homes = rows_outside(self.limit, [version for _, version in reported])
+            for incident, version in reported:
+                self._outside[incident].update(filter(None, [homes.get(version)]))
         return found
 
 

@@ -58,6 +58,10 @@ class RowList:
         return self.veil.columns(*self.pair.now_stages, *self.pair.baseline_stages)
 
     @cached_property
+    def outside(self) -> list[str]:
+        return self.veil.outside(*self.pair.now_stages, *self.pair.baseline_stages)
+
+    @cached_property
     def key_is_hidden(self) -> bool:
         return not self.hidden.isdisjoint(self.pair.layout.key)
 

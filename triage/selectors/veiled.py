@@ -13,7 +13,9 @@ from graphs.analysis.history.evidence import Counted
 from graphs.analysis.names import Name
 from graphs.models import RowSet
 from graphs.selectors.veil import HIDDEN, Veil
+from graphs.selectors.within import rows_outside, stages_outside
 from lineage_core.batches import batches
+from lineage_core.namespaces import Limit
 from triage.models import RowGroup, Trace
 from triage.results import Finding, History, TraceResult
 from triage.wording.values import number_text
@@ -107,6 +109,61 @@ class _Hiding:
         return HIDDEN
 
 
+class _Withholding:
+    """Takes from traces whatever tells of rows that lie outside a limit."""
+
+    def __init__(self, limit: Limit, traces: Sequence[Trace], versions: Iterable[int]) -> None:
+        self._limit, self._versions = limit, rows_outside(limit, versions)
+        self._stages = stages_outside(limit, {trace.run.job_id for trace in traces})
+
+    def applied(self, trace: Trace, groups: dict[str, list[int]]) -> Trace:
+        own = {s: home for (job, s), home in self._stages.items() if job == trace.run.job_id}
+        trace, found = _copy(trace), set[str]()
+        if target := own.get(trace.stage):
+            found.add(target)
+            trace.key, trace.references = [HIDDEN] * len(trace.key), _masked(trace.references)
+        if result := trace.result:
+            if target:
+                self._target(result)
+            for finding in result["findings"]:
+                homes = {target, finding["namespace"], *self._of(groups, finding["group"])}
+                if finding["measure"]:  # History describes a stage by the columns of others too.
+                    homes.update(own.values())
+                if homes := {home for home in homes if home and home not in self._limit}:
+                    found |= homes
+                    self._finding(finding)
+            for new in result["new_data"]:
+                if homes := {*self._of(groups, new["group"]), *filter(None, [target])}:
+                    found |= homes
+                    new["periods"] = _masked(new["periods"])
+                    new["periods_unchecked"] = _masked(new["periods_unchecked"])
+        trace.outside = sorted(found)
+        return trace
+
+    def _of(self, groups: dict[str, list[int]], group: str | None) -> set[str]:
+        return {self._versions[v] for v in groups.get(group or "", ()) if v in self._versions}
+
+    def _target(self, result: TraceResult) -> None:
+        result["value"] = result["baseline_value"] = None
+        if history := result["history"]:
+            history.update({"period": HIDDEN, "low": None, "high": None, "points": []})
+            history["references"] = _masked(history["references"])
+            history["references_missing"] = _masked(history["references_missing"])
+
+    def _finding(self, finding: Finding) -> None:
+        finding["keys"] = [[HIDDEN] * len(key) for key in finding["keys"]]
+        finding["periods"] = _masked(finding["periods"])
+        finding["segment"] = finding["segment"] and dict.fromkeys(finding["segment"], HIDDEN)
+        if measure := finding["measure"]:
+            measure["series"] = []
+            if measure["counted"] in _OF_CELLS:
+                measure["now"] = measure["usual"] = None
+
+
+def _masked(periods: list[str]) -> list[str]:
+    return [HIDDEN] if periods else []
+
+
 class Veiled(NamedTuple):
     trace: Trace
     """A copy, never to be saved, if anything is hidden."""
@@ -124,6 +181,7 @@ def veil_traces(traces: Sequence[Trace], veil: Veil) -> list[Veiled]:
     runs = {run for trace in traces for run in (trace.run_id, trace.baseline_id) if run}
     versions = {v for found in groups.values() for each in found.values() for v in each}
     stages, of_run, found = _stages(runs, versions, veil), defaultdict(list), []
+    withholding = _Withholding(veil.limit, traces, versions) if veil.limit else None
     for stage in stages.values():
         of_run[stage.run].append(stage)
     for trace in traces:
@@ -135,6 +193,8 @@ def veil_traces(traces: Sequence[Trace], veil: Veil) -> list[Veiled]:
         hiding = _Hiding([stage for stage in own if stage.name == trace.stage], around, reached)
         if around:
             hiding.apply(trace := _copy(trace))
+        if withholding:
+            trace = withholding.applied(trace, groups[trace.pk])
         found.append(Veiled(trace, hiding.cells))
     return found
 
@@ -157,6 +217,8 @@ def _groups_of(traces: Sequence[Trace]) -> dict[UUID, dict[str, list[int]]]:
 
 def _stages(runs: Iterable[int], versions: Iterable[int], veil: Veil) -> dict[int, _Stage]:
     """By version: those of these runs, and these others."""
+    if not veil.hides_sensitive:
+        return {}
     paths = "version", "version__dataset__namespace", "version__dataset__name", "columns"
     rows = RowSet.objects.values_list(
         *paths, "version__run__parent__id", "version__run__name", "key", "value", "period"

@@ -96,6 +96,9 @@ class TraceSerializer(InquirySerializer):
     hidden = serializers.ListField(
         child=serializers.CharField(), help_text="The columns whose cells the caller may not see."
     )
+    outside = serializers.ListField(
+        child=serializers.CharField(), help_text="Namespaces whose cells it hides from the caller."
+    )
     summary = serializers.SerializerMethodField()
 
     def to_representation(self, inquiry: Any) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from graphs.models import Dataset
 from graphs.selectors.datasets import dataset_named
 from lineage_core import limits
 from lineage_core.errors import BacktrailError, NotFound
+from lineage_core.namespaces import UNLIMITED, Limit
 from lineage_core.wording import some
 from triage.models import Incident
 from triage.services import causes
@@ -24,9 +25,11 @@ def alert_receive(
     actor: str,
     severity: str,
     note: str,
+    limit: Limit = UNLIMITED,
 ) -> tuple[Incident, bool]:
     """It may outrun the events of the version that it names."""
-    found = causes.once_folded(lambda: _dataset(namespace, dataset))
+    limit.require(filter(None, [namespace]), "That dataset")
+    found = causes.once_folded(lambda: _dataset(namespace, dataset, limit))
     if version:
         name = {"namespace": found.namespace, "dataset": found.name, "version": version}
         reported = causes.of_version(**name, ahead=True)
@@ -38,12 +41,12 @@ def alert_receive(
     return incident_open(title=brief, causes=reported, actor=actor, severity=severity, note=note)
 
 
-def _dataset(namespace: str, name: str) -> Dataset:
+def _dataset(namespace: str, name: str, limit: Limit) -> Dataset:
     if namespace:
         return dataset_named(namespace=namespace, dataset=name)
-    found = list(Dataset.objects.filter(name=name).order_by("namespace"))
+    found = list(Dataset.objects.filter(limit.on(), name=name).order_by("namespace"))
     if not found:
-        raise NotFound(f"There is no dataset {name!r}.")
+        raise NotFound(f"There is no dataset {name!r}{f' in {limit}' if limit else ''}.")
     if len({each.group_id for each in found}) > 1:
         spaces = some([each.namespace for each in found])
         raise BacktrailError(f"{name!r} is in several namespaces ({spaces}): name one.")

@@ -13,8 +13,11 @@ from graphs.models import Run
 from graphs.rows.store import StoredRecord
 from graphs.selectors.pipelines import baseline_for, pair_for, stage_before
 from graphs.selectors.veil import Veil
+from lineage_core import limits
 from lineage_core.errors import BacktrailError, Forbidden, NotFound
+from lineage_core.models import Work
 from lineage_core.progress import Progress
+from lineage_core.rates import TooMany
 from lineage_core.work import work_enqueue
 from triage.models import Trace
 from triage.selectors.past import policy_of
@@ -36,6 +39,9 @@ def trace_request(
     veil: Veil | None = None,
 ) -> Trace:
     """A row that is unknown is refused here, so that the caller need not wait to hear it."""
+    waiting = Trace.objects.filter(asked_by=actor, work__in=Work.objects.pending())
+    if waiting.count() >= limits.TRACES_WAITING:
+        raise TooMany(f"You have {limits.TRACES_WAITING:,} traces waiting.", seconds=5)
     against = against or (Trace.Against.HISTORY if references else None)
     twin_run = baseline_for(run, baseline, even_expired=against != Trace.Against.HISTORY)
     parts = canonical_key(key)

@@ -57,7 +57,8 @@ def replay_command(context: template.Context, job: Job) -> dict[str, Any]:
 
 @register.inclusion_tag("triage/_policy.html", takes_context=True)
 def policy(context: template.Context, job: Job) -> dict[str, Any]:
-    return {"user": context["user"], "job": job, "policy": policy_of(job)}
+    hidden = IncidentVeil.of(context["request"]).hides_pins(job)
+    return {"user": context["user"], "job": job, "policy": policy_of(job), "hides_pins": hidden}
 
 
 @register.inclusion_tag("incidents/_destinations.html", takes_context=True)

@@ -164,5 +164,9 @@ def _run_context(request: HttpRequest, found: Run) -> dict[str, Any]:
 def _table_context(request: HttpRequest, rows: selectors.RowList) -> dict[str, Any]:
     shown = paged(request, rows, _ROWS_PER_PAGE)
     columns, lines = tables.page_table(rows.pair, list(shown))
-    unseen = {"hidden": sorted(rows.hidden), "key_is_hidden": rows.key_is_hidden}
+    unseen = {
+        "hidden": [] if rows.outside else sorted(rows.hidden),
+        "outside": rows.outside,
+        "key_is_hidden": rows.key_is_hidden,
+    }
     return {"pair": rows.pair, "page": shown, "columns": columns, "lines": lines, **unseen}

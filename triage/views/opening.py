@@ -10,6 +10,7 @@ from graphs.selectors.jobs import run_by_id
 from graphs.selectors.veil import Veil
 from graphs.selectors.versions import versions_named, versions_of
 from lineage_core import limits
+from lineage_core.namespaces import Limit
 from lineage_core.pages import page, validated
 from lineage_core.roles import RESPONDERS
 from triage.selectors.rows import traces
@@ -25,15 +26,19 @@ _VERSIONS_OFFERED = 30
 def new(request: HttpRequest) -> HttpResponse:
     """Other pages link here with what the incident is to be about."""
     asked = validated(Subject, request.GET.dict())
-    context = {"asked": asked, "severities": Criticality.values, **_about(asked)}
+    context = {
+        "asked": asked,
+        "severities": Criticality.values,
+        **_about(asked, Limit.of(request.user)),
+    }
     context["title"] = Truncator(context["title"]).chars(limits.TITLE_LENGTH)
     return render(request, "incidents/new.html", context)
 
 
-def _about(asked: dict[str, Any]) -> dict[str, Any]:
+def _about(asked: dict[str, Any], limit: Limit) -> dict[str, Any]:
     if "trace" in asked:
         stored = get_object_or_404(traces(), pk=asked["trace"], result__isnull=False)
-        trace = veiled(stored, Veil())  # Everyone reads the title.
+        trace = veiled(stored, Veil(limit=limit))  # Viewers read the title.
         findings = trace.result["findings"]
         chosen = findings[asked["finding"] :][:1] if "finding" in asked else findings
         title = finding_text(chosen[0]) if chosen else f"{key_text(trace.key)} is wrong"

@@ -20,12 +20,13 @@ from graphs.models import Dataset, Version
 from graphs.selectors.derivations import derivations, digests_of
 from graphs.selectors.events import events_waiting
 from lineage_core.batches import batches
+from lineage_core.namespaces import UNLIMITED, Limit
 from lineage_core.wording import count, some
 
 _REMEDY = "Import the document of its newest version, naming that version."
 
 
-def check_document(document: Document, *, namespace: str = "") -> Report:
+def check_document(document: Document, *, namespace: str = "", limit: Limit = UNLIMITED) -> Report:
     """Anyone may read a dataset, so here each counts as one of dplyneage's targets."""
     catch_up()
     names = names_in(document, namespace)
@@ -34,6 +35,7 @@ def check_document(document: Document, *, namespace: str = "") -> Report:
     tables = {names[id_]: id_ for id_ in reversed(document.made)}
     made = {id_: as_kept(given[id_]) for id_ in sorted(tables.values())}
     names |= {id_: each.dataset for id_, each in made.items()}
+    limit.require((each.dataset.namespace for each in made.values()), "A table that it makes")
     groups = _groups(names.values())
     current = _current({groups[each.dataset] for each in made.values() if each.dataset in groups})
 

@@ -28,6 +28,7 @@ from graphs.services.lock import record_lock
 from lineage_core.audit import audit
 from lineage_core.batches import batches
 from lineage_core.errors import Conflict
+from lineage_core.namespaces import UNLIMITED, Limit
 from lineage_core.wording import count, some
 
 _CATCHING_UP_FOR = timedelta(seconds=20)
@@ -61,9 +62,11 @@ def import_document(
     version: str = "",
     written_at: datetime | None = None,
     now: datetime | None = None,
+    limit: Limit = UNLIMITED,
 ) -> list[Imported]:
     names, now = names_in(document, namespace), now or timezone.now()
     found = versions_in(document, names, now=now, version=version, written_at=written_at)
+    limit.require((each.dataset.namespace for each in found.values()), "A version that it records")
     return import_versions(found.values(), actor=actor)
 
 

@@ -7,12 +7,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from graphs.intake.openlineage.confining import confined_event
 from graphs.intake.openlineage.events import BadEvent, read_envelope
-from graphs.intake.scrub import TooDeep, scrubbed, without_secrets
+from graphs.intake.scrub import scrubbed, without_secrets
 from graphs.models import Event, Rejection
 from graphs.services.events import events_store, rejections_store
 from lineage_core import limits
 from lineage_core.errors import BacktrailError, TooLarge
+from lineage_core.namespaces import UNLIMITED, Limit
+from lineage_core.nesting import TooDeep, check_breadth
 
 _EXCERPT = 2_000
 
@@ -25,13 +28,17 @@ class Receipt:
     """By position among those received."""
 
 
-def receive(documents: Iterable[object], *, sender: str) -> Receipt:
+def receive(documents: Iterable[object], *, sender: str, limit: Limit = UNLIMITED) -> Receipt:
     """Each event stands alone: the usable ones are on disk when this returns."""
     receipt, events, rejections = Receipt(), [], []
     for receipt.received, document in enumerate(documents, 1):
         body = b""
         try:
             body = scrubbed(document)
+            if limit:
+                kept, losses = confined_event(Event.parse(body), limit)
+                rejections += (rejection(loss, b"", sender) for loss in losses)
+                body = scrubbed(kept)
             events.append(event_in(body, sender))
         except BacktrailError as error:
             receipt.refused[receipt.received - 1] = error
@@ -44,7 +51,9 @@ def receive(documents: Iterable[object], *, sender: str) -> Receipt:
 def parse(body: bytes) -> object:
     """Malformed bytes in one string should not cost a whole event."""
     try:
-        return json.loads(body.decode(json.detect_encoding(body), "replace"), strict=False)
+        text = body.decode(json.detect_encoding(body), "replace")
+        check_breadth(text)
+        return json.loads(text, strict=False)
     except RecursionError:
         raise TooDeep from None
     except ValueError as error:

@@ -3,6 +3,7 @@
 import json
 
 from django.db.models import Count, Max
+from django.urls import reverse
 
 from graphs.analysis.names import Name
 from graphs.models import Dataset, Entity
@@ -45,10 +46,9 @@ def orphan_entities(inventory: Inventory) -> Findings:
     """One entry for each type, since one faulty service leaves thousands."""
     types = Entity.objects.exclude(type=EVENT).values("type").distinct().count()
     found = list(orphans().order_by().values_list("type").annotate(Count("pk"), Max("pk")))
-    newest = Entity.objects.in_bulk([pk for *_, pk in found])
     spots = [
         Spot(
-            Subject(type_, Name("", type_), newest[pk].get_absolute_url()),
+            Subject(type_, Name("", type_), f"{reverse('entities')}?number={pk}"),
             f"No link leads to {count(number, 'record')} of this type, though most have one.",
             "Have the service that creates them post each one's link to /api/v1/entities/links.",
             send=_link_to(type_),
