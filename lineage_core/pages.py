@@ -15,6 +15,7 @@ from rest_framework.serializers import Serializer
 from lineage_core import roles
 from lineage_core.errors import BacktrailError, Forbidden, field_errors
 from lineage_core.models import User
+from lineage_core.rates import count_request
 
 View = Callable[..., HttpResponseBase]
 S = TypeVar("S", bound=Serializer[Any])
@@ -30,6 +31,7 @@ def page(**methods: roles.Roles) -> Callable[[View], View]:
         def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
             if not isinstance(request.user, User):
                 return redirect_to_login(request.get_full_path())
+            count_request(request, request.user)
             needed = methods[request.method or ""]
             if request.user.role not in needed:
                 raise Forbidden(roles.refusal(request.user.role, needed))

@@ -52,6 +52,13 @@ export function failure(error, retry) {
   return make("p", { className: "notice error", role: "alert" }, message, ...button);
 }
 
+/** @param {string} text Shown once, so it comes with a button that copies it. */
+export function secret(text) {
+  const button = make("button", {}, "Copy");
+  button.dataset.copy = text;
+  return make("span", { className: "actions secret" }, make("code", { id: "secret" }, text), button);
+}
+
 /**
  * Shows times in the reader's zone. Their titles keep UTC at hand.
  * @param {ParentNode} within

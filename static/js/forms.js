@@ -1,9 +1,10 @@
 /** Forms that post to the API. A refusal shows in place, and what was typed stays. */
 
 import { csrf, fetchText, refusal, UNREACHABLE, withQuery } from "./api.js";
-import { byId, failure, working } from "./dom.js";
+import { byId, failure, secret, working } from "./dom.js";
 
 const DONE = "backtrail-done";
+const SECRET = "backtrail-secret";
 
 /**
  * A field named "a.b" is sent as b within a.
@@ -77,7 +78,8 @@ function bodyOf(form, button) {
 /**
  * @param {HTMLFormElement} form With `data-visit` it leads to that address, or else to the answer's.
  * @param {HTMLElement | null} button Its `data-done` may quote a field of the answer, as {name}.
- *   Its `data-joined` replaces that where the answer says `joined`.
+ *   Its `data-joined` replaces that where the answer says `joined`, and its `data-secret`
+ *   names a field of the answer that is shown once.
  */
 export async function send(form, button) {
   const body = bodyOf(form, button);
@@ -89,6 +91,7 @@ export async function send(form, button) {
     const answer = JSON.parse((await fetchText(url, body, method)) || "{}");
     const done = (answer.joined ? button?.dataset.joined : undefined) ?? button?.dataset.done ?? "Saved.";
     sessionStorage.setItem(DONE, done.replace(/\{(\w+)\}/, (_, name) => answer[name]));
+    if (button?.dataset.secret) sessionStorage.setItem(SECRET, answer[button.dataset.secret]);
     if (form.hasAttribute("data-visit")) location.assign(form.getAttribute("data-visit") || answer.url);
     else location.reload();
   } catch (error) {
@@ -126,7 +129,11 @@ export async function sendFile(input) {
 
 /** Says, on the page that follows a form, what the form did. */
 export function announceLastChange() {
-  const message = sessionStorage.getItem(DONE);
-  sessionStorage.removeItem(DONE);
+  const [message, shownOnce] = [DONE, SECRET].map((key) => sessionStorage.getItem(key));
+  for (const key of [DONE, SECRET]) sessionStorage.removeItem(key);
   if (message) Object.assign(byId("done"), { textContent: message, hidden: false });
+  if (shownOnce) {
+    byId("done").append(secret(shownOnce));
+    history.scrollRestoration = "manual"; // Or the reload could scroll past it.
+  }
 }

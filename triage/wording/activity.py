@@ -32,6 +32,16 @@ _SENTENCES = {
     "message.failed": "could not deliver the message to {to}{passed_to}",
     "webhook.delivered": "told {to} of the {what}",
     "webhook.failed": "could not tell {to} of the {what}",
+    "user.add": "added {subject} as {terms}",
+    "user.change": "made {subject} {terms}",
+    "user.link": "made a sign-in link for {subject}",
+    "user.password": "set their password",
+    "user.deactivate": "deactivated {subject}",
+    "user.reactivate": "reactivated {subject}",
+    "user.connect": "connected {subject} to their account at the provider",
+    "user.disconnect": "disconnected {subject} from their account at the provider",
+    "token.create": "made the {subject}, as {terms}",
+    "token.revoke": "revoked the {subject}",
 }
 
 
@@ -40,7 +50,7 @@ def entry_text(entry: AuditEntry) -> str:
     if entry.action not in _SENTENCES:
         return f"{entry.action} {entry.subject}"
     told = {name: _told(name, value) for name, value in entry.details.items()}
-    return _SENTENCES[entry.action].format_map(told)
+    return _SENTENCES[entry.action].format_map({"subject": entry.subject, **told})
 
 
 def _told(name: str, value: Any) -> str:
@@ -53,6 +63,11 @@ def _told(name: str, value: Any) -> str:
             )
         case "count":
             return count(value, "output")
+        case "terms":
+            limit, end = some(value["namespaces"]), value.get("expires_at")
+            return (
+                value["role"] + (limit and f" in {limit}") + (f" until {end[:10]}" if end else "")
+            )
         case "passed_to":
             return f", and passed it to {value}" if value else ""
     return some(value) if isinstance(value, list) else str(value)

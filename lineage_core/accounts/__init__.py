@@ -1,0 +1,7 @@
+"""Who may come in, and by which credentials."""
+
+from lineage_core.accounts.links import sign_in_path
+from lineage_core.accounts.people import user_grant
+from lineage_core.accounts.tokens import token_create, token_for_secret, token_refusal
+
+__all__ = ["sign_in_path", "token_create", "token_for_secret", "token_refusal", "user_grant"]
