@@ -75,4 +75,4 @@ def field_errors(detail: object, path: str = "") -> Iterator[tuple[str, str]]:
             within = path if name == "non_field_errors" else (path + step).lstrip(".")
             yield from field_errors(item, within)
     else:
-        yield path, str(detail)
+        yield path, str(detail).encode(errors="backslashreplace").decode()  # It may quote anything.

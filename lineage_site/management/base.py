@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError
 from lineage_core.errors import BacktrailError
 from lineage_core.outages import first_line, outage_in
 from lineage_core.progress import Progress
+from lineage_core.wording import printable
 from lineage_site.database import ensure_migrated
 
 ACTOR = "command line"
@@ -35,7 +36,7 @@ class Command(BaseCommand):
                 ensure_migrated()
             super().execute(*args, **options)
         except BacktrailError as error:
-            sys.exit(f"Error: {error.message}")
+            sys.exit(f"Error: {printable(error.message)}")
         except (OperationalError, InterfaceError) as error:
             sys.exit(f"Error: the database cannot be used: {first_line(error)}")
         except OSError as error:
@@ -47,7 +48,7 @@ class Command(BaseCommand):
 
     def say(self, text: str) -> None:
         """Names and keys are users' text, which must not steer a terminal."""
-        self.stdout.write("".join(c if c.isprintable() else repr(c)[1:-1] for c in text))
+        self.stdout.write(printable(text))
         self.stdout.flush()
 
     def progress(self) -> Progress:
@@ -58,6 +59,6 @@ class Command(BaseCommand):
             nonlocal last
             if time.monotonic() - last > _QUIET_SECONDS:
                 last = time.monotonic()
-                self.stderr.write(f"{fraction:4.0%} {step}", style_func=str)
+                self.stderr.write(f"{fraction:4.0%} {printable(step)}", style_func=str)
 
         return show
