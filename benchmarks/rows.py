@@ -57,10 +57,10 @@ def write_runs(into: Path) -> dict[str, Path]:
     }
 
 
-def timed_import(site: servers.Site, folder: Path) -> tuple[float, float]:
+def timed(site: servers.Site, *arguments: str | Path) -> tuple[float, float]:
     """Seconds and peak megabytes of the whole command, its start included."""
     start, peak = time.perf_counter(), 0.0
-    command, quiet = [*site.program, "import", folder], subprocess.DEVNULL
+    command, quiet = [*site.program, *arguments], subprocess.DEVNULL
     with subprocess.Popen(command, env=site.env, stdout=quiet, stderr=quiet) as process:
         while process.poll() is None:  # A child's ru_maxrss would start from its parent's.
             peak = max(peak, peak_megabytes(process.pid))
@@ -92,7 +92,7 @@ def peak_megabytes(pid: int) -> float:
 
 
 def measure(site: servers.Site, runs: dict[str, Path]) -> dict[str, str]:
-    seconds, megabytes = timed_import(site, runs["healthy"])
+    seconds, megabytes = timed(site, "import", runs["healthy"])
     links = stored(site, "SELECT sum(link_count) FROM graphs_edge")
     figures = {
         "Links": f"{links:,}",
@@ -103,7 +103,7 @@ def measure(site: servers.Site, runs: dict[str, Path]) -> dict[str, str]:
         "Bytes a link, rows included": f"{stored(site, _BLOCK_BYTES) / links:.2f}",
     }
     for run in list(runs)[1:]:
-        figures[f"Import and diff, {run}"] = f"{timed_import(site, runs[run])[0]:.1f} s"
+        figures[f"Import and diff, {run}"] = f"{timed(site, 'import', runs[run])[0]:.1f} s"
         times = [timed_trace(site, run) * 1000 for _ in range(REPEATS)]
         figures[f"Trace, {run}"] = f"{statistics.median(times):.0f} ms (first {times[0]:.0f})"
     tracer = getattr(site, "worker", site.web)

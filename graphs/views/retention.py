@@ -8,6 +8,7 @@ from graphs.selectors import storage as selectors
 from graphs.selectors.retention import dry_run
 from graphs.serializers.retention import TrialDays
 from lineage_core import limits
+from lineage_core.models import AuditEntry
 from lineage_core.pages import page, paged, validated
 from lineage_core.roles import ADMINS, READERS
 
@@ -16,6 +17,7 @@ from lineage_core.roles import ADMINS, READERS
 def storage(request: HttpRequest) -> HttpResponse:
     found = selectors.storage()
     context = {"storage": found, "page": paged(request, found.pipelines)}
+    context["last_backup"] = AuditEntry.objects.filter(action="backup.make").last
     return render(request, "graphs/storage.html", context)
 
 

@@ -1,0 +1,1 @@
+"""One portable backup, for either database. docs/backups.md describes its format."""
