@@ -21,6 +21,8 @@ from django.db import InterfaceError, OperationalError
 from pythonjsonlogger.core import RESERVED_ATTRS
 from pythonjsonlogger.json import JsonFormatter
 
+from lineage_core.wording import printable
+
 _OURS = ("lineage_site", "triage", "graphs", "lineage_core")
 # These tell of the machine or of our code, and never of the data.
 _QUOTED = (OperationalError, InterfaceError, MemoryError, ImportError, NameError)
@@ -63,7 +65,7 @@ class Text(logging.Formatter):
         head = "{} {} {}: {}".format(*map(fields.pop, ("time", "level", "logger", "message")))
         below = [f"    {line}" for line in fields.pop("traceback", "").splitlines()]
         pairs = [f"{name}={_quoted(str(value))}" for name, value in fields.items()]
-        return "\n".join(map(_printable, [" ".join([head, *pairs]), *below]))
+        return "\n".join(map(printable, [" ".join([head, *pairs]), *below]))
 
 
 def _fields(record: logging.LogRecord) -> dict[str, Any]:
@@ -115,9 +117,3 @@ def _reason(error: BaseException) -> str:
 
 def _quoted(text: str) -> str:
     return text if re.fullmatch(r'[^\s"=]+', text) else json.dumps(text, ensure_ascii=False)
-
-
-def _printable(text: str) -> str:
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

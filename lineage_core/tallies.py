@@ -3,11 +3,10 @@
 import logging
 import sys
 
-from django.db import DatabaseError, InterfaceError, transaction
+from django.db import transaction
 from django.db.models import F
 
-from lineage_core.models.tallies import Tally
-from lineage_core.models.work import Work
+from lineage_core.models import Tally, Work
 
 logger = logging.getLogger("lineage_core.work")
 
@@ -16,16 +15,12 @@ _LONGER = sys.float_info.max  # JSON has no infinity, and a backup must hold thi
 
 
 def attempt_tally(work: Work, *, outcome: str, seconds: float) -> None:
-    """`outcome` is one of a few fixed words. A count that cannot be written is let go."""
-    facts = {"task": work.task, "work": work.pk, "attempt": work.attempts, "outcome": outcome}
-    logger.info("work", extra={**facts, "ms": round(1000 * seconds, 1)})
+    """Call it in the transaction that ends the attempt. `outcome` is one of a few fixed words."""
     within = next((bound for bound in BOUNDS if seconds <= bound), _LONGER)
     key = {"task": work.task, "outcome": outcome, "within": within}
     more = {"count": F("count") + 1, "seconds": F("seconds") + seconds}
-    try:
-        with transaction.atomic():
-            if not Tally.objects.filter(**key).update(**more):
-                Tally.objects.bulk_create([Tally(**key)], ignore_conflicts=True)
-                Tally.objects.filter(**key).update(**more)
-    except (DatabaseError, InterfaceError) as error:
-        logger.warning("An attempt was not counted: %s", error)
+    if not Tally.objects.filter(**key).update(**more):
+        Tally.objects.bulk_create([Tally(**key)], ignore_conflicts=True)
+        Tally.objects.filter(**key).update(**more)
+    facts = {"attempt": work.attempts, "outcome": outcome, "ms": round(1000 * seconds, 1)}
+    transaction.on_commit(lambda: logger.info("work", extra=facts))

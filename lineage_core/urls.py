@@ -1,16 +1,18 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from lineage_core import views
-from lineage_core.api.views import Status
+from lineage_core.views import admin, health, own_account, sign_in, work
 
 urlpatterns = [
-    path("healthz", views.healthz),
-    path("sign-in", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
-    path("sign-in/<signed>", views.sign_in_link, name="sign-in-link"),
+    path("healthz", health.healthz),
+    path("sign-in", sign_in.sign_in, name="sign-in"),
+    path("sign-in/<signed>", sign_in.sign_in_link, name="sign-in-link"),
+    path("sign-on", sign_in.sign_on, name="sign-on"),
+    path("sign-on/callback", sign_in.sign_on_callback, name="sign-on-callback"),
     path("sign-out", LogoutView.as_view(), name="sign-out"),
-    path("account", views.account, name="account"),
-    path("tokens", views.tokens, name="tokens"),
-    path("tokens/<int:pk>/revoke", views.token_revoke, name="token-revoke"),
-    path("api/v1/status", Status.as_view()),
+    path("account", own_account.account, name="account"),
+    path("people", admin.people, name="people"),
+    path("people/<int:pk>", admin.person, name="person"),
+    path("tokens", admin.tokens, name="tokens"),
+    path("work", work.work, name="work"),
 ]

@@ -22,12 +22,15 @@ usage: backtrail COMMAND [--help]
   rebuild  Fold all stored events into the record again
   trace    Ask why a row is off
   audit    Verify the audit log's hash chain
+  backup   Write everything to one file, from SQLite or PostgreSQL
+  restore  Fill an empty database of either kind from a backup
 
 For pipelines, which reach a server through BACKTRAIL_URL and BACKTRAIL_TOKEN:
 
 {sdk.SUMMARY}
 
-Django's own commands work too: `backtrail help` lists them."""
+Django's own commands work too: `backtrail help` lists them, and `backtrail check --deploy`
+looks over the settings."""
 
 
 def main() -> None:
@@ -40,7 +43,7 @@ def main() -> None:
     if command == "--version":
         print(version("backtrail"))
         return
-    if command in sdk.COMMANDS:
+    if command in sdk.COMMANDS and (command != "check" or "--deploy" not in sys.argv):
         sys.exit(sdk.main())
     _run_django(command)
 
@@ -69,5 +72,6 @@ def _run_django(command: str) -> None:
 
 def _keep_clear_of_real_data(home: Path) -> None:
     os.environ["BACKTRAIL_HOME"] = str(home / "demo")
-    for name in ("DATABASE_URL", "REDIS_URL", "BACKTRAIL_URL", "BACKTRAIL_SECRET_KEY"):
+    sign_on = [name for name in os.environ if name.startswith("BACKTRAIL_OIDC_")]
+    for name in ("DATABASE_URL", "REDIS_URL", "BACKTRAIL_URL", "BACKTRAIL_SECRET_KEY", *sign_on):
         os.environ.pop(name, None)

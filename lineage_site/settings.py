@@ -1,12 +1,15 @@
 """The one settings module. docs/operating.md describes each variable."""
 
+import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from lineage_core import limits
-from lineage_site import environment
+from django.core.exceptions import ImproperlyConfigured
 
-HOME = environment.home()
+from lineage_core import limits
+from lineage_site import environment, protection, sign_on
+
+HOME = protection.keep_private(environment.home())
 REDIS_URL = environment.url("REDIS_URL", "redis", "rediss")
 PUBLIC_URL = environment.url("BACKTRAIL_URL", "https", "http").rstrip("/")
 LOCAL_URL = "http://127.0.0.1:8000"  # Until the server knows its port.
@@ -16,15 +19,26 @@ _package = Path(__file__).resolve().parent
 _pages = _package if (_package / "templates").is_dir() else _package.parent
 
 DEBUG = environment.flag("BACKTRAIL_DEBUG")
-SECRET_KEY = environment.secret_key(HOME)
+SECRET_KEY = protection.strong(environment.secret_key(HOME))
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     _public = urlsplit(PUBLIC_URL)
     ALLOWED_HOSTS.append(_public.hostname or "")
     CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+    if DEBUG and not protection.is_loopback(ALLOWED_HOSTS[-1]):
+        raise ImproperlyConfigured("BACKTRAIL_DEBUG shows secrets, so it is not served to others.")
+
+_https = PUBLIC_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
+SECURE_HSTS_SECONDS = 365 * 24 * 3_600 if _https else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+SILENCED_SYSTEM_CHECKS = [
+    "security.W021"
+]  # Browsers' preload list is for a domain's owner to join.
 SESSION_COOKIE_NAME = "backtrail_session"
 CSRF_COOKIE_NAME = "backtrail_csrf"
+CSRF_COOKIE_HTTPONLY = True
+CSRF_FAILURE_VIEW = "lineage_core.protection.csrf_failure"
 
 INSTALLED_APPS = [
     "lineage_site",
@@ -41,11 +55,15 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "lineage_site.monitoring.observe",
+    "lineage_core.protection.content_security_policy",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "lineage_core.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "lineage_core.rates.StrangerRate",
+    "lineage_core.bodies.BodyLimit",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -85,14 +103,21 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
-LOGIN_REDIRECT_URL = "home"
+
+SIGN_ON = sign_on.from_environment()
+if SIGN_ON:
+    INSTALLED_APPS += ["allauth.account", "allauth.socialaccount"]
+    MIDDLEWARE += ["allauth.account.middleware.AccountMiddleware"]
+    MIGRATION_MODULES = {"account": None, "socialaccount": None}  # Their tables go unused.
+    SOCIALACCOUNT_REQUESTS_TIMEOUT = 5
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "lineage_core.api.authentication.BearerAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "lineage_core.api.sessions.BrowserAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["lineage_core.api.authentication.RolePermission"],
+    "DEFAULT_THROTTLE_CLASSES": ["lineage_core.rates.CredentialRate"],
     "DEFAULT_PARSER_CLASSES": ["lineage_core.api.parsers.BoundedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "lineage_core.api.pagination.Pagination",
@@ -105,7 +130,8 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "PATH_CONVERTER_OVERRIDES": {"text": str},
-    "POSTPROCESSING_HOOKS": [],  # Choices stay inline, and so need no names of their own.
+    # Without the default hook, choices stay inline and need no names of their own.
+    "POSTPROCESSING_HOOKS": ["lineage_core.api.schema.describe_errors"],
 }
 
 # The database is the truth and the queue only a doorbell (lineage_core.work). So there is no
@@ -127,15 +153,28 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
+LOG_LEVEL = environment.choice(
+    "BACKTRAIL_LOG_LEVEL", "debug", "info", "warning", "error", default="info"
+).upper()
+_log_format = environment.choice(
+    "BACKTRAIL_LOG_FORMAT", "json", "text", default="text" if os.isatty(2) else "json"
+)
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "json": {"()": "lineage_core.logs.Json"},
+        "text": {"()": "lineage_core.logs.Text"},
+    },
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": _log_format},
+        "nowhere": {"class": "logging.NullHandler"},
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
-        "apprise": {"level": "WARNING", "propagate": False},  # Its messages may quote a secret.
+        # Its messages may quote a secret. With no handler at all, Python would print them.
+        "apprise": {"handlers": ["nowhere"], "level": "WARNING", "propagate": False},
         "urllib3": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },

@@ -1,7 +1,8 @@
 from django.urls import include, path, register_converter
-from drf_spectacular.views import SpectacularJSONAPIView
 
 from graphs.converters import AnyText
+from lineage_core.views import errors
+from lineage_site.metrics import Metrics
 
 register_converter(AnyText, "text")
 
@@ -11,8 +12,9 @@ urlpatterns = [
     path("", include("lineage_core.urls")),
     path("api/v1/", include("triage.api.urls")),
     path("api/v1/", include("graphs.api.urls")),
-    path("api/v1/schema", SpectacularJSONAPIView.as_view()),
+    path("api/v1/", include("lineage_core.api.urls")),
+    path("metrics", Metrics.as_view()),
 ]
 
-handler404 = "lineage_core.views.not_found"
-handler500 = "lineage_core.views.crashed"
+handler404 = errors.not_found
+handler500 = errors.crashed

@@ -11,6 +11,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from graphs.signals import run_recorded
+from lineage_core import rates
 from lineage_core.accounts import token_create, user_grant
 from lineage_site.server import collect_less_often
 from tests.support import servers
@@ -74,6 +75,12 @@ def django_db_modify_db_settings(new_database):
         if new_database:  # TRUNCATE makes new files for every table, after every test.
             patch.setattr(connection.ops, "sql_flush", deletions)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _fresh_rates():
+    """Requests are counted in the process, so those of many tests would add up to a 429."""
+    rates.minutes.clear()
 
 
 @pytest.fixture

@@ -188,6 +188,7 @@ class Migration(migrations.Migration):
                 ('size', models.PositiveIntegerField()),
                 ('body', models.BinaryField(help_text='Canonical JSON, deflated.')),
                 ('state', models.CharField(choices=[('waiting', 'Waiting'), ('folded', 'Folded'), ('spent', 'Spent'), ('failed', 'Failed')], default='waiting', max_length=8)),
+                ('aside', models.BooleanField(default=False, help_text='It broke a batch, and is folded alone.')),
             ],
         ),
         migrations.CreateModel(
@@ -214,6 +215,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ('sender', models.TextField()),
+                ('namespaces', models.JSONField(default=list, help_text='Those that its sender is limited to.')),
                 ('size', models.PositiveBigIntegerField()),
                 ('was_known', models.BooleanField(default=False, help_text='The run was already recorded.')),
             ],

@@ -25,6 +25,7 @@ class Event(models.Model):
     size = models.PositiveIntegerField()
     body = models.BinaryField(help_text="Canonical JSON, deflated.")
     state = models.CharField(max_length=8, choices=State, default=State.WAITING)
+    aside = models.BooleanField(default=False, help_text="It broke a batch, and is folded alone.")
 
     class Meta:
         indexes = [

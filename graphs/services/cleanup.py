@@ -60,7 +60,7 @@ def chunks_sweep() -> int:
     imports = Import.objects.filter(pk=OuterRef("upload"))
     uploads = ImportChunk.objects.values("upload").annotate(last=Max("stored_at"))
     broke_off = uploads.filter(~Exists(imports), last__lt=timezone.now() - ABANDONED_AFTER)
-    ended = uploads.filter(Exists(imports.exclude(work__in=Work.objects.pending())))
+    ended = uploads.filter(Exists(imports.exclude(work__in=Work.objects.unfinished())))
     chunks = ImportChunk.objects.filter(upload__in=[u["upload"] for u in (*broke_off, *ended)])
     return sum(chunks.filter(pk=pk).delete()[0] for pk in list(chunks.values_list("pk", flat=True)))
 

@@ -1,6 +1,10 @@
 from django import template
 
+from graphs.selectors.work import folding_hold_up
+
 register = template.Library()
+
+register.simple_tag(folding_hold_up)
 
 
 @register.filter

@@ -64,7 +64,7 @@ class WorkQuerySet(models.QuerySet["Work"]):
 
 
 class Work(models.Model):
-    """One piece of background work. The queue only ever carries this row's id."""
+    """One piece of background work."""
 
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -72,7 +72,7 @@ class Work(models.Model):
         DONE = "done"
         FAILED = "failed"
 
-    task = models.CharField(max_length=200, help_text="The name of a Celery task.")
+    task = models.CharField(max_length=200, help_text="The module and name of its function.")
     arguments = models.JSONField(default=dict)
     status = models.CharField(max_length=8, choices=Status, default=Status.QUEUED)
     attempts = models.PositiveIntegerField(default=0, help_text="Those that count against it.")
@@ -83,7 +83,6 @@ class Work(models.Model):
     error = models.JSONField(null=True, help_text="For whoever asked for the work.")
     failure = models.TextField(default="", help_text="For admins: what broke its last attempt.")
     created_at = models.DateTimeField(default=timezone.now)
-    rung_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(default=timezone.now, help_text="Workers leave it until then.")
     leased_until = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
@@ -120,7 +119,20 @@ class Work(models.Model):
         since = self.leased_until or max(self.created_at, self.due_at) + _TAKEN_UP_WITHIN
         return self.is_pending and since < timezone.now()
 
+    @property
+    def state(self) -> str:
+        return "parked" if self.is_parked else "running" if self.is_running else "waiting"
+
     @cached_property
     def is_stalled(self) -> bool:
         """It waits, and no worker is alive."""
         return self.is_overdue and not Worker.objects.alive().exists()
+
+    @property
+    def doing(self) -> str:
+        """Its step, or why it has not been taken up."""
+        if self.is_stalled:
+            return "No worker is alive. This resumes as soon as one is"
+        if self.is_overdue:
+            return "The workers are busy with earlier work. Waiting for its turn"
+        return self.step

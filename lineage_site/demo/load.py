@@ -29,6 +29,7 @@ from lineage_site.demo.flows import register_manual_flows
 from lineage_site.demo.fortnight import fortnight
 from lineage_site.demo.incident import open_rates_incident
 from lineage_site.demo.payments import record_payments
+from lineage_site.demo.people import add_people_and_tokens
 from lineage_site.demo.recording import record_run
 from lineage_site.demo.retention import retain_rebates
 from lineage_site.demo.trial import record_trial
@@ -66,6 +67,7 @@ def load_demo(home: Path) -> None:
     plan_unit_change()
     erase_two_payments(actor=_ACTOR)
     leave_blind_spots(last_day, actor=_ACTOR)
+    add_people_and_tokens(actor=_ACTOR)
     loaded.touch()
 
 

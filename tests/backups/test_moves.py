@@ -18,7 +18,7 @@ from tests.promises import answers
 from tests.promises.stored import Fixture
 from tests.support import events, servers
 
-pytestmark = [pytest.mark.faults, pytest.mark.analysis]
+pytestmark = [pytest.mark.slow, pytest.mark.analysis]
 
 ASK = """
 import json

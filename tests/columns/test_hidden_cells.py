@@ -22,7 +22,7 @@ DAYS = [f"1931-03-{day:02}" for day in range(2, 18)]
 SENSITIVE = "patient clinic fee"
 # These answer only about things that the fixture lacks, and that hold no cells.
 NOT_REACHED = re.compile(
-    "sign-in/|events/|changes/|declared/|contracts/|mappings/|metrics/|flows/|entities|covers"
+    "sign-in/|sign-on|people/|events/|changes/|declared/|contracts/|mappings/|metrics/|flows/|entities|covers"
 )
 
 

@@ -44,8 +44,6 @@ MAY = {
     "GET account": ALL,
     "POST account": ALL,
     "GET tokens": "admin",
-    "POST tokens": "admin",
-    "POST tokens/<int:pk>/revoke": "admin",
     "GET fragments/imports": ALL,
     "GET fragments/runs/<str:uid>": READ,
     "GET fragments/traces/<uuid:pk>": READ,
@@ -279,6 +277,12 @@ MAY = {
     "DELETE api/v1/erasures/<uuid:pk>": "admin",
     "POST api/v1/erasures/<uuid:pk>/confirm": "admin",
     "GET api/v1/erasures/<uuid:pk>/versions": "admin",
+    "GET work": "admin",
+    "POST work": "admin",
+    "GET api/v1/work": "admin",
+    "DELETE api/v1/work/<int:pk>": "admin",
+    "POST api/v1/work/<int:pk>/retry": "admin",
+    "GET metrics": ALL,
     "GET people": "admin",
     "GET people/<int:pk>": "admin",
     "GET api/v1/people": "admin",
@@ -312,8 +316,8 @@ CONFINED = {
         "PATCH": "backfills/<text:uid>",
     }.items()
     for route in routes.split()
-}
-API = [entry for entry in MAY if " api/" in entry]
+} | {"GET metrics"}
+API = [entry for entry in MAY if " api/" in entry or entry == "GET metrics"]
 
 
 def call(client, entry):

@@ -16,7 +16,7 @@ from graphs.rows.store import StoredRecord, write_blocks
 from graphs.services import erasures as services
 from graphs.services import runs
 from lineage_core.models import AuditEntry, Work
-from lineage_core.work import run_here, working_here
+from lineage_core.work import MAX_ATTEMPTS, run_here, working_here
 from tests.support.folders import all_into, one_to_one, stage, zipped
 from tests.support.incidents import Case
 from tests.support.lab import found, gaps
@@ -243,11 +243,13 @@ def test_imports_beside_it_are_neither_missed_nor_broken(lab, privacy, monkeypat
         assert tables_with("canary") == set()
 
     monkeypatch.setattr(services, "_replace_blocks", interrupted)
+    Work.objects.filter(pk=erasing.pk).update(attempts=MAX_ATTEMPTS - 1)
     run_here(erasing)
     assert "Some cells may remain" in privacy.get(preview)["summary"]
     monkeypatch.setattr(runs, "write_blocks", overtaken)
     last = lab.record(shop())
     assert cells(last, "people")[0][1] == EMAIL
+    assert not Work.objects.parked().exists()
     assert privacy.get(preview)["recorded_since"] == 2
     assert Run.objects.of_pipelines().count() == 4
 

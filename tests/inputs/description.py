@@ -32,6 +32,8 @@ def document():
 
 @cache
 def operations():
+    files = ["application/zip", "application/jsonl", "text/csv"]
+    schemathesis.serializer.alias(files, "application/octet-stream")
     schema = schemathesis.openapi.from_dict(document())
     return [result.ok() for result in schema.get_all_operations()]
 

@@ -112,7 +112,7 @@ def test_schemathesis_on_what_is_needed_in_an_outage(installation, crashes):
 
 
 class TestDeep:
-    pytestmark = [pytest.mark.faults, pytest.mark.timeout(3_600)]
+    pytestmark = [pytest.mark.slow, pytest.mark.timeout(3_600)]
 
     def test_schemathesis_on_every_operation(self, probe):
         for operation in operations():

@@ -12,7 +12,7 @@ from tests.inputs.crawling import crawl
 from tests.inputs.description import Examiner, good_requests, operations
 from tests.inputs.installation import Installation, Request
 
-pytestmark = [pytest.mark.faults, pytest.mark.timeout(3_600)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(3_600)]
 
 
 def names_read(client, address):

@@ -124,7 +124,7 @@ def shown(site, everything):
 
 @pytest.mark.parametrize(
     "everything",
-    [pytest.param(False, marks=pytest.mark.analysis), pytest.param(True, marks=pytest.mark.faults)],
+    [pytest.param(False, marks=pytest.mark.analysis), pytest.param(True, marks=pytest.mark.slow)],
 )
 def test_those_of_destinations_and_webhooks(installation, ports, log, server, everything):
     signing = plant(installation, ports)
@@ -176,7 +176,7 @@ def test_tokens_links_and_passwords(transactional_db, log, capfd):
     assert_none_in(texts, [token, link.rpartition(":")[2], SECRET])
 
 
-@pytest.mark.faults
+@pytest.mark.slow
 class TestRealProcesses:
     """Each connects to this test's own ports alone."""
 

@@ -47,7 +47,7 @@ def is_a_page(client, route):
     return client.get("/" + re.sub("<.*?>", "1", route)).status_code != 405
 
 
-@pytest.mark.faults
+@pytest.mark.slow
 def test_all_that_was_given_is_whole_on_some_page(installation):
     given = set(LABEL.findall(str([request.body for request in installation.writes])))
     assert given - shown_as_text(crawl(installation, widely=True)) == set()

@@ -198,6 +198,9 @@ def test_an_event_that_cannot_be_folded_is_set_aside_and_holds_up_no_other(
     )
 
     assert set(Run.objects.filter(state="failed").values_list("uid", flat=True)) == {"r1", "r2"}
+    [parked] = estate.get("work")["results"]
+    assert estate.get("status")["parked"] == 1
+    estate.call("DELETE", f"work/{parked['id']}")
     reasons = sorted(each["reason"][:16] for each in estate.get("rejections")["results"])
     assert reasons == ["Backtrail failed", "run.runId: it is"]
 

@@ -86,8 +86,8 @@ def test_a_walk_tells_of_events_that_it_could_not_see_yet(estate):
             "/api/v1/lineage", event("COMPLETE", 5, "k", "b", "c"), "application/json"
         )
         assert estate.walk("downstream", "a")["events_waiting"] == 1
-        assert estate.get("status") == {"pending": 1}
-    assert (estate.down("a"), events_waiting(), estate.get("status")) == ("b c", 0, {"pending": 0})
+        assert estate.get("status")["pending"] == 1
+    assert (estate.down("a"), events_waiting(), estate.get("status")["pending"]) == ("b c", 0, 0)
 
 
 def test_ranked_puts_the_critical_and_the_outward_first(estate):

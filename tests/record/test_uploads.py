@@ -26,12 +26,12 @@ def test_an_upload_is_stored_before_it_is_acknowledged_and_imported_later(lab, a
     with working_here():
         response = post(client, archive)
         assert outcome(client, response)["status"] == "queued"
-        assert client.get("/api/v1/status").json() == {"pending": 1}
+        assert client.get("/api/v1/status").json() == {"pending": 1, "parked": 0, "workers": 0}
         assert ImportChunk.objects.count() > 1
 
     done = outcome(client, response)
     assert (done["status"], done["run"]["rows"], done["was_known"]) == ("done", 3, False)
-    assert client.get("/api/v1/status").json() == {"pending": 0}
+    assert client.get("/api/v1/status").json()["pending"] == 0
     assert not ImportChunk.objects.exists()
     with working_here():
         again = post(client, archive)

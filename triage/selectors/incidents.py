@@ -2,7 +2,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import Case, Count, Max, Q, QuerySet, Sum, When
+from django.db.models import Case, Count, F, Max, Q, QuerySet, Sum, When
 
 from graphs.models import Criticality, Mark, Version
 from lineage_core.errors import NotFound
@@ -63,8 +63,9 @@ def upstream_incidents(incident: Incident) -> QuerySet[Incident]:
 
 
 def marking_work() -> Work | None:
-    """That which is running, or else next."""
-    return Work.objects.pending().filter(task=Marking.TASK).order_by("pk").first()
+    """That which is running, or else next, or else parked."""
+    rows = Work.objects.unfinished().filter(task=Marking.TASK)
+    return rows.order_by(F("parked_at").asc(nulls_first=True), "pk").first()
 
 
 def stamp_of(incident: Incident) -> str:

@@ -13,6 +13,7 @@ from lineage_core.errors import BacktrailError
 from lineage_core.models import Work
 from lineage_core.progress import Progress
 from lineage_core.work import work_enqueue
+from lineage_core.work.parking import work_withdraw
 from triage.models import Comparison
 from triage.results import ComparedStage
 from triage.services.answers import code_change
@@ -32,7 +33,9 @@ def comparison_request(*, run: Run, baseline: str | None = None) -> Comparison:
     comparison_id = uuid.uuid4()
     try:
         with transaction.atomic():
-            existing.filter(work__status=Work.Status.FAILED).delete()
+            failed = existing.filter(work__status=Work.Status.FAILED)
+            work_withdraw(Work.objects.filter(pk__in=failed.values("work")))
+            failed.delete()
             work = work_enqueue("triage.tasks.compare", comparison_id=str(comparison_id))
             return Comparison.objects.create(
                 id=comparison_id, work=work, run=run, baseline=twin_run

@@ -25,6 +25,7 @@ from lineage_core.models import Work
 from lineage_core.progress import Progress
 from lineage_core.wording import did_you_mean
 from lineage_core.work import NotYet, work_enqueue
+from lineage_core.work.parking import work_withdraw
 from triage.selectors.erasures import Report
 from triage.selectors.quotes import TELLING
 from triage.services.log import SYSTEM
@@ -76,6 +77,7 @@ def erasure_confirm(*, pk: uuid.UUID, actor: str) -> Erasure:
         raise Conflict("Its preview is not ready yet.")
     if not erasure.confirmed_at:
         erasure.confirmed_at, erasure.confirmed_by, erasure.also = timezone.now(), actor, {}
+    work_withdraw(Work.objects.filter(pk=erasure.work_id))
     _start(erasure, actor, "erasure.confirm")
     return erasure
 
@@ -88,6 +90,7 @@ def erasure_discard(*, pk: uuid.UUID, actor: str) -> None:
     if erasure.work.is_pending:
         raise Conflict("Its preview is not ready yet.")
     audit(actor=actor, action="erasure.discard", subject=erasure, id=erasure.pk)
+    work_withdraw(Work.objects.filter(pk=erasure.work_id))
     erasure.delete()
 
 
@@ -103,13 +106,16 @@ def erasure_advance(*, erasure: Erasure, progress: Progress) -> None:
         erasure_search(erasure=erasure, progress=progress)
         return
     while not erasure.erased_at:
-        uploads = Work.objects.pending().filter(pk__in=Import.objects.values("work"))
-        _wait_for(uploads.filter(created_at__lte=erasure.confirmed_at), "earlier uploads", progress)
+        uploads = Work.objects.filter(
+            pk__in=Import.objects.values("work"), created_at__lte=erasure.confirmed_at
+        )
+        _wait_for(uploads.pending(), "earlier uploads", progress)
+        # Its bytes are kept, and may hold the values.
+        _wait_for(uploads.parked(), "an admin to retry or discard a parked upload", progress)
         erasure_search(erasure=erasure, progress=progress)
         erasure_rewrite(erasure=erasure, progress=progress)
         # One that read the old blocks may yet store what it found.
-        running = Work.objects.filter(status=Work.Status.RUNNING, leased_until__gt=timezone.now())
-        _wait_for(running.filter(task__in=_READERS), "running traces", progress)
+        _wait_for(Work.objects.running().filter(task__in=_READERS), "running traces", progress)
         progress("Redacting stored answers", 0.95)
         erased = erasure.holdings.filter(basis__in=Holding.ERASES)
         runs = set(erased.values_list("version__run__parent__id", flat=True))

@@ -4,14 +4,13 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from django.db import InterfaceError, OperationalError
-
 from graphs.analysis.forward import Touch
 from graphs.analysis.names import id_for
 from graphs.models import Dataset, Mark
 from graphs.selectors.lineage import version_refs
 from graphs.services.lock import give_way, record_lock
 from graphs.services.marks import Changes, marks_set
+from lineage_core.outages import outage_in
 from lineage_core.progress import Progress
 from triage.models import Marking
 from triage.results import Group, ServedOutput
@@ -30,7 +29,11 @@ _ADDED_NAMED = 20  # The marks themselves stay on record. Those withdrawn do not
 
 
 def markings_catch_up(progress: Progress) -> None:
-    """New incidents come first, and one that fails does not hold up the rest."""
+    """New incidents come first, and one that fails does not hold up the rest.
+
+    Its error is raised at the end, so that the work is tried again and then parked.
+    """
+    failure = None
     waiting = Marking.objects.behind().order_by("-incident").values_list("pk", flat=True)
     for done, pk in enumerate(list(waiting)):
         if done:
@@ -38,12 +41,15 @@ def markings_catch_up(progress: Progress) -> None:
         marking = Marking.objects.select_related("incident").get(pk=pk)
         try:
             _catch_up(marking, progress)
-        except (OperationalError, InterfaceError):
-            raise
-        except Exception:
+        except Exception as error:
+            if outage_in(error):
+                raise
             # A walk sees the record as it changes. If it did change, another walk is due anyway.
             logger.exception("The %s failed", marking)
-            Marking.objects.filter(pk=pk, revision=marking.revision).update(failed=True)
+            if Marking.objects.filter(pk=pk, revision=marking.revision).update(failed=True):
+                failure = error
+    if failure:
+        raise failure
 
 
 def _catch_up(marking: Marking, progress: Progress) -> None:

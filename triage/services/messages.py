@@ -21,7 +21,8 @@ from triage.wording import messages as wording
 
 RETRY_SECONDS: Sequence[int] = (5, 15, 40)  # Short, since the fallback team is waiting its turn.
 _TIMEOUT_SECONDS = 20
-_MENTION = re.compile(r"<(?=[!@#])|@(?=here|channel|everyone|all\b)")
+# The starts of mentions, and of links that hide their address. Some chats obey them in plain text.
+_MARKUP = re.compile(r"<(?=[!@#])|(?<!\w)@(?=\w)|\](?=[(:])")
 
 
 @transaction.atomic
@@ -91,6 +92,12 @@ def message_deliver(*, message: Message) -> None:
     _conclude(message)
 
 
+def message_give_up(message_id: str) -> None:
+    for message in Message.objects.filter(pk=message_id):
+        message.error = "Backtrail failed to send it."
+        _conclude(message)
+
+
 @record_lock()
 def _conclude(message: Message) -> None:
     if not Message.objects.filter(pk=message.pk, state=Message.State.SENDING).exists():
@@ -124,7 +131,7 @@ def _send(message: Message) -> Message:
 
 def _notify(destination: Destination, title: str, body: str) -> str:
     """Returns what went wrong, in words that cannot hold a secret."""
-    title, body = (_MENTION.sub("\\g<0>\N{ZERO WIDTH SPACE}", text) for text in (title, body))
+    title, body = (_MARKUP.sub("\\g<0>\N{ZERO WIDTH SPACE}", text) for text in (title, body))
     sender = apprise.Apprise(destination.url, apprise.AppriseAsset(app_id="Backtrail"))
     result = sender.notify(
         body, title, apprise.NotifyType.WARNING, apprise.NotifyFormat.TEXT, timeout=_TIMEOUT_SECONDS

@@ -78,14 +78,25 @@ def webhook_call(*, call: WebhookCall) -> None:
     again = call.error and call.attempts <= len(RETRY_SECONDS)
     if not again:
         call.state = call.State.FAILED if call.error else call.State.DELIVERED
-    with transaction.atomic():
-        told = {"state": call.state, "error": call.error, "attempts": call.attempts}
-        WebhookCall.objects.filter(pk=call.pk).update(**told)
-        if call.incident and not again:
-            about = {"to": call.webhook.label, "what": call.payload["type"]}
-            log(call.incident, SYSTEM, f"webhook.{call.state}", call.error, **about)
+    _note(call)
     if again:
         raise NotYet(timezone.now() + timedelta(seconds=RETRY_SECONDS[call.attempts - 1]))
+
+
+def webhook_call_give_up(call_id: str) -> None:
+    for call in WebhookCall.objects.filter(pk=call_id):
+        call.state, call.error = call.State.FAILED, "Backtrail failed to send it."
+        _note(call)
+
+
+@transaction.atomic
+def _note(call: WebhookCall) -> None:
+    """The first outcome stands, should the task run twice."""
+    unsettled = WebhookCall.objects.filter(pk=call.pk, state=call.State.SENDING)
+    noted = unsettled.update(state=call.state, error=call.error, attempts=call.attempts)
+    if noted and call.incident and call.state != call.State.SENDING:
+        about = {"to": call.webhook.label, "what": call.payload["type"]}
+        log(call.incident, SYSTEM, f"webhook.{call.state}", call.error, **about)
 
 
 def _described(datasets: Sequence[Dataset]) -> list[dict[str, object]]:

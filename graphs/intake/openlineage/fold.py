@@ -1,11 +1,10 @@
 """Folds waiting events into the record, a batch in each transaction."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db import InterfaceError, OperationalError
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -24,18 +23,19 @@ from graphs.services.lock import give_way, record_lock
 from graphs.services.observations import observations_record
 from lineage_core import limits
 from lineage_core.errors import BacktrailError, Crashed
+from lineage_core.outages import outage_in
 from lineage_core.progress import Progress, unwatched
-
-logger = logging.getLogger(__name__)
+from lineage_core.work import work_enqueue
 
 _BATCH_EVENTS = 200
 _BATCH_BYTES = limits.MB // 2  # On SQLite, producers wait while a batch is folded.
 
 _waiting = Event.objects.filter(state=Event.State.WAITING).order_by("pk")
+_in_line = _waiting.filter(aside=False)
 
 
 def fold_waiting(progress: Progress = unwatched, until: datetime = NEVER) -> None:
-    total, done = _waiting.count(), 0
+    total, done = _in_line.count(), 0
     while timezone.now() < until and (batch := _next_batch()):
         if done:
             give_way()
@@ -44,9 +44,28 @@ def fold_waiting(progress: Progress = unwatched, until: datetime = NEVER) -> Non
         done += len(batch)
 
 
+def fold_alone(digest: str) -> None:
+    for event in _waiting.filter(digest=digest):
+        try:
+            fold_batch([event.pk])
+        except BacktrailError as error:
+            _reject(event, error)
+
+
+def event_give_up(digest: str) -> None:
+    for event in _waiting.filter(digest=digest):
+        _reject(event, Crashed())
+
+
+def next_batch_set_aside() -> int:
+    """For when one of its events seems to kill the worker, and nothing says which."""
+    _set_aside(batch := _next_batch())
+    return len(batch)
+
+
 def _next_batch() -> list[int]:
     batch, room = list[int](), _BATCH_BYTES
-    for pk, size in _waiting.values_list("pk", "size")[:_BATCH_EVENTS]:
+    for pk, size in _in_line.values_list("pk", "size")[:_BATCH_EVENTS]:
         if batch and size > room:
             break
         batch.append(pk)
@@ -58,19 +77,31 @@ def _fold_or_set_aside(batch: Sequence[int]) -> None:
     """One event that cannot be folded must not hold up the rest."""
     try:
         fold_batch(batch)
-    except (OperationalError, InterfaceError):
-        raise
     except Exception as error:
+        if outage_in(error):
+            raise
         if len(batch) > 1:
             _fold_or_set_aside(batch[: len(batch) // 2])
             _fold_or_set_aside(batch[len(batch) // 2 :])
-            return
-        event = Event.objects.get(pk=batch[0])
-        if not isinstance(error, BacktrailError):
-            logger.exception("Event %s could not be folded", event.digest)
-        reason = error if isinstance(error, BacktrailError) else Crashed()
-        rejections_store([rejection(reason, event.text, event.sender)])
-        events_mark([event.digest], Event.State.FAILED)
+        elif isinstance(error, BacktrailError):
+            _reject(Event.objects.get(pk=batch[0]), error)
+        else:
+            _set_aside(batch)
+
+
+@record_lock()
+def _set_aside(batch: Sequence[int]) -> None:
+    """Each becomes work of its own, which can be parked. It counts as waiting all the while."""
+    events = _in_line.filter(pk__in=batch)
+    for digest in list(events.values_list("digest", flat=True)):
+        work_enqueue("graphs.tasks.fold_event", digest=digest)
+    events.update(aside=True)
+
+
+@transaction.atomic
+def _reject(event: Event, reason: BacktrailError) -> None:
+    rejections_store([rejection(reason, event.text, event.sender)])
+    _waiting.filter(pk=event.pk).update(state=Event.State.FAILED, aside=False)
 
 
 @record_lock()
@@ -92,7 +123,9 @@ def fold_batch(batch: Sequence[int]) -> None:
     observations_record([each for each in observed if each.run.uid not in expired])
     for late in (each for each in observed if each.run.uid in expired):
         observation_add(expired[late.run.uid], late)
-    events_mark([event.digest for event in new], Event.State.FOLDED)
+    _waiting.filter(digest__in=[e.digest for e in new]).update(
+        state=Event.State.FOLDED, aside=False
+    )
     events_mark([digest for run in runs for digest in run.spent()], Event.State.SPENT)
 
 
