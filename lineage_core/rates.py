@@ -41,7 +41,7 @@ class _Minute:
         self.ends, self.requests = time.monotonic() + _MINUTE, 0
 
 
-minutes = TTLCache[Hashable, _Minute](maxsize=100_000, ttl=_MINUTE)
+minutes: TTLCache[Hashable, _Minute] = TTLCache(maxsize=100_000, ttl=_MINUTE)
 _counting = threading.Lock()
 
 

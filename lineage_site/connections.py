@@ -49,6 +49,8 @@ class Lanes(ThreadedTaskDispatcher):
 class _Request(SpoolingParser):
     """One whose body is too long goes on without it, for Django to refuse in the usual words."""
 
+    path: str
+    headers: dict[str, str]
     route_limit = limits.JSON_BODY_BYTES
     sender_is_known: bool | None = None
     """Asked only of one whose body is longer than a stranger's may be."""
@@ -81,6 +83,9 @@ class _Request(SpoolingParser):
 
 
 class _Refusal(ErrorTask):
+    request: Any
+    response_headers: list[tuple[str, str]]
+
     def execute(self) -> None:
         status, said = HTTPStatus(self.request.error.code), self.request.error.body
         error = BacktrailError(f"The request is malformed: {said.rstrip('.')}.")
@@ -100,6 +105,7 @@ class _Refusal(ErrorTask):
 
 
 class Channel(HTTPChannel):
+    _map: dict[int, Any]
     parser_class = _Request
     error_task_class = _Refusal
     _is_vetting = _has_unread = False
@@ -130,7 +136,7 @@ class Channel(HTTPChannel):
         super().service()
 
     def handle_close(self) -> None:
-        if self._has_unread and self.connected:
+        if self._has_unread and self.connected and self.socket:
             with suppress(OSError):
                 self.socket.shutdown(socket.SHUT_WR)
                 _Drain(self.socket.dup(), self._map)

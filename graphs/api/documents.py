@@ -47,8 +47,9 @@ class DocumentImport(TakesDocument):
     )
     @confined
     def post(self, request: Request) -> Response:
-        asked = validated(shapes.Versioning, request.query_params) | {"limit": limit_of(request)}
-        found = import_document(self.document(asked.pop("table")), **asked, actor=str(request.user))
+        asked = validated(shapes.Versioning, request.query_params)
+        document = self.document(asked.pop("table"))
+        found = import_document(document, **asked, limit=limit_of(request), actor=str(request.user))
         status = 200 if all(each.outcome == Outcome.KNOWN for each in found) else 201
         return answer(request, shapes.DocumentReceiptSerializer, {"versions": found}, status)
 
@@ -61,8 +62,9 @@ class DocumentCheck(TakesDocument):
     @extend_schema(request=_DOCUMENT, parameters=[shapes.Naming], responses=shapes.CheckSerializer)
     @confined
     def post(self, request: Request) -> Response:
-        asked = validated(shapes.Naming, request.query_params) | {"limit": limit_of(request)}
-        return Response(check_document(self.document(asked.pop("table")), **asked))
+        asked = validated(shapes.Naming, request.query_params)
+        document = self.document(asked.pop("table"))
+        return Response(check_document(document, **asked, limit=limit_of(request)))
 
 
 class DocumentExport(APIView):

@@ -16,8 +16,12 @@ from lineage_core.roles import ADMINS, READERS
 @page(GET=READERS)
 def storage(request: HttpRequest) -> HttpResponse:
     found = selectors.storage()
-    context = {"storage": found, "page": paged(request, found.pipelines)}
-    context["last_backup"] = AuditEntry.objects.filter(action="backup.make").last
+    last_backup = AuditEntry.objects.filter(action="backup.make").last
+    context = {
+        "storage": found,
+        "page": paged(request, found.pipelines),
+        "last_backup": last_backup,
+    }
     return render(request, "graphs/storage.html", context)
 
 

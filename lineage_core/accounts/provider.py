@@ -14,13 +14,12 @@ from allauth.socialaccount.models import SocialApp
 from allauth.socialaccount.providers.oauth2.client import OAuth2Error
 from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnectProvider
 from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
-from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from requests import ConnectionError, HTTPError, Timeout  # noqa: A004
 
-from lineage_core.accounts.sign_on import Identity
+from lineage_core.accounts.sign_on import Identity, configured
 from lineage_core.errors import BacktrailError, Forbidden
 from lineage_core.pages import absolute_url
 
@@ -35,14 +34,14 @@ class ProviderFailed(BacktrailError):
     status = 502
 
     def __init__(self, how: str) -> None:
-        super().__init__(f"{settings.SIGN_ON.host} {how}. Passwords and sign-in links still work.")
+        super().__init__(f"{configured().host} {how}. Passwords and sign-in links still work.")
 
 
 class _Provider(OpenIDConnectProvider):  # type: ignore[misc]
     """Of one request, so that it asks for the provider's description once."""
 
     def __init__(self, request: HttpRequest) -> None:
-        given = settings.SIGN_ON
+        given = configured()
         options = {"server_url": given.issuer, "oauth_pkce_enabled": True}
         app = SocialApp(
             provider_id=_ID, client_id=given.client_id, secret=given.secret, settings=options
@@ -56,7 +55,7 @@ class _Provider(OpenIDConnectProvider):  # type: ignore[misc]
     def get_default_scope(self) -> list[str]:
         """Some providers tell of groups only if asked, and others refuse to be asked."""
         offered = self.adapter.openid_config.get("scopes_supported") or ()
-        groups = ["groups"] if settings.SIGN_ON.roles and "groups" in offered else []
+        groups = ["groups"] if configured().roles and "groups" in offered else []
         return [*super().get_default_scope(), *groups]
 
 
@@ -67,6 +66,12 @@ class _Adapter(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
 
     def get_provider(self) -> _Provider:
         return self._provider
+
+    @property
+    def basic_auth(self) -> bool:
+        """Basic is the standard's default, where a provider names no method."""
+        named = self.openid_config.get("token_endpoint_auth_methods_supported")
+        return not named or super().basic_auth
 
     def get_callback_url(self, request: HttpRequest, app: SocialApp) -> str:
         return absolute_url(reverse("sign-on-callback"), request)
@@ -87,7 +92,7 @@ def finish(request: HttpRequest) -> tuple[Identity, str]:
         raise BacktrailError("That sign-on took too long, or began in another browser.") from None
     if "code" not in request.GET:
         why = request.GET.get("error", "no reason")[:50]
-        raise Forbidden(f"{settings.SIGN_ON.host} did not sign you in ({why}).")
+        raise Forbidden(f"{configured().host} did not sign you in ({why}).")
     adapter, app = provider.adapter, provider.app
     with _asking():
         client = adapter.get_client(request, app)

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
 
 from lineage_core.accounts import people
 from lineage_core.accounts.credentials import digest
 from lineage_core.audit import audit
-from lineage_core.errors import BacktrailError, Forbidden
+from lineage_core.errors import BacktrailError, Forbidden, NotFound
 from lineage_core.locks import exclusively
 from lineage_core.models import User
 from lineage_core.roles import Role
@@ -35,6 +38,13 @@ class Identity:
             return self.email.lower()
         chosen = re.sub(r"[^a-z0-9._-]", "", (self.name or self.email).lower().partition("@")[0])
         return f"{chosen[:40] or 'user'}+{digest(f'{self.issuer} {self.subject}')[:12]}"
+
+
+def configured() -> Any:
+    """The provider, as the settings describe it."""
+    if settings.SIGN_ON is None:
+        raise NotFound("Sign-on is not set up here.")
+    return settings.SIGN_ON
 
 
 def user_admit(*, identity: Identity, roles: Mapping[str, str]) -> User:

@@ -7,6 +7,7 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from lineage_core import accounts, roles
+from lineage_core.accounts.tokens import token_refusal
 from lineage_core.api.confinement import is_confined, limit_of
 from lineage_core.errors import Forbidden
 from lineage_core.models import Token, User
@@ -23,7 +24,7 @@ class BearerAuthentication(BaseAuthentication):
             return None
         token = accounts.token_for_secret(secret.strip())
         if token is None:
-            raise AuthenticationFailed("This token is unknown, has expired or has been revoked.")
+            raise AuthenticationFailed(token_refusal(secret.strip()))
         return token, None
 
     def authenticate_header(self, request: Request) -> str:

@@ -48,7 +48,7 @@ class User(AbstractUser):
         return f"{super().get_session_auth_hash()}.{self.session_epoch}"
 
     @classmethod
-    def normalize_username(cls, username: str) -> str:  # type: ignore[override]
+    def normalize_username(cls, username: str) -> str:
         return super().normalize_username(username).lower()
 
     @property

@@ -18,8 +18,8 @@ from django.views.decorators.http import require_GET, require_http_methods
 from lineage_core.accounts import links
 from lineage_core.accounts.attempts import password_attempt
 from lineage_core.accounts.credentials import digest
-from lineage_core.accounts.sign_on import user_admit
-from lineage_core.errors import BacktrailError, NotFound
+from lineage_core.accounts.sign_on import configured, user_admit
+from lineage_core.errors import BacktrailError
 from lineage_core.models import User
 
 CAME_BY_LINK = "came_by_link"
@@ -69,7 +69,7 @@ def sign_in_link(request: HttpRequest, signed: str) -> HttpResponse:
 @require_GET
 def sign_on(request: HttpRequest) -> HttpResponse:
     """A link leads here, and no form: browsers hold a form's redirects to `form-action 'self'`."""
-    _require_provider()
+    configured()
     from lineage_core.accounts import provider  # noqa: PLC0415
 
     if not request.user.is_authenticated:  # A stranger's session holds only the state.
@@ -84,23 +84,18 @@ def sign_on(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_GET
 def sign_on_callback(request: HttpRequest) -> HttpResponse:
-    _require_provider()
+    roles = configured().roles
     from lineage_core.accounts import provider  # noqa: PLC0415
 
     try:
         identity, destination = provider.finish(request)
-        user = user_admit(identity=identity, roles=settings.SIGN_ON.roles)
+        user = user_admit(identity=identity, roles=roles)
     except BacktrailError as error:
         return _form(request, error)
     response = _enter(request, user, destination)
     # The provider does not say when it drops someone, so they have to pass it again.
     request.session.set_expiry(timezone.now() + SIGN_ON_LASTS)
     return response
-
-
-def _require_provider() -> None:
-    if settings.SIGN_ON is None:
-        raise NotFound("Sign-on is not set up here.")
 
 
 def _form(request: HttpRequest, error: BacktrailError | None = None) -> HttpResponse:

@@ -64,12 +64,8 @@ def described(rows: Iterable[Work]) -> list[Described]:
 @transaction.atomic
 def work_retry(*, pk: int, actor: str) -> Work:
     work = _parked(pk)
-    work.status, work.attempts, work.fraction, work.due_at = (
-        work.Status.QUEUED,
-        0,
-        0,
-        timezone.now(),
-    )
+    work.status, work.due_at = work.Status.QUEUED, timezone.now()
+    work.attempts = work.fraction = 0
     work.error = work.parked_at = work.finished_at = work.leased_until = None
     work.save()
     announce(work)
@@ -97,7 +93,7 @@ def work_discard(*, pk: int, actor: str) -> None:
 
 def work_withdraw(work: QuerySet[Work]) -> None:
     """What it was for has been asked for anew or is gone, so it must not be retried."""
-    work.parked().update(parked_at=None)
+    work.exclude(parked_at=None).update(parked_at=None)
 
 
 def _described(work: Work) -> Described:

@@ -87,9 +87,13 @@ def _end_dead_transactions() -> None:
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
-            " WHERE datname = current_database() AND xact_start < now() - %s"
+            " WHERE datname = current_database() AND xact_start < now() - make_interval(secs => %s)"
             " AND starts_with(application_name, %s) AND application_name <> ALL(%s)",
-            [Worker.DEAD_AFTER / 2, _SESSION, [f"{_SESSION}{each}" for each in alive]],
+            [
+                Worker.DEAD_AFTER.total_seconds() / 2,
+                _SESSION,
+                [f"{_SESSION}{each}" for each in alive],
+            ],
         )
 
 

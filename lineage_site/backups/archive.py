@@ -70,7 +70,7 @@ class Reader:
             raise ValueError
         for table, contents in self.manifest["tables"].items():
             with archive.open(f"{table}.jsonl") as member:
-                digest = hashlib.file_digest(member, "sha256")  # type: ignore[arg-type]
+                digest = hashlib.file_digest(member, "sha256")  # type: ignore[call-overload]
             if digest.hexdigest() != contents["sha256"]:
                 raise ValueError
 

@@ -66,7 +66,7 @@ def rows_in(manifest: Manifest) -> int:
 
 
 def _tables(loader: MigrationLoader, migrations: list[MigrationName]) -> list[Table]:
-    return Table.all_in(loader.project_state(migrations))  # type: ignore[arg-type]
+    return Table.all_in(loader.project_state(migrations))
 
 
 def _make_room(manifest: Manifest) -> list[Table]:

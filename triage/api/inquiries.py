@@ -82,7 +82,7 @@ class Rows(ListAPIView[Any]):
 
     @confined
     def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        rows = self.get_queryset()
+        rows: Any = self.get_queryset()
         limit_of(request).require(rows.outside, "That stage")
         shown = self.get_serializer(self.paginate_queryset(rows), many=True)
         return self.get_paginated_response(shown.data)

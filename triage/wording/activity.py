@@ -65,9 +65,8 @@ def _told(name: str, value: Any) -> str:
             return count(value, "output")
         case "terms":
             limit, end = some(value["namespaces"]), value.get("expires_at")
-            return (
-                value["role"] + (limit and f" in {limit}") + (f" until {end[:10]}" if end else "")
-            )
+            within, until = limit and f" in {limit}", f" until {end[:10]}" if end else ""
+            return f"{value['role']}{within}{until}"
         case "passed_to":
             return f", and passed it to {value}" if value else ""
     return some(value) if isinstance(value, list) else str(value)

@@ -30,7 +30,8 @@ class Receipt:
 
 def receive(documents: Iterable[object], *, sender: str, limit: Limit = UNLIMITED) -> Receipt:
     """Each event stands alone: the usable ones are on disk when this returns."""
-    receipt, events, rejections = Receipt(), [], []
+    receipt, events = Receipt(), []
+    rejections: list[Rejection] = []
     for receipt.received, document in enumerate(documents, 1):
         body = b""
         try:
