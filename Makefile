@@ -2,20 +2,27 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: demo test test-sqlite test-postgres test-sdk test-dbt lint install-check tools-check
+.PHONY: demo test test-sqlite test-system test-postgres test-sdk test-dbt lint install-check tools-check
 .PHONY: slow-check faults promises bench screenshot lock
 
 demo: .venv/base.ok
 	$(BIN)/backtrail demo --port $(PORT)
 
-test: test-sqlite test-postgres test-sdk test-dbt
+test: test-postgres test-sqlite test-system test-sdk test-dbt
+
+QUICK := not (install or slow)
+ON_POSTGRES := (postgres or not (analysis or browser))
 
 test-sqlite: .venv/dev.ok
-	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest --ignore tests/sdk -m "not (install or slow or postgres)"
+	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest --ignore tests/sdk --ignore tests/system \
+		-m "$(QUICK) and not postgres"
+
+test-system: .venv/dev.ok
+	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest tests/system -m "$(QUICK) and not postgres"
 
 test-postgres: .venv/dev.ok .venv/tools/compose.ok
 	BACKTRAIL_TEST_DATABASE=postgres $(BIN)/pytest --ignore tests/unit --ignore tests/sdk \
-		-m "not (install or slow) and (postgres or not (analysis or browser))"
+		-m "$(QUICK) and $(ON_POSTGRES) and (postgres or both)"
 
 test-sdk: .venv/dev.ok
 	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest tests/sdk
@@ -38,7 +45,8 @@ tools-check: .venv/dev.ok .venv/tools/dbt.ok .venv/tools/airflow2.ok .venv/tools
 
 slow-check: .venv/dev.ok
 	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest -m "slow and not postgres"
-	BACKTRAIL_TEST_DATABASE=postgres $(BIN)/pytest -m "slow and not (analysis or browser)"
+	BACKTRAIL_TEST_DATABASE=postgres $(BIN)/pytest --ignore tests/unit --ignore tests/sdk \
+		-m "not install and $(ON_POSTGRES) and (slow or not (postgres or both))"
 
 faults: .venv/dev.ok
 	$(BIN)/python -m tests.faults

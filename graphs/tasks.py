@@ -3,6 +3,7 @@ from datetime import timedelta
 
 from django.db import transaction
 
+from graphs.intake.confining import confine_folder
 from graphs.intake.folders import Zip
 from graphs.intake.openlineage.fold import (
     event_give_up,
@@ -18,6 +19,7 @@ from graphs.services.retention import retention_apply
 from graphs.services.uploads import upload_close, upload_copy
 from lineage_core.errors import BacktrailError, Outage
 from lineage_core.models import Work
+from lineage_core.namespaces import Limit
 from lineage_core.work import (
     BULK,
     MAX_ATTEMPTS,
@@ -67,7 +69,9 @@ def import_upload(lease: Lease, upload_id: str) -> None:
     with tempfile.TemporaryFile() as archive:
         upload_copy(upload=upload, into=archive)
         try:
-            run, new = import_folder(Zip(archive), actor=upload.sender, progress=lease.progress)
+            folder = Zip(archive)
+            confine_folder(folder, Limit.of(upload))  # Its inputs may have come since.
+            run, new = import_folder(folder, actor=upload.sender, progress=lease.progress)
         except Outage:
             raise
         except BacktrailError as error:

@@ -54,12 +54,12 @@ def _run_django(command: str) -> None:
     from django.core.exceptions import ImproperlyConfigured  # noqa: PLC0415
     from django.core.management import execute_from_command_line  # noqa: PLC0415
 
-    from lineage_site import environment  # noqa: PLC0415
+    from lineage_site import environment, sign_on  # noqa: PLC0415
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "lineage_site.settings"
     try:
         if command == "demo":
-            _keep_clear_of_real_data(environment.home())
+            _keep_clear_of_real_data(environment.home(), *sign_on.VARIABLES)
         _ = settings.HOME  # Loads the settings, so that a malformed variable is one plain line.
     except ImproperlyConfigured as error:
         sys.exit(f"Error: {error}")
@@ -70,8 +70,7 @@ def _run_django(command: str) -> None:
         sys.exit(1)
 
 
-def _keep_clear_of_real_data(home: Path) -> None:
+def _keep_clear_of_real_data(home: Path, *others: str) -> None:
     os.environ["BACKTRAIL_HOME"] = str(home / "demo")
-    sign_on = [name for name in os.environ if name.startswith("BACKTRAIL_OIDC_")]
-    for name in ("DATABASE_URL", "REDIS_URL", "BACKTRAIL_URL", "BACKTRAIL_SECRET_KEY", *sign_on):
+    for name in ("DATABASE_URL", "REDIS_URL", "BACKTRAIL_URL", "BACKTRAIL_SECRET_KEY", *others):
         os.environ.pop(name, None)

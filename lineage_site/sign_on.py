@@ -9,9 +9,9 @@ from django.core.exceptions import ImproperlyConfigured
 from lineage_site import environment
 from lineage_site.protection import is_loopback
 
-_ISSUER, _CLIENT_ID, _SECRET, _ROLES = (
-    f"BACKTRAIL_OIDC_{name}" for name in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET", "ROLES")
-)
+_ISSUER, _CLIENT_ID = "BACKTRAIL_OIDC_ISSUER", "BACKTRAIL_OIDC_CLIENT_ID"
+_SECRET, _ROLES = "BACKTRAIL_OIDC_CLIENT_SECRET", "BACKTRAIL_OIDC_ROLES"
+VARIABLES = (_ISSUER, _CLIENT_ID, _SECRET, _ROLES)
 _PEOPLES_ROLES = ("viewer", "responder", "admin")
 
 

@@ -19,6 +19,13 @@ from tests.support.estate import Estate
 from tests.support.lab import Lab
 from triage.receivers import check_what_it_serves
 
+# What locks, races or stores bytes, and what opens every page. The rest waits for `slow-check`.
+ON_BOTH_DATABASES = (
+    *("accounts/", "backups/", "core/", "erasure/", "promises/", "record/", "retention/"),
+    *("incidents/test_marks", "incidents/test_pauses", "lineage/test_pages", "operating/"),
+    "system/test_openlineage",
+)
+
 hypothesis_settings.register_profile(
     "seeded",
     derandomize=True,
@@ -34,6 +41,13 @@ def pytest_configure(config):
     # Django refills these tables after each test, at some cost, and Backtrail uses neither.
     post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
     post_migrate.disconnect(create_contenttypes)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(ON_BOTH_DATABASES):
+            item.add_marker("both")
 
 
 def pytest_collection_finish():

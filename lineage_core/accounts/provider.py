@@ -5,6 +5,7 @@ can only be imported where sign-on is set up, since allauth's apps are installed
 """
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import BoundedSemaphore
@@ -85,14 +86,15 @@ def begin(request: HttpRequest, destination: str) -> HttpResponse:
 
 def finish(request: HttpRequest) -> tuple[Identity, str]:
     """Who has come back from the provider, and where they were going."""
+    if "code" not in request.GET:  # Some providers leave the state out of a refusal.
+        why = request.GET.get("error", "")
+        why = why if re.fullmatch("[a-z_]{1,40}", why) else "no reason"
+        raise Forbidden(f"{configured().host} did not sign you in ({why}).")
     provider = _Provider(request)
     try:
         state = provider.unstash_redirect_state(request, request.GET.get("state", ""))
     except PermissionDenied:
         raise BacktrailError("That sign-on took too long, or began in another browser.") from None
-    if "code" not in request.GET:
-        why = request.GET.get("error", "no reason")[:50]
-        raise Forbidden(f"{configured().host} did not sign you in ({why}).")
     adapter, app = provider.adapter, provider.app
     with _asking():
         client = adapter.get_client(request, app)

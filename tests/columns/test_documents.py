@@ -155,7 +155,9 @@ def test_bad_input_is_refused_with_its_cause(estate, content, query, said):
 def test_limits_are_refused_and_not_dropped(estate, monkeypatch):
     monkeypatch.setattr(limits, "EDGES_PER_DERIVATION", 3)
     assert "limit of 3 edges" in post(estate, adsl(), 413)["message"]
-    monkeypatch.setattr(limits, "DOCUMENT_BYTES", len(json.dumps(adsl())) - 1)
+    monkeypatch.setattr(
+        "graphs.api.documents.TakesDocument.body_limit", len(json.dumps(adsl())) - 1
+    )
     assert "body may hold" in post(estate, adsl(), 413)["message"]
 
 

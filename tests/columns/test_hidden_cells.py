@@ -17,7 +17,8 @@ from tests.support.receivers import receiver
 from tests.support.routes import routes
 from triage.models import Comparison, RowGroup
 
-CANARY, PERIOD = re.compile(r"(?i)canary|7,?654,?\d{3}"), re.compile("1931-03")
+# A request's id may hold any digits.
+CANARY, PERIOD = re.compile(r"(?i)canary|\b7,?654,?\d{3}\b"), re.compile("1931-03")
 DAYS = [f"1931-03-{day:02}" for day in range(2, 18)]
 SENSITIVE = "patient clinic fee"
 # These answer only about things that the fixture lacks, and that hold no cells.

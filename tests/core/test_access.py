@@ -384,3 +384,8 @@ def test_a_limited_token_gets_only_the_routes_that_confine_it(transactional_db, 
         assert (response.status_code != 403) == (allowed and entry in CONFINED), entry
         if allowed and entry not in CONFINED:
             assert response.json()["code"] == "outside_namespaces", entry
+
+
+def test_an_unknown_api_route_answers_in_json_and_never_redirects(api):
+    response = api().get("/api/v1/status/")
+    assert (response.status_code, response.json()["code"]) == (404, "not_found")

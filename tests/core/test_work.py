@@ -127,7 +127,8 @@ def test_a_crash_is_tried_again_after_longer_pauses_and_then_parked():
         row.refresh_from_db()
     assert pauses[0] < timedelta(seconds=3) < pauses[1]
     assert (row.is_parked, row.error["code"], calls) == (True, "parked", ["crash"] * 3)
-    assert row.failure.startswith("ValueError: Cannot price … for … (")
+    assert row.failure.startswith("ValueError: Cannot price … (")
+    assert not any(secret in row.failure for secret in (CELL, PASSWORD))
 
 
 def test_work_that_keeps_killing_its_worker_is_parked():

@@ -57,7 +57,7 @@ def test_an_empty_list_is_never_taken_for_all_clear(estate, board, signed_in, mo
 
     age(hours=3)
     long_ago = timezone.now() - timedelta(minutes=1)
-    waiting = Work.objects.create(task=Inspection.TASK, created_at=long_ago)
+    waiting = Work.objects.create(task=Inspection.TASK, created_at=long_ago, due_at=long_ago)
     assert (board.page()["refreshing"], gaps(board)) == (True, ["stale", "no_worker"])
     assert says("No blind spot is listed, but the list is incomplete.")
     Work.objects.filter(pk=waiting.pk).update(status=Work.Status.FAILED)

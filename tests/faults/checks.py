@@ -99,7 +99,8 @@ def _shown(client, route):
         return None
     if response.status_code != 200:
         return 0 if response.status_code == 404 else None
-    return sum(NEW in json.dumps(item) for item in response.json()["results"])
+    lists = (each for each in response.json().values() if isinstance(each, list))
+    return sum(NEW in json.dumps(item) for each in lists for item in each)
 
 
 def _answer(trace):

@@ -94,7 +94,9 @@ def test_every_answer_to_a_good_request_is_as_described(installation, crashes):
 
 
 @pytest.mark.analysis
-@pytest.mark.parametrize(("status", "body"), [(200, {"pending": "3"}), (404, {}), (418, {})])
+@pytest.mark.parametrize(
+    ("status", "body"), [(200, {"pending": "3", "parked": 0, "workers": 1}), (404, {}), (418, {})]
+)
 def test_an_answer_that_is_not_as_described_is_noticed(installation, status, body):
     examiner, operation = Examiner(installation, []), operation_at("GET", "/api/v1/status")
     [request], answer = good_requests(operation, installation), JsonResponse(body, status=status)

@@ -89,7 +89,6 @@ def test_data_is_in_volumes(services):
 def test_every_setting_is_passed_through_and_documented(config):
     source = "".join(path.read_text() for path in (ROOT / "lineage_site").glob("*.py"))
     names = set(re.findall(r'"(BACKTRAIL_[A-Z_]+)"', source))
-    names |= {f"BACKTRAIL_OIDC_{end}" for end in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET", "ROLES")}
     page = (ROOT / "docs/operating.md").read_text()
     assert {name for name in names if f"`{name}`" not in page} == set()
 

@@ -85,7 +85,7 @@ def test_a_crash_names_its_request_and_quotes_no_path_or_cell(transactional_db, 
     def crash(signed):
         raise KeyError(SECRET)
 
-    monkeypatch.setattr("lineage_core.accounts.user_for_link", crash)
+    monkeypatch.setattr("lineage_core.accounts.links.user_for_link", crash)
     response = Client(raise_request_exception=False).get(f"/sign-in/{SECRET}")
     failure, request = log.lines(level="error", request_id=response["X-Request-ID"])
     assert f"<code>{response['X-Request-ID']}</code>" in response.text

@@ -3,7 +3,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from graphs.models import Import, ImportChunk, Run
 from graphs.services import uploads
-from lineage_core import limits
 from lineage_core.models import Work
 from lineage_core.work import run_here, working_here
 from tests.support.folders import source_and_total, stage, zipped
@@ -87,6 +86,6 @@ def test_what_is_no_zip_is_refused_at_once(api, body):
 
 
 def test_an_upload_past_the_limit_is_refused(api, monkeypatch):
-    monkeypatch.setattr(limits, "UPLOAD_BYTES", 10)
+    monkeypatch.setattr("graphs.api.imports.ImportCreate.body_limit", 10)
     response = post(api(), b"x" * 11)
     assert (response.status_code, response.json()["code"]) == (413, "too_large")

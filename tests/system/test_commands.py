@@ -56,7 +56,7 @@ def test_a_trace_is_accepted_while_redis_is_down(new_site, demo_folders):
         site.serve(worker=False).run("import", demo_folders[0])
         question = {"pipeline": "meters", "run": "healthy", "stage": "serve", "key": ["east"]}
         assert site.api.post("/traces", json=question).status_code == 202
-        assert site.api.get("/status").json() == {"pending": 1}
+        assert site.api.get("/status").json() == {"pending": 1, "parked": 0, "workers": 0}
 
 
 def test_healthz_needs_no_token_and_a_chunked_upload_arrives_whole(site, tmp_path):
