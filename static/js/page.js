@@ -10,6 +10,7 @@ const COPIED_MS = 1500;
 localiseTimes(document);
 loadVisible(document);
 announceLastChange();
+document.body.classList.add("ready");
 
 on("submit", "form[data-method]", (form, event) => {
   event.preventDefault();

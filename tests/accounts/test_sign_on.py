@@ -159,7 +159,7 @@ def test_a_refusal_at_the_provider_is_said(provider):
         (DISCOVERY, lambda: "<html>", "not OpenID Connect"),
         (DISCOVERY, lambda: [], "not OpenID Connect"),
         (TOKEN, lambda: (dict(flask.request.form), 401), "would not confirm"),
-        (TOKEN, lambda: {"access_token": "x"}, "not OpenID Connect"),
+        (TOKEN, lambda: {"access_token": "x"}, "answered with status 40"),
         ("/userinfo", lambda: {"sub": "other", "groups": ["platform"]}, "not OpenID Connect"),
     ],
 )

@@ -11,7 +11,7 @@ from graphs.models import Alias, Assertion, ColumnTag, Dataset, Entity, Import, 
 from lineage_core.accounts import token_create, user_grant
 from lineage_core.errors import BacktrailError
 from lineage_core.namespaces import Limit, cleaned
-from lineage_core.work import working_here
+from lineage_core.work import run_here, working_here
 from tests.support.estate import Estate
 from tests.support.events import dataset_id, ds, event, run, symlink, version
 from tests.support.folders import all_into, stage, zipped
@@ -152,6 +152,7 @@ def test_a_run_folder_neither_writes_outside_nor_links_to_rows_there(lab, estate
         assert upload(who, reading([("a", "guess")])).json()["code"] == "outside_namespaces"
     with working_here():
         unlinked = upload(sender, reading(None)).json()["id"]
+    run_here(Import.objects.get(pk=early).work)
 
     assert sender.get(f"imports/{unlinked}")["status"] == "done"
     assert sender.get(f"imports/{early}")["error"]["code"] == "outside_namespaces"

@@ -15,8 +15,8 @@ from tests.support.events import brief
 
 LISTS = ("pipelines", "jobs", "runs", "datasets", f"search?q={NEW}", "audit")
 LISTS += tuple(f"datasets/{Name('prod', f'{NEW}.{s}').id}/versions" for s in ("src", "total"))
-# These count requests, which a client may repeat, or depend on the time of day.
-_UNSTEADY = re.compile(r"_(import|importchunk|trace|rowgroup|gateask|blindspot|inspection)$")
+# These count requests, which a client may repeat, or depend on when coverage was last refreshed.
+_UNSTEADY = re.compile(r"_(import|importchunk|trace|rowgroup|gateask|blindspot|touch|inspection)$")
 _OWN_TO_A_RUN = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}|127\.0\.0\.1:\d+")
 
 
