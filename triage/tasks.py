@@ -12,7 +12,7 @@ from lineage_core.work import (
     durable_task,
     periodic_task,
 )
-from triage.models import Comparison, Inspection, Message, Trace, WebhookCall
+from triage.models import Comparison, Incident, Inspection, Message, Trace, WebhookCall
 from triage.selectors import work as about
 from triage.services.checks import run_check
 from triage.services.comparisons import comparison_answer, diffs_prepare
@@ -20,6 +20,7 @@ from triage.services.coverage import coverage_refresh
 from triage.services.erasures import erasure_advance, previews_discard
 from triage.services.marking import markings_catch_up
 from triage.services.messages import message_deliver, message_give_up
+from triage.services.outlines import outline_store
 from triage.services.traces import trace_answer
 from triage.services.webhooks import webhook_call, webhook_call_give_up
 
@@ -46,6 +47,11 @@ def check_run(lease: Lease, run_id: str) -> None:
 @draining_task(about.marking)
 def mark_suspects(lease: Lease) -> None:
     markings_catch_up(lease.progress)
+
+
+@durable_task(Lane(1), about.outline)
+def outline_incident(lease: Lease, number: int) -> None:
+    outline_store(incident=Incident.objects.get(pk=number))
 
 
 @periodic_task(about.coverage, every=Inspection.EVERY)

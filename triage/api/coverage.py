@@ -16,11 +16,11 @@ from lineage_core.pages import validated
 from lineage_core.roles import READERS, RESPONDERS
 from lineage_core.spreadsheets import Cells, csv_download
 from triage.api.incidents import OfIncident
-from triage.selectors.coverage import Coverage, blind_spots, blind_spots_among, blind_spots_touching
-from triage.selectors.impact import Impact
+from triage.selectors.coverage import Coverage, blind_spots, blind_spots_among
 from triage.serializers import coverage as shapes
 from triage.serializers.incidents import Reason
 from triage.services.coverage import blind_spot_accept, blind_spot_reopen, coverage_request
+from triage.services.outlines import outline_now
 
 
 class BlindSpotList(Lists):
@@ -39,7 +39,7 @@ class IncidentBlindSpots(OfIncident, Lists):
     @extend_schema(responses=shapes.CoveragePage)
     def get(self, request: Request, pk: int) -> Response:
         facts = shapes.CoverageFacts(Coverage()).data
-        ids = blind_spots_touching(Impact(self.incident))
+        ids = outline_now(self.incident).blind_spots
         listed = self.listed(ids, shapes.BlindSpotSerializer, blind_spots_among)
         return Response(listed.data | facts)
 

@@ -20,11 +20,11 @@ from lineage_core.pages import validated
 from lineage_core.roles import EVERYONE, READERS, RECORDERS, RESPONDERS, SENDERS
 from triage.api.incidents import Action, OfIncident
 from triage.selectors.holds import active_holds, fared
-from triage.selectors.impact import Impact
 from triage.serializers import holds as shapes
 from triage.services.gate import Answer, gate_ask
 from triage.services.holds import incident_pause, incident_resume
 from triage.services.messages import owners_tell
+from triage.services.outlines import outline_now
 
 
 class Pause(OfIncident, Lists):
@@ -33,7 +33,8 @@ class Pause(OfIncident, Lists):
     @extend_schema(responses=shapes.PreviewSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What pausing all would stop, and whose it is."""
-        return self.listed(Impact(self.incident).preview, shapes.PreviewSerializer)
+        outline = outline_now(self.incident)
+        return self.listed(outline.preview, shapes.PreviewSerializer, outline.previewed)
 
     @extend_schema(request=shapes.Pausing, responses=shapes.Changed)
     @confined

@@ -18,14 +18,15 @@ from lineage_core.models import AuditEntry
 from lineage_core.pages import validated
 from lineage_core.roles import ADMINS, EVERYONE, READERS
 from triage.api.incidents import OfIncident
-from triage.selectors.gaps import gaps_of, marks_are_settled
-from triage.selectors.impact import Impact
+from triage.selectors.gaps import marks_are_settled
+from triage.selectors.impact import marks_of, suspects_of
 from triage.selectors.incidents import activity_of
 from triage.selectors.origins import Origins
 from triage.selectors.quotes import IncidentVeil
 from triage.selectors.report import report_of
 from triage.serializers import impact as shapes
 from triage.serializers.incidents import EntrySerializer, GapSerializer
+from triage.services.outlines import outline_now
 from triage.wording.postmortem import markdown
 
 
@@ -34,9 +35,9 @@ class SuspectList(OfIncident, Lists):
 
     @extend_schema(responses=shapes.SuspectPage)
     def get(self, request: Request, pk: int) -> Response:
-        impact = Impact(self.incident)
-        gaps = GapSerializer(gaps_of(impact), many=True).data
-        response = self.listed(impact.suspects, shapes.SuspectSerializer)
+        incident = self.incident
+        gaps = GapSerializer(outline_now(incident).gaps, many=True).data
+        response = self.listed(marks_of(incident), shapes.SuspectSerializer, suspects_of)
         response.data["gaps"] = gaps
         return response
 
@@ -46,8 +47,8 @@ class AffectedList(OfIncident, Lists):
 
     @extend_schema(responses=shapes.AffectedSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
-        impact = Impact(self.incident)
-        return self.listed(impact.affected, shapes.AffectedSerializer, impact=impact)
+        outline = outline_now(self.incident)
+        return self.listed(outline.entries, shapes.AffectedSerializer, outline.shown)
 
 
 class ServedList(OfIncident, Lists):

@@ -19,8 +19,6 @@ from lineage_core.roles import READERS, RECORDERS, RESPONDERS
 from triage.models import Incident
 from triage.selectors import incidents as selectors
 from triage.selectors.causes import causes_of
-from triage.selectors.gaps import gaps_of
-from triage.selectors.impact import Impact
 from triage.selectors.within import concerning, require_causes
 from triage.serializers import alerts
 from triage.serializers import incidents as shapes
@@ -29,6 +27,7 @@ from triage.services import incidents as services
 from triage.services.alerts import alert_receive
 from triage.services.narrowing import incident_narrow, narrowed
 from triage.services.opening import incident_open
+from triage.services.outlines import outline_now
 from triage.wording.incidents import summary
 
 
@@ -116,13 +115,13 @@ class IncidentDetail(OfIncident):
     @extend_schema(responses=shapes.IncidentDetailSerializer)
     @confined
     def get(self, request: Request, pk: int) -> Response:
-        impact = Impact(self.incident)
+        outline = outline_now(self.incident)
         facts = {
-            "summary": summary(impact),
-            "causes": causes_of(impact.incident).filter(by_hand=False),
-            "gaps": gaps_of(impact),
+            "summary": summary(outline),
+            "causes": causes_of(outline.incident).filter(by_hand=False),
+            "gaps": outline.gaps,
         }
-        return Response(_brief(request, impact.incident).data | shapes.IncidentFacts(facts).data)
+        return Response(_brief(request, outline.incident).data | shapes.IncidentFacts(facts).data)
 
     @extend_schema(request=shapes.IncidentChanges, responses=shapes.IncidentSerializer)
     def patch(self, request: Request, pk: int) -> Response:

@@ -11,11 +11,10 @@ from lineage_core.api.views import answer
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RESPONDERS
 from triage.api.incidents import Action, OfIncident
-from triage.selectors.gaps import gaps_of
-from triage.selectors.impact import Impact
 from triage.selectors.replay import instructions, pass_for, steps_of, template_of
 from triage.serializers import replay as shapes
 from triage.serializers.incidents import IncidentSerializer
+from triage.services.outlines import outline_now
 from triage.services.replay import command_set, step_tick
 
 
@@ -27,7 +26,7 @@ class Plan(OfIncident):
     @extend_schema(responses=shapes.PlanSerializer)
     def get(self, request: Request, pk: int) -> Response:
         incident = self.incident
-        gaps, replay_pass = list(gaps_of(Impact(incident))), pass_for(incident, request.user)
+        gaps, replay_pass = outline_now(incident).gaps, pass_for(incident, request.user)
         steps = instructions(steps_of(incident), replay_pass)
         return answer(
             request, shapes.PlanSerializer, {"steps": steps, "gaps": gaps, "pass": replay_pass}

@@ -5,6 +5,7 @@ from triage.models.incidents import Cause, Clearance, Incident, Marking
 from triage.models.inquiries import Comparison, RowGroup, Trace
 from triage.models.messages import Destination, Message, Webhook, WebhookCall
 from triage.models.notices import Check, Notice, OffValue, Policy
+from triage.models.outlines import OutlineCopy
 from triage.models.replay import CommandTemplate, Step
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Message",
     "Notice",
     "OffValue",
+    "OutlineCopy",
     "Policy",
     "RowGroup",
     "Step",

@@ -23,6 +23,12 @@ class Gap(NamedTuple):
 
 
 def gaps_of(impact: Impact) -> Iterator[Gap]:
+    yield from delays_of(impact)
+    yield from doubts_of(impact)
+
+
+def delays_of(impact: Impact) -> Iterator[Gap]:
+    """What a worker has yet to do."""
     marking = impact.marking
     if marking.failed:
         yield Gap("marking_failed", "Marking failed, so marks may be missing. The log says why.")
@@ -30,6 +36,11 @@ def gaps_of(impact: Impact) -> Iterator[Gap]:
         yield Gap("marking", "Marking has not caught up with the latest changes.")
     if impact.incident.is_open and (waiting := events_waiting()):
         yield Gap("events_waiting", f"Not yet in the graph: {count(waiting, 'event')}.")
+
+
+def doubts_of(impact: Impact) -> Iterator[Gap]:
+    """What no worker would settle."""
+    marking = impact.marking
     if not impact.complete:
         yield Gap("walk_limit", "The walk reached its limit, so more is affected than is listed.")
     for cause in marking.unresolved:

@@ -1,11 +1,13 @@
 """An incident's stored marks and holds, gathered by dataset, for pages, messages and reports."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Container, Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 from uuid import UUID
+
+from django.db.models import F, QuerySet
 
 from graphs.analysis.owners import NearestOwner, Owners
 from graphs.analysis.reach import Reach
@@ -15,9 +17,10 @@ from graphs.selectors.flows import flows_into
 from graphs.selectors.lineage import Direction, Lineage, VersionRef, version_refs
 from graphs.selectors.profiles import Profile, load_writers, profiles
 from graphs.selectors.teams import teams
-from triage.models import Incident, Marking
+from lineage_core.batches import batches
+from triage.models import Hold, Incident, Marking
 from triage.selectors.downstream import Downstream
-from triage.selectors.holds import Held, State, fared, gate_habits, pausable
+from triage.selectors.holds import Held, State, fared
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,23 @@ class Suspect:
         return self.mark.depth, self.dataset.full_name, at, self.mark.node
 
 
+def state_of(lasts: str, *, is_marked: bool) -> str:
+    return "suspect" if lasts else "replaced" if is_marked else "downstream"
+
+
+def marks_of(incident: Incident) -> QuerySet[Mark]:
+    """Nearest first."""
+    written = F("version__written_at").asc(nulls_first=True)
+    found = Mark.objects.filter(incident=incident.pk).select_related("dataset")
+    return found.order_by("depth", "dataset__namespace", "dataset__name", written, "node")
+
+
+def suspects_of(marks: Iterable[Mark]) -> list[Suspect]:
+    wanted = list(marks)
+    versions = version_refs(mark.node for mark in wanted if mark.version_id)
+    return [Suspect(mark, mark.dataset, versions.get(mark.node)) for mark in wanted]
+
+
 @dataclass
 class Affected:
     """A dataset that is suspect, has been, or is downstream of one."""
@@ -46,11 +66,13 @@ class Affected:
     """The one that best explains it first."""
     last_good: VersionRef | None
     held: Held | None
+    by_node: Mapping[UUID | None, Suspect]
+    """Its suspects, and those on the way to them."""
+    flows: list[ManualFlow]
+    """The manual flows that bring it affected data."""
     team: Team | None = None
     nearest: NearestOwner | None = None
     """If it has no owner of its own."""
-    flows: list[ManualFlow] = field(default_factory=list)
-    """The manual flows that bring it affected data."""
 
     def __str__(self) -> str:
         return str(self.profile)
@@ -74,8 +96,17 @@ class Affected:
         return sorted(set().union(*marked)) if all(marked) else []
 
     @property
+    def path(self) -> list[Suspect]:
+        """From what was reported to the suspect that best explains it."""
+        path = {suspect.mark.node: suspect for suspect in self.suspects[:1]}
+        last = next(iter(self.suspects), None)
+        while last and (last := self.by_node.get(last.mark.via)) and last.mark.node not in path:
+            path[last.mark.node] = last
+        return list(path.values())[::-1]
+
+    @property
     def state(self) -> str:
-        return "suspect" if self.lasts else "replaced" if self.suspects else "downstream"
+        return state_of(self.lasts, is_marked=bool(self.suspects))
 
     @property
     def is_contained(self) -> bool:
@@ -105,39 +136,36 @@ class Impact:
     def __init__(self, incident: Incident) -> None:
         self.incident = incident
         # Read first, so that marks are never older than it says.
-        self.marking = Marking.objects.get(incident=incident)
+        self.marking = Marking.objects.defer("links").get(incident=incident)
         self.downstream = Downstream(incident)
 
     @cached_property
     def suspects(self) -> list[Suspect]:
         """Nearest first."""
-        marks = list(Mark.objects.filter(incident=self.incident.pk).select_related("dataset"))
-        versions = version_refs(mark.node for mark in marks if mark.version_id)
-        found = (Suspect(mark, mark.dataset, versions.get(mark.node)) for mark in marks)
-        return sorted(found, key=lambda suspect: suspect.order)
+        return sorted(suspects_of(self._marks), key=lambda suspect: suspect.order)
 
     @cached_property
     def affected(self) -> list[Affected]:
         """Ranked."""
-        marked, held = defaultdict(list), {h.hold.dataset.group_id: h for h in self.held}
-        for suspect in sorted(self.suspects, key=_best_first):
-            marked[suspect.dataset.group_id].append(suspect)
-        reached = {node.dataset for node in self._downstream.depth}
-        known = profiles({*marked, *held, *self.bad, *reached})
-        load_writers(known.values())
-        good = {id_: uid for id_, (first, *_) in marked.items() if (uid := first.mark.last_good_id)}
-        versions = version_refs(good.values())
-        last_good = {id_: versions[uid] for id_, uid in good.items()}
+        marked = (suspect.dataset.group_id for suspect in self.suspects)
+        held = (each.hold.dataset.group_id for each in self.held)
+        ids = {*marked, *held, *self.bad, *(node.dataset for node in self._downstream.depth)}
         affected = [
-            Affected(profile, id_ in self.bad, marked[id_], last_good.get(id_), held.get(id_))
-            for id_, profile in known.items()
-            if not profile.dataset.incidental or marked[id_] or id_ in held
+            each
+            for each in self._gathered(ids, self.suspects, self.held, among=ids)
+            if not each.profile.dataset.incidental or each.suspects or each.held
         ]
         self._find_teams(affected)
-        flows = flows_into(known)
-        for each in affected:
-            each.flows = [flow for flow in flows[each.id] if flow.source.group_id in known]
         return sorted(affected, key=lambda each: each.rank)
+
+    def only(
+        self, ids: Collection[UUID], on_the_way: Iterable[UUID], *, among: Container[UUID]
+    ) -> list[Affected]:
+        """Some of those that are `among` the affected, less their teams, without the rest."""
+        marks = (self._marks.filter(dataset__group__in=b) for b in batches({*ids, *on_the_way}))
+        suspects = suspects_of(mark for batch in marks for mark in batch)
+        held = fared(self._holds.filter(dataset__group__in=ids))
+        return self._gathered(ids, suspects, held, among=among)
 
     @cached_property
     def by_id(self) -> dict[UUID, Affected]:
@@ -148,11 +176,15 @@ class Impact:
         """Those with something to hear: it is bad, marked or paused. The source's team is first."""
         found = defaultdict(list)
         for each in sorted(self.affected, key=lambda each: not each.is_bad):
-            if each.is_bad or each.suspects or each.held or not self.marking.reached:
-                copiers = (self._teams.get(flow.owner) for flow in each.flows)
-                for team in dict.fromkeys([each.team, *copiers]):
-                    found[team].append(each)
+            for team in self.told_of(each):
+                found[team].append(each)
         return found
+
+    def told_of(self, each: Affected) -> list[Team | None]:
+        if not (each.is_bad or each.suspects or each.held) and self.marking.reached:
+            return []
+        copiers = (self.teams.get(flow.owner) for flow in each.flows)
+        return list(dict.fromkeys([each.team, *copiers]))
 
     @cached_property
     def bad(self) -> set[UUID]:
@@ -160,19 +192,12 @@ class Impact:
 
     @cached_property
     def held(self) -> list[Held]:
-        return fared(self.incident.holds.filter(resumed_at=None).select_related("dataset"))
+        return fared(self._holds)
 
-    @property
-    def lasting(self) -> list[Affected]:
-        return [each for each in self.affected if each.lasts]
-
-    @cached_property
-    def preview(self) -> list[Pausable]:
-        """What pausing all would add."""
-        wanted = {dataset.group_id for dataset in pausable(self.downstream)}
-        habits = gate_habits(wanted)
-        free = (each for each in self.affected if each.id in wanted and not each.held)
-        return [Pausable(each, habits[each.id]) for each in free]
+    def is_pausable(self, each: Affected) -> bool:
+        """Whether it is among those that `holds.pausable` gives."""
+        reached = Node(each.id, each.id) in self._downstream.depth
+        return reached and not (each.is_bad or each.profile.dataset.incidental)
 
     @property
     def complete(self) -> bool:
@@ -186,29 +211,23 @@ class Impact:
         }
         return links | {(UUID(a), UUID(b)): certain for a, b, certain in self.marking.links}
 
-    def via(self, suspect: Suspect) -> Suspect | None:
-        return self._by_node.get(suspect.mark.via)
-
-    def path(self, suspect: Suspect) -> list[Suspect]:
-        """From what was reported to this one."""
-        path = {suspect.mark.node: suspect}
-        while (via := self.via(suspect)) and via.mark.node not in path:
-            suspect = path[via.mark.node] = via
-        return list(path.values())[::-1]
-
     def route(self, affected: Affected) -> list[UUID]:
         """The datasets between a bad one and this, through its marks or else in today's graph."""
         if affected.suspects:
-            return list(dict.fromkeys(s.dataset.group_id for s in self.path(affected.suspects[0])))
+            return list(dict.fromkeys(suspect.dataset.group_id for suspect in affected.path))
         first, *rest = (
             node.dataset for node in self._downstream.path(Node(affected.id, affected.id))
         )
         start = self.by_id.get(first)
         return [*(self.route(start) if start and start.suspects else [first]), *rest]
 
-    @cached_property
-    def _by_node(self) -> dict[UUID | None, Suspect]:
-        return {suspect.mark.node: suspect for suspect in self.suspects}
+    @property
+    def _marks(self) -> QuerySet[Mark]:
+        return Mark.objects.filter(incident=self.incident.pk).select_related("dataset")
+
+    @property
+    def _holds(self) -> QuerySet[Hold]:
+        return self.incident.holds.filter(resumed_at=None).select_related("dataset")
 
     @cached_property
     def _downstream(self) -> Reach[Node]:
@@ -216,11 +235,41 @@ class Impact:
         return self.downstream.reached if self.incident.is_open else Reach({}, [], set())
 
     @cached_property
-    def _teams(self) -> dict[str, Team]:
+    def teams(self) -> dict[str, Team]:
         return {team.name: team for team in teams().prefetch_related("destinations")}
 
+    def _gathered(
+        self,
+        ids: Collection[UUID],
+        suspects: Collection[Suspect],
+        held: Iterable[Held],
+        *,
+        among: Container[UUID],
+    ) -> list[Affected]:
+        marked = defaultdict(list)
+        for suspect in sorted(suspects, key=_best_first):
+            marked[suspect.dataset.group_id].append(suspect)
+        by_node: dict[UUID | None, Suspect] = {each.mark.node: each for each in suspects}
+        holds = {each.hold.dataset.group_id: each for each in held}
+        good = {id_: uid for id_ in ids for s in marked[id_][:1] if (uid := s.mark.last_good_id)}
+        known, versions, flows = profiles(ids), version_refs(good.values()), flows_into(ids)
+        load_writers(known.values())
+        return [
+            Affected(
+                profile=known[id_],
+                is_bad=id_ in self.bad,
+                suspects=marked[id_],
+                last_good=versions[good[id_]] if id_ in good else None,
+                held=holds.get(id_),
+                by_node=by_node,
+                flows=[flow for flow in flows[id_] if flow.source.group_id in among],
+            )
+            for id_ in ids
+            if id_ in known
+        ]
+
     def _find_teams(self, affected: Iterable[Affected]) -> None:
-        by_name, owners = self._teams, None
+        by_name, owners = self.teams, None
         for each in affected:
             if each.profile.owner:
                 each.team = by_name.get(each.profile.owner.team)
@@ -238,5 +287,5 @@ class Impact:
         return Owners(owned, [*flows, *self.links])
 
 
-def _best_first(suspect: Suspect) -> tuple[bool, bool]:
-    return not suspect.mark.lasts, suspect.mark.certainty != Certainty.CERTAIN
+def _best_first(suspect: Suspect) -> tuple[object, ...]:
+    return not suspect.mark.lasts, suspect.mark.certainty != Certainty.CERTAIN, suspect.order

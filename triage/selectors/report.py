@@ -14,6 +14,7 @@ from triage.selectors.holds import fared
 from triage.selectors.impact import Affected, Impact
 from triage.selectors.incidents import activity_of
 from triage.selectors.origins import Origins
+from triage.selectors.outline import Outline
 from triage.selectors.quotes import IncidentVeil
 from triage.selectors.replay import steps_of
 from triage.selectors.veiled import veil_traces
@@ -30,7 +31,7 @@ def report_of(incident: Incident, veil: IncidentVeil) -> Json:
     return {
         "format": 1,
         "incident": _incident(incident, veil) | {"onset": _time(impact.marking.onset)},
-        "summary": summary(impact),
+        "summary": summary(Outline(impact)),
         "cause": _causes(incident, veil),
         "root_sources": _stops(stop for each in upstream for stop in each.root_sources),
         "orphan_roots": _stops(stop for each in upstream for stop in each.orphan_roots),
@@ -38,7 +39,7 @@ def report_of(incident: Incident, veil: IncidentVeil) -> Json:
         "complete": impact.complete and all(each.reached.complete for each in upstream),
         "gaps": [gap._asdict() for gap in gaps_of(impact)],
         "affected_outputs": [
-            output for each in impact.affected for output in _outputs(impact, each, fingerprints)
+            output for each in impact.affected for output in _outputs(each, fingerprints)
         ],
         "served_values": _served(impact),
         "pauses": _pauses(incident),
@@ -115,9 +116,9 @@ def _fingerprints(impact: Impact) -> dict[object, str]:
     }
 
 
-def _outputs(impact: Impact, each: Affected, fingerprints: dict[object, str]) -> Iterable[Json]:
+def _outputs(each: Affected, fingerprints: dict[object, str]) -> Iterable[Json]:
     for suspect in sorted(each.suspects, key=lambda suspect: suspect.order):
-        version, via = suspect.version, impact.via(suspect)
+        version, via = suspect.version, each.by_node.get(suspect.mark.via)
         yield {
             "namespace": suspect.dataset.namespace,
             "dataset": suspect.dataset.name,

@@ -29,6 +29,10 @@ def marking() -> About:
     return About("Marking what incidents affect", reverse("incidents"))
 
 
+def outline(number: int) -> About:
+    return About(f"Ranking what incident {number} affects", reverse("incident", args=[number]))
+
+
 def coverage() -> About:
     return About("Refreshing coverage", reverse("coverage"))
 

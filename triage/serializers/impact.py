@@ -1,6 +1,5 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from graphs.serializers.common import DatasetName, OrNull
@@ -55,12 +54,7 @@ class AffectedSerializer(serializers.Serializer[Affected]):
     contacts = serializers.CharField(source="team.contacts", allow_null=True)
     last_good = VersionRefSerializer(allow_null=True)
     pause = serializers.CharField(source="held.state", allow_null=True)
-    path = serializers.SerializerMethodField()
-
-    @extend_schema_field(SuspectName(many=True))
-    def get_path(self, each: Affected) -> Any:
-        path = self.context["impact"].path(each.suspects[0]) if each.suspects else []
-        return SuspectName(path, many=True).data
+    path = SuspectName(many=True)
 
 
 class ServedSerializer(serializers.Serializer[Any]):

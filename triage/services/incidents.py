@@ -10,6 +10,7 @@ from lineage_core.errors import Conflict
 from lineage_core.models import User
 from triage.models import Incident
 from triage.selectors.impact import Impact
+from triage.selectors.outline import Outline
 from triage.services.following import marks_outdate_all
 from triage.services.holds import incident_resume
 from triage.services.log import log, require_open
@@ -53,7 +54,7 @@ def incident_close(
 ) -> None:
     """Resumes what it holds, since nobody would be watching those pauses any more."""
     require_open(incident)
-    warnings = closing_warnings(Impact(incident))
+    warnings = closing_warnings(Outline(Impact(incident)))
     if warnings and not confirm:
         raise Unfinished(f"{' '.join(warnings)} Confirm to close it anyway.", warnings=warnings)
     incident_resume(incident=incident, reason=reason, actor=actor)

@@ -15,6 +15,7 @@ from lineage_core.errors import BacktrailError
 from lineage_core.work import NotYet, work_enqueue
 from triage.models import Destination, Incident, Message
 from triage.selectors.impact import Impact
+from triage.selectors.outline import Outline
 from triage.selectors.quotes import IncidentVeil
 from triage.services.log import SYSTEM, log, names, require_open
 from triage.wording import messages as wording
@@ -49,8 +50,8 @@ def team_test(*, team: Team, actor: str) -> Message:
 
 def owners_tell(*, incident: Incident, actor: str, note: str = "") -> list[Message]:
     """One message to each team, bar those whose last one said the same and has not failed."""
-    impact = Impact(incident)
-    bodies = {t: wording.to_team(impact, found, note) for t, found in impact.by_team.items() if t}
+    outline = Outline(impact := Impact(incident))
+    bodies = {t: wording.to_team(outline, found, note) for t, found in impact.by_team.items() if t}
     with record_lock():
         require_open(incident)
         own = incident.messages.filter(instead_of=None).order_by("created_at")

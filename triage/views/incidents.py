@@ -17,17 +17,19 @@ from triage.models import Incident
 from triage.selectors import incidents as selectors
 from triage.selectors import origins
 from triage.selectors.causes import causes_of
-from triage.selectors.coverage import Coverage, blind_spots_among, blind_spots_touching
-from triage.selectors.gaps import PASSING, gaps_of
-from triage.selectors.impact import Impact
+from triage.selectors.coverage import Coverage, blind_spots_among
+from triage.selectors.gaps import PASSING
 from triage.selectors.messages import messages, webhook_calls
+from triage.selectors.outline import Outline
+from triage.selectors.outline_copies import Standing
 from triage.selectors.replay import instructions, pass_for, steps_of
 from triage.serializers.incidents import IncidentQuery
+from triage.services.outlines import outline_check, outline_lately
 from triage.wording.coverage import incident_summary
 from triage.wording.incidents import closing_warnings, summary
 
 Context = dict[str, Any]
-_ROWS = 200
+_ROWS, _TEAMS = 50, 12
 
 
 @page(GET=READERS)
@@ -37,27 +39,28 @@ def incidents(request: HttpRequest) -> HttpResponse:
     return render(request, "incidents/list.html", context)
 
 
-def tab(view: Callable[[HttpRequest, Impact], Context]) -> View:
+def tab(view: Callable[[HttpRequest, Outline], Context]) -> View:
     """Renders the template of the view's name, with what the heading needs."""
 
     @page(GET=READERS)
     @wraps(view)
     def rendered(request: HttpRequest, pk: int) -> HttpResponse:
         incident = selectors.incident_by_id(pk)
-        stamp, impact = selectors.stamp_of(incident), Impact(incident)
+        standing = outline_check(incident)
+        stamp, outline = _stamp(incident, standing), outline_lately(incident, standing)
         context = {
-            **_status(incident),
-            "impact": impact,
+            **_status(incident, standing),
+            "outline": outline,
             "stamp": stamp,
             "tally": selectors.tallies([incident])[0],
-            "summary": summary(impact),
+            "summary": summary(outline),
             "link": absolute_url(incident.get_absolute_url(), request),
-            "gaps": [gap for gap in gaps_of(impact) if gap.code not in PASSING],
-            "blind_spots": len(blind_spots_touching(impact)),
+            "gaps": [gap for gap in outline.gaps if gap.code not in PASSING],
+            "blind_spots": len(outline.blind_spots),
             "upstream_incidents": selectors.upstream_incidents(incident),
             "may_act": may_act(request, incident),
         }
-        return render(request, f"incidents/{view.__name__}.html", context | view(request, impact))
+        return render(request, f"incidents/{view.__name__}.html", context | view(request, outline))
 
     return rendered
 
@@ -69,66 +72,70 @@ def may_act(request: HttpRequest, incident: Incident) -> bool:
 @page(GET=READERS)
 def watch(request: HttpRequest, pk: int) -> HttpResponse:
     incident = selectors.incident_by_id(pk)
-    status = render_to_string("incidents/_status.html", _status(incident))
-    busy = incident.marking.is_behind and not incident.marking.failed
-    return JsonResponse({"stamp": selectors.stamp_of(incident), "status": status, "busy": busy})
+    standing = outline_check(incident)
+    status = _status(incident, standing)
+    busy = (incident.marking.is_behind and not incident.marking.failed) or status["is_outdated"]
+    text = render_to_string("incidents/_status.html", status)
+    return JsonResponse({"stamp": _stamp(incident, standing), "status": text, "busy": busy})
 
 
 @tab
-def overview(request: HttpRequest, impact: Impact) -> Context:
+def overview(request: HttpRequest, outline: Outline) -> Context:
     return {}
 
 
 @tab
-def served(request: HttpRequest, impact: Impact) -> Context:
-    return {"page": paged(request, impact.marking.served, 10)}
+def served(request: HttpRequest, outline: Outline) -> Context:
+    return {"page": paged(request, outline.marking.served, 10)}
 
 
 @tab
-def pauses(request: HttpRequest, impact: Impact) -> Context:
-    incident = impact.incident
-    preview = impact.preview if incident.is_open else []
-    paused = sorted(
-        (each for each in impact.affected if each.held), key=lambda each: each.is_contained
-    )
+def pauses(request: HttpRequest, outline: Outline) -> Context:
+    free, held = outline.preview, sorted(outline.held, key=lambda entry: entry.is_contained)
+    preview, paused = paged(request, free, _ROWS, "preview"), paged(request, held, _ROWS, "paused")
     return {
-        "preview": paged(request, preview, _ROWS, "preview"),
-        "teams": sorted({each.affected.team.name for each in preview if each.affected.team}),
-        "paused": paged(request, paused, _ROWS, "paused"),
-        "calls": webhook_calls().filter(incident=incident)[:20],
+        "preview": preview,
+        "previewed": outline.previewed(preview),
+        "teams": {entry.team for entry in free if entry.team},
+        "paused": paused,
+        "held": [each for each in outline.shown(paused) if each.held],
+        "calls": webhook_calls().filter(incident=outline.incident)[:20],
     }
 
 
 @tab
-def owners(request: HttpRequest, impact: Impact) -> Context:
-    sent = messages().filter(incident=impact.incident)
-    return {"teams": list(impact.by_team.items()), "sent": paged(request, sent, 20, "sent")}
+def owners(request: HttpRequest, outline: Outline) -> Context:
+    sent = messages().filter(incident=outline.incident)
+    return {
+        "page": paged(request, list(outline.by_team.items()), _TEAMS),
+        "sent": paged(request, sent, 20, "sent"),
+    }
 
 
 @tab
-def replay(request: HttpRequest, impact: Impact) -> Context:
+def replay(request: HttpRequest, outline: Outline) -> Context:
     shown, replay_pass = (
-        paged(request, steps_of(impact.incident)),
-        pass_for(impact.incident, request.user),
+        paged(request, steps_of(outline.incident)),
+        pass_for(outline.incident, request.user),
     )
     return {"page": shown, "steps": instructions(shown, replay_pass), "pass": replay_pass}
 
 
 @tab
-def changes(request: HttpRequest, impact: Impact) -> Context:
-    found = origins.Origins(impact.incident)
+def changes(request: HttpRequest, outline: Outline) -> Context:
+    found = origins.Origins(outline.incident)
     return {
         "origins": found,
-        "page": paged(request, found.changes, _ROWS),
-        "causes": causes_of(impact.incident).filter(by_hand=False)[:20],
+        "page": paged(request, found.changes, 200),
+        "causes": causes_of(outline.incident).filter(by_hand=False)[:20],
         "before": origins.BEFORE,
         "after": origins.AFTER,
     }
 
 
 @tab
-def coverage(request: HttpRequest, impact: Impact) -> Context:
-    state, ids = Coverage(), blind_spots_touching(impact)
+def coverage(request: HttpRequest, outline: Outline) -> Context:
+    state, ids = Coverage(), outline.blind_spots
     shown = paged(request, ids)
     [dashboards] = (check for check in state.checks if check.kind == "sourceless_dashboard")
     return {
@@ -141,19 +148,27 @@ def coverage(request: HttpRequest, impact: Impact) -> Context:
 
 
 @tab
-def activity(request: HttpRequest, impact: Impact) -> Context:
+def activity(request: HttpRequest, outline: Outline) -> Context:
     return {
-        "page": paged(request, selectors.activity_of(impact.incident).reverse()),
+        "page": paged(request, selectors.activity_of(outline.incident).reverse()),
         "severities": Criticality.values,
         "responders": User.objects.filter(role__in=RESPONDERS).order_by("username"),
     }
 
 
 @tab
-def close(request: HttpRequest, impact: Impact) -> Context:
-    return {"warnings": closing_warnings(impact), "outcomes": Incident.Outcome.choices}
+def close(request: HttpRequest, outline: Outline) -> Context:
+    return {"warnings": closing_warnings(outline), "outcomes": Incident.Outcome.choices}
 
 
-def _status(incident: Incident) -> Context:
-    waiting = events_waiting() if incident.is_open else 0
-    return {"incident": incident, "work": selectors.marking_work(), "waiting": waiting}
+def _status(incident: Incident, standing: Standing | None) -> Context:
+    return {
+        "incident": incident,
+        "work": selectors.marking_work(),
+        "waiting": events_waiting() if incident.is_open else 0,
+        "is_outdated": bool(standing and not standing.is_current),
+    }
+
+
+def _stamp(incident: Incident, standing: Standing | None) -> str:
+    return selectors.stamp_of(incident) + (standing.digest if standing else "")

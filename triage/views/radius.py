@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 from uuid import UUID
 
@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from graphs.analysis.columns import ANY
-from graphs.analysis.folding import unfold
+from graphs.analysis.folding import Unfolded, unfold
 from graphs.models import Dataset
 from graphs.views.drawing import card_of
 from graphs.views.explorer import View
@@ -19,30 +19,44 @@ from lineage_core.roles import READERS
 from triage.selectors.causes import causes_of, columns_of
 from triage.selectors.impact import Affected, Impact
 from triage.selectors.incidents import incident_by_id
+from triage.selectors.outline import Outline
+from triage.selectors.outline_copies import standing_of
+from triage.services.outlines import outline_lately
 from triage.views.incidents import may_act
 
-_ROOT = UUID(int=0)  # Stands before all that was reported, and is not drawn.
+_ROOT = -1  # The place before all that was reported. It is not drawn.
 _SUSPECTS_DRAWN, _OTHERS_DRAWN = 80, 24
-_FORMS_SHOWN = 5
+_FORMS_SHOWN, _RULED_OUT_SHOWN = 5, 100
 
 
 @page(GET=READERS)
 def radius(request: HttpRequest, pk: int) -> HttpResponse:
-    asked, impact = validated(View, request.GET), Impact(incident_by_id(pk))
-    chosen, words = impact.by_id.get(asked["selected"]), asked["q"].casefold().split()
-    listed = [each for each in impact.affected if all(word in _text(each) for word in words)]
+    asked, incident = validated(View, request.GET), incident_by_id(pk)
+    outline = outline_lately(incident, standing_of(incident))
+    chosen, listed = (
+        outline.entry_of(asked["selected"]),
+        paged(request, outline.matching(asked["q"]), 20),
+    )
+    route = chosen.route if chosen else []
+    unfolded = _unfolded(outline, asked["down"], route)
+    drawn = [outline.entries[place] for place in unfolded.shown[1:]]
+    wanted = {entry.id: entry for entry in (*drawn, *listed, chosen) if entry}
+    found = {each.id: each for each in outline.shown(wanted.values())}
+    spared = Dataset.objects.filter(pk__in=outline.ruled_out[:_RULED_OUT_SHOWN])
     context = {
-        "incident": impact.incident,
-        "impact": impact,
+        "incident": incident,
+        "outline": outline,
         "q": asked["q"],
-        "page": paged(request, listed, 20),
-        "chosen": chosen,
-        "path": impact.path(chosen.suspects[0]) if chosen and chosen.suspects else [],
-        "clearances": impact.incident.clearances.select_related("dataset", "version__run")[:50],
-        "may_act": (acts := may_act(request, impact.incident)),
-        "narrowable": _narrowable(impact) if acts else [],
+        "page": listed,
+        "listed": [found[entry.id] for entry in listed if entry.id in found],
+        "chosen": found.get(chosen.id) if chosen else None,
+        "ruled_out": spared.order_by("namespace", "name"),
+        "clearances": incident.clearances.select_related("dataset", "version__run")[:50],
+        "may_act": (acts := may_act(request, incident)),
+        "narrowable": _narrowable(outline.impact) if acts else [],
     }
-    graph = _graph(impact, asked["down"], impact.route(chosen) if chosen else [])
+    cards = {entry.place: found[entry.id] for entry in drawn if entry.id in found}
+    graph = _graph(outline, cards, unfolded) | {"path": [outline.entries[n].id for n in route]}
     return JsonResponse(
         {**graph, "panel": render_to_string("incidents/_panel.html", context, request)}
     )
@@ -57,40 +71,39 @@ def _narrowable(impact: Impact) -> Iterator[tuple[Dataset, list[str], set[str]]]
     for group, causes in islice(by_dataset.items(), _FORMS_SHOWN):
         bad = impact.downstream.reported.get(group, set())
         if columns := columns_of(causes):
-            yield impact.by_id[group].profile.dataset, columns, set() if ANY in bad else bad
+            yield Dataset.objects.get(pk=group), columns, set() if ANY in bad else bad
 
 
-def _text(each: Affected) -> str:
-    names = (part for dataset in each.profile.names for part in dataset.full_name)
-    return " ".join([*names, str(each.team or "")]).casefold()
+def _unfolded(outline: Outline, opened: list[UUID], route: list[int]) -> Unfolded[int]:
+    starts = [(_ROOT, entry.place) for entry in outline.entries if entry.is_bad]
+    links = chain(starts, (flow[:2] for flow in outline.flows))
+    places = [entry.place for entry in map(outline.entry_of, opened) if entry]
+    pinned = list(dict.fromkeys([*route, *_worth_drawing(outline)]))
+    return unfold(_ROOT, links, opened=places, pinned=pinned)
 
 
-def _graph(impact: Impact, opened: list[UUID], route: list[UUID]) -> dict[str, Any]:
-    ranks = {each.id: rank for rank, each in enumerate(impact.affected)}
-    links = {ends: how for ends, how in impact.links.items() if set(ends) <= ranks.keys()}
-    starts = [(_ROOT, each.id) for each in impact.affected if each.is_bad]
-    ranked = sorted(links, key=lambda ends: ranks[ends[1]])
-    pinned = [id_ for id_ in dict.fromkeys([*route, *_worth_drawing(impact)]) if id_ in ranks]
-    unfolded = unfold(_ROOT, starts + ranked, opened=opened, pinned=pinned)
-    cards = {id_: _card(impact.by_id[id_], unfolded.folded.get(id_)) for id_ in unfolded.shown[1:]}
-    manual = {(flow.source.group_id, id_) for id_ in cards for flow in impact.by_id[id_].flows}
+def _worth_drawing(outline: Outline) -> Iterator[int]:
+    """Suspects are folded only where there are more than can be laid out."""
+    drawn: set[int] = set()
+    for entry in outline.entries:
+        if len(drawn) >= (_SUSPECTS_DRAWN if entry.lasts else _OTHERS_DRAWN):
+            break
+        drawn.update(entry.route)
+        yield from entry.route
+
+
+def _graph(outline: Outline, drawn: dict[int, Affected], unfolded: Unfolded[int]) -> dict[str, Any]:
+    manual = {(flow.source.group_id, each.id) for each in drawn.values() for flow in each.flows}
+    links = (
+        (drawn[a].id, drawn[b].id, how) for a, b, how in outline.flows if a in drawn and b in drawn
+    )
     edges = [
         {"source": a, "target": b, "certain": how is not False, "suspect": how is not None}
         | ({"manual": True} if (a, b) in manual else {})
-        for (a, b), how in links.items()
-        if a in cards and b in cards
+        for a, b, how in links
     ]
-    return {"nodes": list(cards.values()), "edges": edges, "path": route, "full": unfolded.full}
-
-
-def _worth_drawing(impact: Impact) -> Iterator[UUID]:
-    """Suspects are folded only where there are more than can be laid out."""
-    drawn: set[UUID] = set()
-    for each in impact.affected:
-        if len(drawn) >= (_SUSPECTS_DRAWN if each.lasts else _OTHERS_DRAWN):
-            break
-        drawn.update(route := impact.route(each))
-        yield from route
+    nodes = [_card(each, unfolded.folded.get(place)) for place, each in drawn.items()]
+    return {"nodes": nodes, "edges": edges, "full": unfolded.full}
 
 
 def _card(each: Affected, folded: int | None) -> dict[str, Any]:

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from graphs.analysis.columns import ANY
 from graphs.analysis.versions import Evidence
 from lineage_core.wording import count, some
-from triage.selectors.gaps import gaps_of
-from triage.selectors.impact import Affected, Impact
+from triage.selectors.outline import Entry, Outline
 from triage.selectors.radius import BY_HAND, REPORTED
 
 _EVIDENCE = {
@@ -29,57 +28,58 @@ def evidence_text(evidence: str) -> str:
     return _EVIDENCE[evidence]
 
 
-def summary(impact: Impact) -> str:
+def summary(outline: Outline) -> str:
     """What is bad, how far it has spread, and whether it is contained: fit for a chat."""
-    onset, bad = impact.marking.onset, sorted(str(each) for each in impact.affected if each.is_bad)
+    onset, bad = outline.marking.onset, sorted(str(each) for each in outline.entries if each.is_bad)
     since = f" at {onset:%F %R} UTC" if onset else ""
-    columns = sorted(set().union(*impact.downstream.reported.values()))
+    columns = sorted(set().union(*outline.impact.downstream.reported.values()))
     only = "" if ANY in columns else f", only in {some(columns)}"
     what = f"{some(bad)} went wrong{since}{only}." if bad else "No dataset is known to be bad."
-    if not impact.incident.is_open:
-        return f"{what} It was closed as {impact.incident.outcome}."
-    return f"{what} {_spread(impact)} {_containment(impact)}"
+    if not outline.incident.is_open:
+        return f"{what} It was closed as {outline.incident.outcome}."
+    return f"{what} {_spread(outline)} {_containment(outline)}"
 
 
-def closing_warnings(impact: Impact) -> list[str]:
-    suspect, paused = impact.lasting, [each for each in impact.affected if each.held]
-    steps = impact.incident.steps.filter(done=False).count()
+def closing_warnings(outline: Outline) -> list[str]:
+    suspect, paused = [each for each in outline.entries if each.lasts], outline.held
+    steps = outline.incident.steps.filter(done=False).count()
     warnings = [
         suspect and f"{_are(suspect)} still suspect: {_names(suspect)}.",
         paused and f"{_are(paused)} still paused, and will be resumed: {_names(paused)}.",
         steps and f"The replay has {count(steps, 'step')} left.",
     ]
-    return [*map(str, filter(None, warnings)), *(gap.message for gap in gaps_of(impact))]
+    return [*map(str, filter(None, warnings)), *(gap.message for gap in outline.gaps)]
 
 
-def _spread(impact: Impact) -> str:
-    if not impact.marking.reached and not impact.suspects:
+def _spread(outline: Outline) -> str:
+    marked = [each for each in outline.entries if each.is_marked]
+    if not outline.marking.reached and not marked:
         return "What was built on it is not marked yet."
-    built = [each for each in impact.affected if each.suspects and not each.is_bad]
+    built = [each for each in marked if not each.is_bad]
     lasting = [each for each in built if each.lasts]
-    if not impact.marking.complete and not lasting:
+    if not outline.marking.complete and not lasting:
         return "More was built on it than could be marked."
     if not built:
         return "No recorded run has built on it."
     if not lasting:
         return f"What was built on it, in {count(len(built), 'dataset')}, has been replaced."
-    outward = [each for each in lasting if each.profile.is_outward]
+    outward = [each for each in lasting if each.is_outward]
     among = f", including {_names(outward[:2])}" if 0 < len(outward) < len(lasting) else ""
     possible = Counter(each.lasts for each in lasting)["possible"]
     doubt = f" ({possible:,} possibly)" if possible else ""
     return f"Downstream, {_are(lasting)} suspect{doubt}{among or f': {_names(lasting, 2)}'}."
 
 
-def _containment(impact: Impact) -> str:
-    if not impact.held:
+def _containment(outline: Outline) -> str:
+    if not (held := outline.held):
         return "Nothing is paused."
-    loose = sum(not held.state.holds for held in impact.held)
-    return f"{_are(impact.held)} paused{f'; {loose:,} may publish anyway' if loose else ''}."
+    loose = sum(not each.is_contained for each in held)
+    return f"{_are(held)} paused{f'; {loose:,} may publish anyway' if loose else ''}."
 
 
 def _are(datasets: Sequence[object]) -> str:
     return f"{count(len(datasets), 'dataset')} {'is' if len(datasets) == 1 else 'are'}"
 
 
-def _names(datasets: Sequence[Affected], most: int = 3) -> str:
-    return some([str(each) for each in datasets], most)
+def _names(datasets: Sequence[Entry], most: int = 3) -> str:
+    return some([each.name for each in datasets], most)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from lineage_core.pages import absolute_url
 from lineage_core.wording import some
 from triage.models import Incident
-from triage.selectors.impact import Affected, Impact
+from triage.selectors.impact import Affected
+from triage.selectors.outline import Outline
 from triage.wording.incidents import summary
 from triage.wording.traces import nobody_text
 
@@ -17,13 +18,13 @@ def title(incident: Incident) -> str:
     return " ".join(f"Incident {incident.pk} ({state}): {incident.title}".split())
 
 
-def to_team(impact: Impact, theirs: Sequence[Affected], note: str) -> str:
-    incident, more = impact.incident, len(theirs) - _DATASETS_LISTED
+def to_team(outline: Outline, theirs: Sequence[Affected], note: str) -> str:
+    incident, more = outline.incident, len(theirs) - _DATASETS_LISTED
     lines = [f"- {each}: {_standing(each)}" for each in theirs[:_DATASETS_LISTED]]
     lines += [f"- and {more:,} more"] if more > 0 else []
     handler = f"{incident.assignee} is handling it: " if incident.assignee else ""
     note = "" if note == incident.title else note
-    parts = [summary(impact), note, "\n".join(["Yours:", *lines]), handler + _link(incident)]
+    parts = [summary(outline), note, "\n".join(["Yours:", *lines]), handler + _link(incident)]
     return "\n\n".join(filter(None, parts))
 
 
