@@ -7,9 +7,9 @@ of their arrival, and a table of appends needs no edge from every load to every 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 from uuid import UUID
 
@@ -34,8 +34,7 @@ class Status(StrEnum):
     FAILED = "failed"
 
 
-@dataclass(frozen=True, slots=True)
-class Write:
+class Write(NamedTuple):
     id: UUID
     names: tuple[str, ...]
     runs: tuple[str, ...]
@@ -54,8 +53,7 @@ class Write:
     streaming: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     run: str
     start: datetime
     end: datetime
@@ -81,17 +79,14 @@ class Life(NamedTuple):
 
 
 class Timeline:
+    """A walk meets thousands and asks little of most, so each works out only what is asked."""
+
     def __init__(self, writes: Iterable[Write]) -> None:
         self.writes = sorted(writes, key=lambda write: (write.at, write.runs[0], write.id))
         self.position = {write.id: index for index, write in enumerate(self.writes)}
-        self._named, self._written_by = defaultdict(list), dict[str, int]()
-        for index, write in enumerate(self.writes):
-            for name in write.names:
-                self._named[name].append(index)
-            for run in write.runs:
-                self._written_by.setdefault(run, index)
-        self._lives = _lives(self.writes)
-        self._oldest_alive = self._oldest_alive_at_each_position()
+        self._times = [write.at for write in self.writes]
+        self._replacers = _Replacers(self.writes)
+        self._lives: dict[int, list[tuple[Partition, Life]]] = {}
 
     def seen_by(self, reading: Reading) -> dict[int, bool]:
         """The positions of the writes that it read, each with whether that is certain."""
@@ -107,12 +102,15 @@ class Timeline:
             # Where a name was written twice, the reader most likely met the later write.
             done = [index for index in named if self.writes[index].at <= reading.end] or named[:1]
             return [Span(index + 1, index + 1, index == done[-1]) for index in done]
-        start, end = self._count_until(reading.start), self._count_until(reading.end)
+        start = bisect_right(self._times, reading.start)
+        end = bisect_right(self._times, reading.end)
         # What a run reads comes before what it writes, whatever its times say.
         start = min(start, self._written_by.get(reading.run, start))
         return [Span(start, end, not reading.version)]
 
     def named_by(self, reading: Reading) -> list[int]:
+        if not reading.version:
+            return []
         named = self._named.get(reading.version, ())
         return [index for index in named if reading.run not in self.writes[index].runs]
 
@@ -133,9 +131,12 @@ class Timeline:
 
     def life(self, index: int, within: Sequence[Partition] = ()) -> Life | None:
         """How long any of a write lasts within these partitions. None if it has nothing there."""
+        parts = self._parts(index)
+        if len(parts) == 1 and not within:
+            return parts[0][1]
         lives = [
             life
-            for written, life in self._lives[index]
+            for written, life in parts
             if any(_overlap(written, read) for read in within or _WHOLE)
         ]
         return Life(*map(max, zip(*lives, strict=True))) if lives else None
@@ -143,13 +144,36 @@ class Timeline:
     def time(self, index: int) -> datetime:
         return self.writes[index].at if index < len(self.writes) else NEVER
 
-    def _count_until(self, moment: datetime) -> int:
-        return bisect_right(self.writes, moment, key=lambda write: write.at)
+    def _parts(self, index: int) -> list[tuple[Partition, Life]]:
+        """Each with its life. That follows from the writes after it, so those are taken first."""
+        while index not in self._lives:
+            newest = len(self.writes) - len(self._lives) - 1
+            write = self.writes[newest]
+            parts = write.partitions or _WHOLE
+            self._lives[newest] = [(part, self._replacers.life(write, part)) for part in parts]
+            self._replacers.add(newest)
+        return self._lives[index]
 
-    def _oldest_alive_at_each_position(self) -> list[int]:
+    @cached_property
+    def _named(self) -> dict[str, list[int]]:
+        named = defaultdict(list)
+        for index, write in enumerate(self.writes):
+            for name in write.names:
+                named[name].append(index)
+        return named
+
+    @cached_property
+    def _written_by(self) -> dict[str, int]:
+        """The position of each run's first."""
+        last_first = reversed(list(enumerate(self.writes)))
+        return {run: index for index, write in last_first for run in write.runs}
+
+    @cached_property
+    def _oldest_alive(self) -> list[int]:
+        """At each position."""
         oldest, found = 0, []
         for start in range(len(self.writes) + 1):
-            while oldest < start and all(life.possible < start for _, life in self._lives[oldest]):
+            while oldest < start and all(life.possible < start for _, life in self._parts(oldest)):
                 oldest += 1
             found.append(oldest)
         return found
@@ -158,15 +182,6 @@ class Timeline:
 def _overlap(a: Partition, b: Partition) -> bool:
     """Unless one dimension tells them apart, they may."""
     return all(b.get(dimension, value) == value for dimension, value in a.items())
-
-
-def _lives(writes: Sequence[Write]) -> list[list[tuple[Partition, Life]]]:
-    replacers, lives = _Replacers(writes), []
-    for index in reversed(range(len(writes))):
-        write = writes[index]
-        lives.append([(part, replacers.life(write, part)) for part in write.partitions or _WHOLE])
-        replacers.add(index)
-    return lives[::-1]
 
 
 class _Replacers:
@@ -205,7 +220,8 @@ class _Replacers:
     def _first(self, write: Write, keys: Iterable[Hashable]) -> int:
         first = len(self._writes)
         for key in keys:
-            later = reversed(self._filed.get(key, ()))
-            clearing = (i for i in later if self._writes[i].clears_at >= write.open_until)
-            first = min(first, next(clearing, first))
+            for index in reversed(self._filed.get(key, ())):
+                if self._writes[index].clears_at >= write.open_until:
+                    first = min(first, index)
+                    break
         return first

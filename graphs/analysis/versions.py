@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple, Protocol
@@ -11,7 +10,7 @@ from uuid import UUID
 import numpy as np
 
 from graphs.analysis.reach import Link
-from graphs.analysis.timeline import Mode, Reading, Span, Status, Timeline, Write
+from graphs.analysis.timeline import NEVER, Mode, Reading, Span, Status, Timeline, Write
 
 _TICK = timedelta(microseconds=1)
 
@@ -52,8 +51,7 @@ class Node(NamedTuple):
         return self.id == self.dataset
 
 
-@dataclass(frozen=True, slots=True)
-class Feed:
+class Feed(NamedTuple):
     """A run read a dataset to write a version."""
 
     dataset: UUID
@@ -70,7 +68,8 @@ class History(Protocol):
 
     def feeds_into(self, versions: Collection[UUID]) -> Iterable[Feed]: ...
 
-    def feeds_from(self, datasets: Collection[UUID]) -> Iterable[Feed]: ...
+    def feeds_from(self, datasets: Collection[UUID], since: datetime) -> Iterable[Feed]:
+        """It may leave out a reading that had ended by then, names no version and feeds no view."""
 
     def edges(self, versions: Collection[UUID], *, upstream: bool) -> Iterable[Link[Node]]:
         """The links from these versions that someone stated, version to version."""
@@ -83,6 +82,7 @@ class VersionGraph:
         self._history = history
         self._timelines: dict[UUID, Timeline] = {}
         self._readers: dict[UUID, _Readers] = {}
+        self._since = NEVER
 
     def upstream(self, nodes: Sequence[Node]) -> Iterator[Link[Node]]:
         by_id = _by_id(nodes)
@@ -95,6 +95,8 @@ class VersionGraph:
 
     def downstream(self, nodes: Sequence[Node]) -> Iterator[Link[Node]]:
         datasets = {node.dataset for node in nodes}
+        self._load(datasets)
+        self._look_back_to(min(map(self._earliest, nodes), default=NEVER))
         self._load_readers(datasets)
         self._load_readers({f.target.dataset for d in datasets for f in self._readers[d].views})
         yield from self._stated(_by_id(nodes), upstream=False)
@@ -110,7 +112,8 @@ class VersionGraph:
                     yield from self._into_view(node, index, feed)
 
     def timeline(self, dataset: UUID) -> Timeline:
-        self._load({dataset})
+        if dataset not in self._timelines:
+            self._load({dataset})
         return self._timelines[dataset]
 
     def _stated(self, by_id: dict[UUID, list[Node]], *, upstream: bool) -> Iterator[Link[Node]]:
@@ -122,7 +125,7 @@ class VersionGraph:
         if self._is_live_view(feed):
             for_life = not node.during
             start, end, run = node.during or (*self._lifetime(node), reading.run)
-            reading = replace(reading, start=start, end=end, run=run, may_see_own=False)
+            reading = reading._replace(start=start, end=end, run=run, may_see_own=False)
         known = False
         for index, certain in timeline.seen_by(reading).items():
             write = timeline.writes[index]
@@ -185,14 +188,27 @@ class VersionGraph:
         assert life is not None
         return timeline.time(index), max(timeline.time(index), timeline.time(life.possible) - _TICK)
 
+    def _earliest(self, node: Node) -> datetime:
+        """A run that had ended before then can have met it only by name, or as a view."""
+        if node.during:
+            return node.during[0]
+        timeline = self._timelines[node.dataset]
+        return timeline.time(timeline.position.get(node.id, len(timeline.writes)))
+
+    def _look_back_to(self, moment: datetime) -> None:
+        """A walk down seldom goes back in time, but a stream's version dates from its start."""
+        if moment < self._since:
+            self._since = moment
+            self._readers.clear()
+
     def _load(self, datasets: set[UUID]) -> None:
-        if new := datasets - self._timelines.keys():
+        if new := datasets.difference(self._timelines):
             writes = self._history.writes(new)
             self._timelines |= {dataset: Timeline(writes.get(dataset, ())) for dataset in new}
 
     def _load_readers(self, datasets: set[UUID]) -> None:
-        new = datasets - self._readers.keys()
-        feeds = list(self._history.feeds_from(new))
+        new = datasets.difference(self._readers)
+        feeds = list(self._history.feeds_from(new, self._since))
         self._load(new | {feed.target.dataset for feed in feeds})
         runs: dict[UUID, list[Feed]] = defaultdict(list)
         views: dict[UUID, list[Feed]] = defaultdict(list)
@@ -219,6 +235,8 @@ class _Readers:
         self._ends = np.array([span.end for _, span in self._spans])
 
     def links(self, node: Node, index: int) -> Iterator[Link[Node]]:
+        if not self._spans:
+            return
         life = self._timeline.life(index)
         assert life is not None
         for near in np.flatnonzero((self._ends > index) & (self._starts <= life.possible)):

@@ -13,7 +13,10 @@ class Certainty(models.TextChoices):
     @classmethod
     def strongest(cls, given: Iterable[str]) -> str:
         """Blank if there is none."""
-        return min(filter(None, given), key=cls.values.index, default="")
+        return min(filter(None, given), key=_STRONGEST_FIRST.index, default="")
+
+
+_STRONGEST_FIRST = Certainty.values  # Django works it out anew each time.
 
 
 class MarkQuerySet(models.QuerySet["Mark"]):

@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Min, QuerySet
 
 from graphs.analysis.reach import Link, Step
 from graphs.analysis.spread import Declared, Spread
-from graphs.analysis.timeline import Status
+from graphs.analysis.timeline import NEVER, Reading, Status
 from graphs.analysis.versions import Evidence, Feed, Node, VersionGraph
 from graphs.models import Declaration, Read, Version
-from graphs.selectors.history import RUN_FIELDS, StoredHistory, reading_during
+from graphs.selectors.history import START, WORK, StoredHistory
 from graphs.selectors.today import dependencies_at
-from lineage_core.batches import batches
+from lineage_core.batches import among, batches
 
 
 class DeclaredHistory(StoredHistory):
@@ -22,15 +23,15 @@ class DeclaredHistory(StoredHistory):
         self._declared: dict[UUID, list[Declared]] = {}
 
     def declared_from(self, datasets: Collection[UUID]) -> list[Declared]:
-        for batch in batches(set(datasets) - self._declared.keys()):
-            self._declared |= {dataset: [] for dataset in batch}
-            for each in _declarations(self._followed.filter(source__group__in=batch)):
-                self._declared[each.source].append(each)
+        new = set(datasets).difference(self._declared)
+        self._declared |= {dataset: [] for dataset in new}
+        for each in _declarations(self._followed.filter(source__group__in=among(new))):
+            self._declared[each.source].append(each)
         return [each for dataset in datasets for each in self._declared[dataset]]
 
-    def feeds_from(self, datasets: Collection[UUID]) -> Iterator[Feed]:
+    def feeds_from(self, datasets: Collection[UUID], since: datetime) -> Iterator[Feed]:
         """A run possibly read what was declared, unless it speaks of that input itself."""
-        yield from super().feeds_from(datasets)
+        yield from super().feeds_from(datasets, since)
         into = defaultdict(list)
         for each in self.declared_from(datasets):
             into[each.target].append(each)
@@ -38,13 +39,13 @@ class DeclaredHistory(StoredHistory):
             reads = Read.objects.filter(run__outputs__dataset__group__in=batch)
             reported = set(reads.values_list("run__uid", "dataset__group"))
             writes = Version.objects.filter(dataset__group__in=batch, is_copy=False)
-            fields = "dataset__group", "whole", "run__job", *RUN_FIELDS
-            for row in writes.values_list(*fields, named=True):
-                for each in into[row.dataset__group]:
-                    is_silent = (row.run__uid, each.source) not in reported
-                    if is_silent and each.job in (None, row.run__job):
-                        target = Node(each.target, row.whole)
-                        yield Feed(each.source, reading_during(row), target, each.evidence, False)
+            of_run = "run__uid", "run__job", WORK, START, "run__finished_at"
+            rows = writes.values_list("dataset__group", "whole", *of_run)
+            for group, whole, run, job, work, start, end in rows:
+                for each in into[group]:
+                    if (run, each.source) not in reported and each.job in (None, job):
+                        reading = Reading(work, start, end or NEVER)
+                        yield Feed(each.source, reading, Node(group, whole), each.evidence, False)
 
 
 def step_from_versions(*, upstream: bool) -> Step[Node]:

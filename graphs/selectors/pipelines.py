@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 
 from graphs.analysis.pairs import Pair, Pairs
 from graphs.analysis.record import Record, Stage
-from graphs.models import Job, Mark, Run
+from graphs.models import Job, Mark, Run, Version
 from graphs.models.runs import RunQuerySet
 from graphs.selectors.jobs import run_by_id
 from lineage_core.errors import BacktrailError, NotFound
 from lineage_core.namespaces import UNLIMITED, Limit
+from lineage_core.planner import exists_for_each
 from lineage_core.wording import did_you_mean
 
 
@@ -72,8 +73,11 @@ def baseline_for(run: Run, chosen: str | None = None, *, even_expired: bool = Fa
 
 def unsuspected(pipeline: Job) -> QuerySet[Run]:
     """Ordinary runs: a backfill or a migration is no measure of another run."""
-    suspect = Mark.objects.upheld().filter(version__parts__run__parent=OuterRef("uid"))
-    return runs_of(pipeline).ordinary().exclude(Exists(suspect))
+    # Joined, these take minutes while PostgreSQL believes their tables to be empty.
+    marks = Mark.objects.upheld().filter(version=OuterRef("whole"))
+    outputs = Version.objects.filter(exists_for_each(marks), run=OuterRef("pk"))
+    stages = Run.objects.filter(exists_for_each(outputs), parent=OuterRef("uid"))
+    return runs_of(pipeline).ordinary().exclude(exists_for_each(stages))
 
 
 def unsuspected_before(run: Run) -> QuerySet[Run]:

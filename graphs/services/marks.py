@@ -1,11 +1,14 @@
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from graphs.models import Mark
+from lineage_core import bulk
 from lineage_core.batches import batches
 
 _PLACE = ("dataset_id", "certainty", "depth", "via", "evidence", "columns")
-_STANDING = ("lasts", "last_good_id")
+_FIELDS = (*_PLACE, "lasts", "last_good_id")
+_contents = attrgetter(*_FIELDS)
 
 
 class Changes(NamedTuple):
@@ -25,18 +28,19 @@ def marks_set(*, incident: int, marks: Iterable[Mark]) -> Changes:
     )
     for batch in batches(mark.pk for mark in changes.withdrawn):
         Mark.objects.filter(pk__in=batch).delete()
+    bulk.insert(changes.added)
     Mark.objects.bulk_create(
-        changes.added + changes.altered,
+        changes.altered,
         update_conflicts=True,
         unique_fields=["incident", "node"],
-        update_fields=[*_PLACE, *_STANDING],
+        update_fields=_FIELDS,
     )
     return changes
 
 
 def marks_dismiss(*, incident: int, dismissed: bool) -> None:
-    Mark.objects.filter(incident=incident).update(dismissed=dismissed)
+    Mark.objects.filter(incident=incident, dismissed=not dismissed).update(dismissed=dismissed)
 
 
 def _differ(a: Mark, b: Mark) -> bool:
-    return any(getattr(a, field) != getattr(b, field) for field in (*_PLACE, *_STANDING))
+    return _contents(a) != _contents(b)

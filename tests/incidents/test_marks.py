@@ -124,6 +124,7 @@ def test_a_failed_walk_is_said_and_tried_again_at_the_next_change(estate, rates,
         patched.setattr(marking, "plan_for", lambda radius: 1 / 0)
         estate.send(run("check2", 20, 21, "priced", "audit"))
     assert (rates.gaps, suspicion(estate, "audit")["settled"]) == (["marking_failed"], False)
+    assert "audit@check2" in rates.suspects, "Marks do not wait for the plan."
     estate.send(run("idle1", 22, 23))
     assert (rates.gaps, "audit@check2" in rates.suspects) == ([], True)
 

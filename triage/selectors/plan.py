@@ -12,7 +12,7 @@ from graphs.analysis.timeline import Status
 from graphs.analysis.versions import Evidence, Node
 from graphs.models import Version
 from graphs.selectors.backfills import doubted_writes
-from lineage_core.batches import batches
+from lineage_core.batches import among
 from triage.models import Step
 from triage.selectors.radius import Radius
 
@@ -98,15 +98,14 @@ def _clean_runs(radius: Radius) -> Runs:
     """By dataset, job and interval."""
     found: Runs = defaultdict(list)
     since = min((version.at for version in radius.versions.values()), default=None)
-    doubted = doubted_writes(since) if since else set()
+    if not (since and radius.reached.complete):
+        return found
+    doubted = doubted_writes(since)
     work = "dataset__group", "run__job", "run__interval_start", "run__interval_end"
-    for batch in batches(radius.datasets if since and radius.reached.complete else ()):
-        later = Version.objects.filter(
-            dataset__group__in=batch,
-            status=Status.PUBLISHED,
-            run__at__gt=since,
-        )
-        for whole, at, run, *key in later.values_list("whole", "run__at", "run", *work):
-            if whole not in radius.bad and whole not in doubted:
-                found[tuple(key)].append((at, run))
+    later = Version.objects.filter(
+        dataset__group__in=among(radius.datasets), status=Status.PUBLISHED, run__at__gt=since
+    )
+    for whole, at, run, *key in later.values_list("whole", "run__at", "run", *work):
+        if whole not in radius.bad and whole not in doubted:
+            found[tuple(key)].append((at, run))
     return found

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from graphs.analysis.columns import ANY, ColumnWalk
@@ -19,7 +19,7 @@ from graphs.models import Certainty, Dataset, Declaration, Mark, Version
 from graphs.selectors.declared import DeclaredHistory
 from graphs.selectors.hops import StoredHops
 from graphs.selectors.lineage import certainty
-from lineage_core.batches import batches
+from lineage_core.batches import among
 from lineage_core.progress import Progress
 from lineage_core.wording import count
 from triage.models import Incident
@@ -63,11 +63,11 @@ class Radius:
     @cached_property
     def nodes(self) -> dict[UUID, list[Node]]:
         """By id, the best explained first. dbt's test outputs count only if they are read."""
-        reached, incidental = self.reached, set[UUID]()
-        for batch in batches({node.dataset for node in reached.ends}):
-            found = Dataset.objects.filter(pk__in=batch, incidental=True)
-            incidental.update(found.values_list("pk", flat=True))
-        left_out = {n for n in reached.ends if n.dataset in incidental and reached.depth[n]}
+        reached = self.reached
+        found = Dataset.objects.filter(pk__in=among({node.dataset for node in reached.depth}))
+        incidental = set(found.filter(incidental=True).values_list("pk", flat=True))
+        ends = reached.ends if incidental else ()
+        left_out = {node for node in ends if node.dataset in incidental and reached.depth[node]}
         nodes = defaultdict(list)
         for node in sorted(reached.depth, key=lambda node: node not in self._certain):
             if node not in left_out:
@@ -78,11 +78,7 @@ class Radius:
     def versions(self) -> dict[UUID, Written]:
         of_run = "run", "run__job", "run__interval_start", "run__interval_end", "run__at"
         rows = Version.objects.values_list("uid", "dataset", *of_run, "partitions")
-        return {
-            uid: Written(*facts)
-            for batch in batches(self.nodes)
-            for uid, *facts in rows.filter(uid__in=batch)
-        }
+        return {uid: Written(*facts) for uid, *facts in rows.filter(uid__in=among(self.nodes))}
 
     @cached_property
     def bad(self) -> set[UUID]:
@@ -90,9 +86,9 @@ class Radius:
         others, found = Mark.objects.upheld().exclude(incident=self.incident.pk), {*self.nodes}
         onset = min((start.at for start in self.starts), default=NEVER)
         blind = Version.objects.filter(run__lineage_is_partial=True, written_at__gt=onset)
-        for batch in batches(self.datasets):
-            found.update(others.filter(dataset__group__in=batch).values_list("node", flat=True))
-            found.update(blind.filter(dataset__group__in=batch).values_list("uid", flat=True))
+        own = Q(dataset__group__in=among(self.datasets))
+        found.update(others.filter(own).values_list("node", flat=True))
+        found.update(blind.filter(own).values_list("uid", flat=True))
         return found
 
     @cached_property
@@ -108,13 +104,13 @@ class Radius:
         reported = {start.node.id for start in self.starts if not start.cause.by_hand}
         marks = []
         for id_, (node, *_) in self.nodes.items():
-            link, version = self.reached.arrivals.get(node), self.versions.get(id_)
+            link = self.reached.arrivals.get(node)
             marks.append(
                 Mark(
                     incident=self.incident.pk,
                     node=id_,
-                    dataset_id=version.dataset if version else node.dataset,
-                    version_id=id_ if version else None,
+                    dataset_id=self._spellings.get(id_, node.dataset),
+                    version_id=None if node.is_unrecorded else id_,
                     certainty=certainty(node in self._certain),
                     depth=self.reached.depth[node],
                     via=link.near.id if link else None,
@@ -152,9 +148,17 @@ class Radius:
         return bool(mark.lasts) and self._meets(Node(mark.dataset.group_id, mark.node)) is not None
 
     @cached_property
+    def _spellings(self) -> dict[UUID, UUID]:
+        """By version, the alias under which it was written. Most datasets have no other name."""
+        aliases = Dataset.objects.filter(group__in=among(self.datasets)).exclude(group=F("pk"))
+        return dict(Version.objects.filter(dataset__in=aliases).values_list("uid", "dataset"))
+
+    @cached_property
     def _certain(self) -> set[Node]:
         """Some starts are in doubt: a run that failed may have written nothing."""
-        sure = {start.node for start in self.starts if start.certain} & self.reached.depth.keys()
+        sure = {s.node for s in self.starts if s.certain and s.node in self.reached.depth}
+        if sure == {node for node, depth in self.reached.depth.items() if not depth}:
+            return set(self.reached.certain.depth)
         return set(reach(sure, along(link for link in self.reached.links if link.certain)).depth)
 
     def _meets(self, node: Node) -> bool | None:

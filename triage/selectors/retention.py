@@ -10,6 +10,7 @@ from graphs.selectors.needs import Need, Why, needs_of, needs_of_versions
 from graphs.selectors.storage import Contents, Kind, Pile, text_length
 from lineage_core.batches import batches
 from lineage_core.models import Work
+from lineage_core.planner import by_index
 from lineage_core.progress import unwatched
 from triage.models import Cause, Comparison, Incident, RowGroup, Trace
 from triage.selectors.notices import CHECK_TASK, values_unsettled
@@ -42,10 +43,11 @@ def piles(contents: Contents) -> Iterator[Pile]:
 
 def _of_incident(incident: Incident, old: QuerySet[Run]) -> Iterator[Need]:
     """It is walked afresh, since its marks may not have caught up."""
-    radius, by = Radius(incident, unwatched), (Why.INCIDENT, str(incident))
+    with by_index():
+        radius, by = Radius(incident, unwatched), (Why.INCIDENT, str(incident))
+        marks = [*radius.marks, *Mark.objects.filter(incident=incident.pk)]
     if not radius.reached.complete:
         yield from needs_of(old, *by)
-    marks = [*radius.marks, *Mark.objects.filter(incident=incident.pk)]
     versions = {each for mark in marks for each in (mark.version_id, mark.last_good_id) if each}
     versions.update(start.node.id for start in radius.starts)
     versions.update(

@@ -15,7 +15,7 @@ from graphs.models import RowSet, Run
 from graphs.rows.codec import unpack_ids
 from graphs.rows.store import StoredRecord
 from graphs.selectors.pipelines import baseline_for, pair_for
-from lineage_core.batches import batches
+from lineage_core.batches import among
 from triage.models import Trace
 from triage.selectors.radius import Radius
 from triage.selectors.rows import served_stages
@@ -27,11 +27,7 @@ class ServedValues:
         rows = RowSet.objects.values_list(
             "pk", "version", "version__whole__uid", "version__run__parent__uid"
         )
-        found = (
-            row
-            for batch in batches(radius.nodes)
-            for row in rows.filter(version__whole__uid__in=batch)
-        )
+        found = rows.filter(version__whole__uid__in=among(radius.nodes))
         self._stages = [row[1:] for row in sorted(found)]
         """Upstream first, each with its version's id and its pipeline run's."""
         self._stage_of: dict[UUID, int] = {whole: stage for stage, whole, _ in self._stages}

@@ -6,7 +6,9 @@ from django.utils import timezone
 
 from graphs.models import Dataset
 from graphs.services.lock import record_lock
+from lineage_core import bulk
 from lineage_core.batches import batches
+from lineage_core.planner import by_index
 from triage.models import Hold, Incident
 from triage.selectors.downstream import Downstream
 from triage.selectors.holds import pausable
@@ -24,7 +26,7 @@ def incident_pause(
     if newly_all:
         incident.pausing_all, incident.pausing_all_since = reason, timezone.now()
         incident.save()
-    wanted = pausable(Downstream(incident)) if datasets is None else datasets
+    wanted = _all_downstream(incident) if datasets is None else datasets
     new = _besides(
         wanted, incident.holds.filter(resumed_at=None).values_list("dataset__group", flat=True)
     )
@@ -34,14 +36,19 @@ def incident_pause(
 
 
 def pause_extend(*, incident: Incident) -> None:
-    """To what has turned up downstream, bar what a person has resumed. Call this under the lock."""
-    incident.refresh_from_db()
-    if incident.pausing_all:
-        settled = incident.holds.exclude(resumed_at__lt=incident.pausing_all_since)
-        if new := _besides(
-            pausable(Downstream(incident)), settled.values_list("dataset__group", flat=True)
-        ):
-            _hold(incident, new, incident.pausing_all, SYSTEM, all_downstream=False)
+    """To what has turned up downstream, bar what a person has resumed.
+
+    It follows each change to the graph, so it walks before it takes the lock.
+    """
+    asked = Incident.objects.filter(pk=incident.pk).exclude(pausing_all="")
+    if (before := asked.first()) is None:
+        return
+    wanted = _all_downstream(before)
+    with record_lock():
+        if now := asked.filter(pausing_all_since=before.pausing_all_since).first():
+            settled = now.holds.exclude(resumed_at__lt=now.pausing_all_since)
+            if new := _besides(wanted, settled.values_list("dataset__group", flat=True)):
+                _hold(now, new, now.pausing_all, SYSTEM, all_downstream=False)
 
 
 @record_lock()
@@ -66,6 +73,11 @@ def incident_resume(
     return resumed
 
 
+@by_index()
+def _all_downstream(incident: Incident) -> list[Dataset]:
+    return pausable(Downstream(incident))
+
+
 def _besides(datasets: Iterable[Dataset], groups: Iterable[object]) -> list[Dataset]:
     """One name for each group of aliases."""
     left_out = set(groups)
@@ -77,7 +89,7 @@ def _hold(
     incident: Incident, datasets: list[Dataset], reason: str, actor: str, *, all_downstream: bool
 ) -> None:
     told = {"incident": incident, "reason": reason, "actor": actor, "paused_at": timezone.now()}
-    Hold.objects.bulk_create(Hold(dataset=dataset, **told) for dataset in datasets)
+    bulk.insert(Hold(dataset=dataset, **told) for dataset in datasets)
     _announce(incident, "pause", datasets, reason, actor, all_downstream)
 
 

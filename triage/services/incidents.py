@@ -9,12 +9,12 @@ from graphs.services.marks import marks_dismiss
 from lineage_core.errors import Conflict
 from lineage_core.models import User
 from triage.models import Incident
-from triage.selectors.impact import Impact
-from triage.selectors.outline import Outline
+from triage.selectors.outline_copies import basis_of
 from triage.services.following import marks_outdate_all
 from triage.services.holds import incident_resume
 from triage.services.log import log, require_open
 from triage.services.messages import owners_tell_of_closing
+from triage.services.outlines import outline_now
 from triage.wording.incidents import closing_warnings
 
 
@@ -48,22 +48,31 @@ def incident_comment(*, incident: Incident, text: str, actor: str) -> None:
     log(incident, actor, "incident.comment", text)
 
 
-@record_lock()
 def incident_close(
     *, incident: Incident, outcome: str, reason: str, actor: str, confirm: bool = False
 ) -> None:
     """Resumes what it holds, since nobody would be watching those pauses any more."""
+    basis = basis_of(incident)
+    warnings = _warnings(incident, confirm)  # For a large one this takes too long to hold the lock.
+    with record_lock():
+        require_open(incident)
+        if not confirm and basis_of(incident) != basis:
+            warnings = _warnings(incident, confirm)
+        incident_resume(incident=incident, reason=reason, actor=actor)
+        marks_outdate_all()
+        incident.outcome, incident.closed_at = outcome, timezone.now()
+        incident.save()
+        marks_dismiss(incident=incident.pk, dismissed=outcome == Incident.Outcome.EXPECTED)
+        log(incident, actor, "incident.close", reason, outcome=outcome, warnings=warnings)
+        owners_tell_of_closing(incident=incident, reason=reason)
+
+
+def _warnings(incident: Incident, confirmed: bool) -> list[str]:
     require_open(incident)
-    warnings = closing_warnings(Outline(Impact(incident)))
-    if warnings and not confirm:
+    warnings = closing_warnings(outline_now(incident))
+    if warnings and not confirmed:
         raise Unfinished(f"{' '.join(warnings)} Confirm to close it anyway.", warnings=warnings)
-    incident_resume(incident=incident, reason=reason, actor=actor)
-    marks_outdate_all()
-    incident.outcome, incident.closed_at = outcome, timezone.now()
-    incident.save()
-    marks_dismiss(incident=incident.pk, dismissed=outcome == Incident.Outcome.EXPECTED)
-    log(incident, actor, "incident.close", reason, outcome=outcome, warnings=warnings)
-    owners_tell_of_closing(incident=incident, reason=reason)
+    return warnings
 
 
 @record_lock()

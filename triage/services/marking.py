@@ -1,8 +1,11 @@
-"""What the worker does: walk an incident's radius, then store marks, plan and pauses together."""
+"""What the worker does: walk an incident's radius, and store marks, then pauses, then the plan."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from graphs.analysis.forward import Touch
 from graphs.analysis.names import id_for
@@ -10,7 +13,9 @@ from graphs.models import Dataset, Mark
 from graphs.selectors.lineage import version_refs
 from graphs.services.lock import give_way, record_lock
 from graphs.services.marks import Changes, marks_set
+from lineage_core.garbage import uncollected
 from lineage_core.outages import outage_in
+from lineage_core.planner import by_index
 from lineage_core.progress import Progress
 from triage.models import Marking
 from triage.results import Group, ServedOutput
@@ -53,45 +58,77 @@ def markings_catch_up(progress: Progress) -> None:
 
 
 def _catch_up(marking: Marking, progress: Progress) -> None:
-    incident, current = marking.incident, Marking.objects.filter(pk=marking.pk)
-    radius = Radius(incident, progress)
-    progress(f"Marking {incident}: planning the replay", 0.8)
-    marks, plan = radius.marks, plan_for(radius)
+    """What contains the damage is stored first. The marking is behind until all of it is."""
+    if (radius := _mark(marking, progress)) is None:
+        return
+    if marking.incident.is_open:
+        pause_extend(incident=marking.incident)
+        progress(f"Marking {marking.incident}: planning the replay", 0.8)
+        _plan(marking, radius)
+        progress(f"Marking {marking.incident}: following rows", 0.9)
+        _follow_rows(marking, radius)
     with record_lock():
-        overtaken = current.filter(reached__gte=marking.revision)
-        if overtaken.exists() or not current.filter(incident__outcome=incident.outcome).exists():
-            return
+        _unless_overtaken(marking).update(reached=marking.revision, failed=False)
+
+
+def _unless_overtaken(marking: Marking) -> QuerySet[Marking]:
+    """By a later walk, or by the closing or reopening of its incident, after which another is due.
+
+    Ask under the record's lock.
+    """
+    same = Marking.objects.filter(pk=marking.pk, incident__outcome=marking.incident.outcome)
+    return same.filter(reached__lt=marking.revision)
+
+
+@uncollected()
+def _mark(marking: Marking, progress: Progress) -> Radius | None:
+    incident = marking.incident
+    with by_index():
+        radius = Radius(incident, progress)
+        marks = radius.marks if incident.is_open else list(_aged(radius))
+    with record_lock():
+        if not (current := _unless_overtaken(marking)).exists():
+            return None
+        changes = marks_set(incident=incident.pk, marks=marks)
         if incident.is_open:
-            _log_changes(radius, marks_set(incident=incident.pk, marks=marks))
-            steps_set(incident=incident, plan=plan, as_of=radius.walked_at)
-            pause_extend(incident=incident)
+            _log_changes(radius, changes)
             current.update(**_facts(radius))
-        else:
-            marks_set(incident=incident.pk, marks=_aged(radius))
-    # Rows can take long, and containment does not wait for them.
-    progress(f"Marking {incident}: following rows", 0.9)
-    served = ServedValues(radius) if incident.is_open else None
-    touches = served.touches() if served and served.basis != marking.served_basis else None
+    return radius
+
+
+def _plan(marking: Marking, radius: Radius) -> None:
+    with by_index():
+        plan, graph = plan_for(radius), _graph(radius)
     with record_lock():
-        if served and touches is not None:
-            incident.groups.all().delete()
-            current.update(served=list(_served(marking, touches)), served_basis=served.basis)
-        current.filter(reached__lt=marking.revision).update(reached=marking.revision, failed=False)
+        if _unless_overtaken(marking).update(**graph):
+            steps_set(incident=marking.incident, plan=plan, as_of=radius.walked_at)
+
+
+def _follow_rows(marking: Marking, radius: Radius) -> None:
+    served = ServedValues(radius)
+    if served.basis != marking.served_basis:
+        touches = served.touches()
+        with record_lock():
+            marking.incident.groups.all().delete()
+            found = list(_served(marking, touches))
+            Marking.objects.filter(pk=marking.pk).update(served=found, served_basis=served.basis)
 
 
 def _facts(radius: Radius) -> dict[str, object]:
-    links: dict[tuple[str, str], bool] = defaultdict(bool)
-    for link in radius.links:
-        if link.near.dataset != link.far.dataset:
-            links[str(link.near.dataset), str(link.far.dataset)] |= link.certain
     found = {start.cause.pk for start in radius.starts}
     return {
         "complete": radius.reached.complete,
-        "acyclic": radius.reached.acyclic,
         "onset": min((s.at for s in radius.starts if not s.cause.by_hand), default=None),
         "unresolved": [str(cause) for cause in radius.causes if cause.pk not in found],
-        "links": [[*ends, certain] for ends, certain in sorted(links.items())],
     }
+
+
+def _graph(radius: Radius) -> dict[str, object]:
+    links: dict[tuple[UUID, UUID], bool] = defaultdict(bool)
+    for link in radius.links:
+        links[link.near.dataset, link.far.dataset] |= link.certain
+    between = ([str(a), str(b), certain] for (a, b), certain in links.items() if a != b)
+    return {"acyclic": radius.reached.acyclic, "links": sorted(between)}
 
 
 def _aged(radius: Radius) -> Iterator[Mark]:

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from graphs.models import Job
 from graphs.services.lock import record_lock
+from lineage_core import bulk
 from lineage_core.audit import audit
 from lineage_core.batches import batches
 from lineage_core.errors import Conflict, NotFound
@@ -15,7 +16,7 @@ from triage.models import CommandTemplate, Incident, Step
 from triage.services.following import marks_outdate
 from triage.services.log import SYSTEM, log, names, require_open
 
-_FIELDS = [field.attname for field in Step._meta.concrete_fields if not field.primary_key]
+_FIELDS = [field for field in Step._meta.concrete_fields if not field.primary_key]
 
 
 def steps_set(*, incident: Incident, plan: Sequence[Step], as_of: datetime) -> None:
@@ -33,12 +34,8 @@ def steps_set(*, incident: Incident, plan: Sequence[Step], as_of: datetime) -> N
             marks_outdate(incident)
     for batch in batches(known.keys() - {step.pk for step in plan}):
         Step.objects.filter(pk__in=batch).delete()
-    Step.objects.bulk_create(
-        [step for step in plan if step.pk not in known or _differ(step, known[step.pk])],
-        update_conflicts=True,
-        unique_fields=["id"],
-        update_fields=_FIELDS,
-    )
+    changed = (step for step in plan if step.pk not in known or _differ(step, known[step.pk]))
+    bulk.upsert(changed, fields=[field.name for field in _FIELDS])
     for done, action in ((True, "step.done"), (False, "step.undone")):
         moved = [s.pk for s in plan if s.done == done != (s.pk in known and known[s.pk].done)]
         if steps := Step.objects.select_related("job", "dataset", "broken").in_bulk(moved):
@@ -89,4 +86,4 @@ def _was_right(source: Step, when: datetime, was_known: bool) -> bool:
 
 
 def _differ(a: Step, b: Step) -> bool:
-    return any(getattr(a, field) != getattr(b, field) for field in _FIELDS)
+    return any(getattr(a, field.attname) != getattr(b, field.attname) for field in _FIELDS)

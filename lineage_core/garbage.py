@@ -1,0 +1,18 @@
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """For a few seconds' work that keeps all that it makes, so that collecting would free nothing.
+
+    It holds for every thread. Only cycles wait: all else is freed as usual.
+    """
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
