@@ -9,6 +9,7 @@ from graphs.intake.openlineage.fold import (
     event_give_up,
     fold_alone,
     fold_waiting,
+    let_gather,
     next_batch_set_aside,
 )
 from graphs.intake.run_folder import import_folder
@@ -42,6 +43,7 @@ _BEHIND_PARKED = (
 def fold_events(lease: Lease) -> None:
     if lease.work.attempts < MAX_ATTEMPTS:
         fold_waiting(lease.progress)
+        let_gather()
         return
     with transaction.atomic():
         if next_batch_set_aside():

@@ -7,6 +7,7 @@ and keeps the gate waiting behind slow requests. None of the hooks used here is 
 import json
 import socket
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Any, cast
@@ -24,24 +25,27 @@ from waitress.task import ErrorTask, ThreadedTaskDispatcher
 from lineage_core import accounts, limits
 from lineage_core.bodies import own_limit
 from lineage_core.errors import BacktrailError, Crashed, TooLarge
-from lineage_core.rates import VITAL_PATHS
 from lineage_site.spool import SpoolingParser
 
 _DRAIN_SECONDS = 60
 
 
 class Lanes(ThreadedTaskDispatcher):
-    """The gate has threads of its own."""
+    """Some paths have threads of their own: they wait for no others, and crowd none out."""
 
-    def __init__(self, *, threads: int, vital_threads: int) -> None:
+    def __init__(self, *, threads: int, apart: Mapping[tuple[str, ...], int]) -> None:
         super().__init__()
         self.set_thread_count(threads)
-        self._vital = ThreadedTaskDispatcher()
-        self._vital.set_thread_count(vital_threads)
+        self._apart: dict[str, ThreadedTaskDispatcher] = {}
+        for paths, count in apart.items():
+            lane = ThreadedTaskDispatcher()
+            lane.set_thread_count(count)
+            self._apart |= dict.fromkeys(paths, lane)
 
     def add_task(self, task: Any) -> None:
-        if isinstance(task, Channel) and getattr(task.requests[0], "path", "") in VITAL_PATHS:
-            self._vital.add_task(cast(Any, task))
+        path = getattr(task.requests[0], "path", "") if isinstance(task, Channel) else ""
+        if lane := self._apart.get(path):
+            lane.add_task(task)
         else:
             super().add_task(task)
 
@@ -108,7 +112,7 @@ class Channel(HTTPChannel):
     _map: dict[int, Any]
     parser_class = _Request
     error_task_class = _Refusal
-    _is_vetting = _has_unread = False
+    _is_vetting = _is_sending = _has_unread = False
 
     def __init__(self, server: Any, *args: Any, **kwargs: Any) -> None:
         super().__init__(server, *args, **kwargs)
@@ -118,6 +122,17 @@ class Channel(HTTPChannel):
 
     def readable(self) -> bool:
         return not self._is_vetting and super().readable()
+
+    def writable(self) -> bool:
+        """While a thread sends its own answer the loop would spin, and keep that thread waiting."""
+        return not self._is_sending and super().writable()
+
+    def _flush_some(self, do_close: bool = True) -> bool:
+        self._is_sending = True
+        try:
+            return bool(cast(Any, super())._flush_some(do_close))
+        finally:
+            self._is_sending = False
 
     def received(self, data: bytes) -> bool:
         taken = super().received(data)

@@ -13,11 +13,15 @@ from waitress.server import BaseWSGIServer, create_server
 
 from lineage_core import limits
 from lineage_core.errors import BacktrailError
+from lineage_core.rates import VITAL_PATHS
 from lineage_site.celery import start_embedded_worker
 from lineage_site.connections import Channel, Lanes
 from lineage_site.protection import is_loopback
 
 _OBJECTS_PER_COLLECTION = 20_000  # With more, one collection holds a request up for too long.
+# Events are stored one transaction at a time, so more threads would only vie with the gate's.
+_THREADS_APART = {VITAL_PATHS: 4, ("/api/v1/lineage",): 2, ("/api/v1/lineage/batch",): 2}
+_SWITCH_SECONDS = 0.000_5  # After each query, the gate waits this long for a thread that computes.
 # waitress speaks no TLS, so an https address means a proxy. Only the last hop's word is taken.
 _BEHIND_A_PROXY: dict[str, Any] = {
     "url_scheme": "https",
@@ -47,6 +51,7 @@ def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
         start_embedded_worker()
     _ = get_resolver().url_patterns  # Or the first request would import every view.
     collect_less_often()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     announce(settings.PUBLIC_URL or settings.LOCAL_URL)
     server.run()
@@ -57,7 +62,7 @@ def _listening(host: str, port: int) -> Any:
     server = create_server(
         get_wsgi_application(),
         sockets,
-        _dispatcher=Lanes(threads=8, vital_threads=4),
+        _dispatcher=Lanes(threads=8, apart=_THREADS_APART),
         host=host,
         port=port,
         ident="backtrail",

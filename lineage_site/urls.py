@@ -7,12 +7,12 @@ from lineage_site.metrics import Metrics
 register_converter(AnyText, "text")
 
 urlpatterns = [
-    path("", include("triage.urls")),
-    path("", include("graphs.urls")),
-    path("", include("lineage_core.urls")),
     path("api/v1/", include("triage.api.urls")),
     path("api/v1/", include("graphs.api.urls")),
     path("api/v1/", include("lineage_core.api.urls")),
+    path("", include("triage.urls")),
+    path("", include("graphs.urls")),
+    path("", include("lineage_core.urls")),
     path("metrics", Metrics.as_view()),
 ]
 

@@ -24,7 +24,7 @@ class Name(NamedTuple):
 
     @property
     def id(self) -> uuid.UUID:
-        return id_for(*self)
+        return _id_of(self)
 
     @property
     def on_s3(self) -> "Name | None":
@@ -32,6 +32,11 @@ class Name(NamedTuple):
         if self.namespace.startswith(("s3a://", "s3n://")):
             return self._replace(namespace=f"s3://{self.namespace.partition('://')[2]}")
         return None
+
+
+@lru_cache(maxsize=10_000)
+def _id_of(name: Name) -> uuid.UUID:
+    return id_for(*name)
 
 
 class Pattern(NamedTuple):

@@ -20,12 +20,14 @@ class Loose:
         return self.value is not None
 
     def __getitem__(self, field: str) -> "Loose":
-        return Loose(self.value.get(field) if isinstance(self.value, dict) else None)
+        value = self.value.get(field) if isinstance(self.value, dict) else None
+        return _NOTHING if value is None else Loose(value)
 
     def __iter__(self) -> Iterator["Loose"]:
         """A lone item counts as a list of one."""
-        items = self.value if isinstance(self.value, list) else [self.value]
-        return (Loose(item) for item in items if item is not None)
+        if isinstance(self.value, list):
+            return (Loose(item) for item in self.value if item is not None)
+        return iter(() if self.value is None else (self,))
 
     def items(self) -> Iterator[tuple[str, "Loose"]]:
         fields = self.value.items() if isinstance(self.value, dict) else ()
@@ -81,6 +83,9 @@ class Loose:
     def _iso(self) -> str:
         """Java may add its zone's name, in brackets."""
         return self.value.strip().upper().partition("[")[0] if isinstance(self.value, str) else ""
+
+
+_NOTHING = Loose()  # Most of what is asked for is absent.
 
 
 def _text(value: object) -> str:

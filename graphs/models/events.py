@@ -3,6 +3,7 @@ import zlib
 from typing import Any
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 
@@ -30,7 +31,8 @@ class Event(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["run_id", "state"], name="event_of_run"),
-            models.Index(fields=["state", "id"], name="event_by_state"),
+            models.Index(fields=["id"], condition=Q(state="waiting"), name="event_waiting"),
+            models.Index(fields=["id"], condition=Q(state="failed"), name="event_failed"),
         ]
 
     def __str__(self) -> str:

@@ -77,7 +77,10 @@ class Version(models.Model):
     objects = VersionQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["dataset", "-written_at"], name="version_newest")]
+        indexes = [
+            models.Index(fields=["dataset", "-written_at"], name="version_newest"),
+            models.Index(fields=["dataset"], condition=Q(is_current=True), name="version_current"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["dataset", "name"],

@@ -90,7 +90,7 @@ def _walk(
     as_of: int = limits.COUNT,
 ) -> Reach[int]:
     """PostgreSQL expects a walk to be vast, and would scan and compile for it."""
-    with switched_off("enable_seqscan", "jit"):
+    with switched_off("enable_seqscan"):
         return reach(starts, _StoredLinks(direction, max_links, as_of), depth, max_links)
 
 

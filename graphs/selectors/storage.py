@@ -45,7 +45,6 @@ from graphs.signals import piles_wanted
 from lineage_core import limits
 from lineage_core.errors import BacktrailError
 from lineage_core.models import Work
-from lineage_core.planner import switched_off
 from lineage_core.wording import count
 
 ROWS_OF, LINKS_OF = "rows__version__run__parent", "edge__run__parent"
@@ -114,7 +113,6 @@ class Contents:
         theirs = [pile for _, piles in asked for pile in piles]
         return [*self._events(), *self._exceptions(), self._passed_tests(), *theirs]
 
-    @switched_off("jit")  # Compiling these takes several times longer than running them.
     def sizes(self) -> Sizes:
         """Less what they share with other runs. What they share among them counts once."""
         found: Sizes = defaultdict(Counter)
@@ -155,6 +153,9 @@ class Contents:
             users = index.objects.filter(block=OuterRef("pk")).order_by("pk")
             own = Exists(self.rows.filter(uid=OuterRef(run)))
             blocks = Block.objects.filter(Exists(users), ~Exists(users.filter(~own)))
+            # A patch on it that stays would take over its rows.
+            heirs = index.objects.filter(~own, block__base=OuterRef("pk"))
+            blocks = blocks.filter(~Exists(heirs))
             first = Subquery(users.values(f"{run}__job")[:1], output_field=UUIDField())
             yield Pile(kind, blocks, first, Length("data"))
         runs = Run.objects.filter(sql=OuterRef("pk")).order_by("pk")

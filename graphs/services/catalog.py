@@ -12,6 +12,7 @@ from graphs.services.derived import declarations_refresh
 from graphs.services.lock import record_lock
 from graphs.services.sensitive import tags_state
 from graphs.signals import graph_changed
+from lineage_core import bulk
 from lineage_core.audit import audit
 from lineage_core.batches import batches
 
@@ -65,7 +66,7 @@ def dataset_set(*, dataset: Dataset, actor: str, **settings: Any) -> None:
 
 def documents_store(documents: Iterable[Document | None]) -> None:
     by_digest = {document.digest: document for document in documents if document}
-    Document.objects.bulk_create(by_digest.values(), ignore_conflicts=True)
+    bulk.insert(by_digest.values(), ignore_conflicts=True)
 
 
 def _merged(model: type[N], statements: list[Statement]) -> list[N]:
@@ -87,10 +88,8 @@ def _merged(model: type[N], statements: list[Statement]) -> list[N]:
     for row in rows.values():
         row.stated_owner = row.stated.get("stage owner") or row.stated.get("owner", "")
         row.incidental = _is_incidental(row)
-    fields = ["facts", "stated_owner", "incidental"]
-    return model.objects.bulk_create(
-        rows.values(), update_conflicts=True, unique_fields=["id"], update_fields=fields
-    )
+    bulk.upsert(rows.values(), fields=["facts", "stated_owner", "incidental"])
+    return list(rows.values())
 
 
 def _is_incidental(row: Job | Dataset) -> bool:

@@ -4,7 +4,7 @@ from django.db import transaction
 
 from graphs.models import Event, Rejection
 from graphs.services.lock import in_turn
-from lineage_core import limits, metrics
+from lineage_core import bulk, limits, metrics
 from lineage_core.audit import audit
 from lineage_core.batches import batches
 from lineage_core.work import work_ensure
@@ -20,7 +20,7 @@ def events_store(events: Sequence[Event]) -> int:
     new = sorted((by_digest[d] for d in by_digest.keys() - known), key=lambda e: (e.at, e.digest))
     if new:
         with in_turn():
-            Event.objects.bulk_create(new, ignore_conflicts=True)
+            bulk.insert(new, ignore_conflicts=True)
             work_ensure(_FOLD)
     return len(new)
 

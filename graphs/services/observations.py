@@ -6,10 +6,13 @@ from typing import Any, TypeVar
 
 from graphs.models import Assertion, Read, Run, Version
 from graphs.services.catalog import documents_store
-from graphs.services.derived import derived_refresh
+from graphs.services.derived import derived_refresh, set_back_by
 from graphs.services.reports import reports_store
+from lineage_core import bulk
 
 M = TypeVar("M", Run, Version)
+
+_DERIVED = ("kind", "is_current")  # More than a run's own events decide these.
 
 
 @dataclass(frozen=True)
@@ -31,19 +34,17 @@ def observations_record(observations: Sequence[Observation]) -> None:
     documents_store(
         [*(r.sql for r in runs), *(d for v in versions for d in (v.schema, v.derivation))]
     )
+    set_back = set_back_by(versions)
     _overwrite(Run, runs)
     _overwrite(Version, versions)
     Read.objects.filter(run__in=runs).delete()
-    Read.objects.bulk_create(read for each in observations for read in each.reads)
+    bulk.insert(read for each in observations for read in each.reads)
     Assertion.objects.filter(run__in=runs).delete()
-    Assertion.objects.bulk_create(found for each in observations for found in each.assertions)
+    bulk.insert(found for each in observations for found in each.assertions)
     relabelled = reports_store({each.run: each.report for each in observations})
-    derived_refresh(relabelled | {version.dataset_id for version in versions})
+    derived_refresh(relabelled | set_back, advanced=versions)
 
 
 def _overwrite(model: type[M], rows: list[M]) -> None:
-    """A run's kind stays, since more than its own events decide it."""
-    fields = [f.name for f in model._meta.concrete_fields if not f.unique and f.name != "kind"]
-    model.objects.bulk_create(
-        rows, update_conflicts=True, unique_fields=["uid"], update_fields=fields
-    )
+    fields = [f.name for f in model._meta.concrete_fields if not (f.unique or f.name in _DERIVED)]
+    bulk.upsert(rows, fields=fields, by="uid")

@@ -25,6 +25,7 @@ from graphs.models import Event, Version
 from graphs.selectors.derivations import derivations, digests_of
 from graphs.selectors.versions import versions
 from graphs.services.lock import record_lock
+from lineage_core import bulk
 from lineage_core.audit import audit
 from lineage_core.batches import batches
 from lineage_core.errors import Conflict
@@ -122,7 +123,7 @@ def _import(wanted: list[Portable], actor: str) -> list[Imported]:
 
 def _fold_now(events: list[Event]) -> None:
     """Within the caller's transaction, so that no other import comes between check and write."""
-    Event.objects.bulk_create(events, ignore_conflicts=True)
+    bulk.insert(events, ignore_conflicts=True)
     stored = Event.objects.values_list("pk", flat=True)
     for batch in batches(event.digest for event in events):
         fold_batch(list(stored.filter(digest__in=batch)))

@@ -1,11 +1,12 @@
 """Folds waiting events into the record, a batch in each transaction."""
 
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db import transaction
-from django.db.models import Q
+from django.db import connection, transaction
+from django.db.models import Count, Max, Q
 from django.utils import timezone
 
 from graphs.analysis.timeline import NEVER
@@ -27,21 +28,32 @@ from lineage_core.outages import outage_in
 from lineage_core.progress import Progress, unwatched
 from lineage_core.work import work_enqueue
 
-_BATCH_EVENTS = 200
-_BATCH_BYTES = limits.MB // 2  # On SQLite, producers wait while a batch is folded.
+# A pause waits while a batch is folded. On SQLite, so do producers.
+_BATCH_EVENTS = 1_000
+_BATCH_BYTES = {"postgresql": 2 * limits.MB, "sqlite": limits.MB // 2}
+_FEW_EVENTS, _GATHERING_SECONDS = 100, 0.2
 
 _waiting = Event.objects.filter(state=Event.State.WAITING).order_by("pk")
 _in_line = _waiting.filter(aside=False)
 
 
 def fold_waiting(progress: Progress = unwatched, until: datetime = NEVER) -> None:
-    total, done = _in_line.count(), 0
-    while timezone.now() < until and (batch := _next_batch()):
+    """At least those that wait now. Whoever stores another meanwhile asks for another turn."""
+    found = _in_line.aggregate(total=Count("pk"), last=Max("pk"))
+    total, last, done = found["total"], found["last"] or 0, 0
+    while timezone.now() < until and (batch := _next_batch()) and batch[0] <= last:
         if done:
             give_way()
-        progress("Folding events into the record", min(done / max(total, 1), 1))
+        progress("Folding events into the record", min(done / total, 1))
         _fold_or_set_aside(batch)
         done += len(batch)
+
+
+def let_gather() -> None:
+    """Between two turns. Folding one event takes as long as fifty more would add."""
+    if waiting := _in_line[:_FEW_EVENTS].count():
+        give_way()
+        time.sleep(_GATHERING_SECONDS if waiting < _FEW_EVENTS else 0)
 
 
 def fold_alone(digest: str) -> None:
@@ -64,7 +76,7 @@ def next_batch_set_aside() -> int:
 
 
 def _next_batch() -> list[int]:
-    batch, room = list[int](), _BATCH_BYTES
+    batch, room = list[int](), _BATCH_BYTES[connection.vendor]
     for pk, size in _in_line.values_list("pk", "size")[:_BATCH_EVENTS]:
         if batch and size > room:
             break
