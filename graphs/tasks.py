@@ -18,6 +18,7 @@ from graphs.selectors import work as about
 from graphs.selectors.versions import UnknownVersion
 from graphs.services.retention import retention_apply
 from graphs.services.uploads import upload_close, upload_copy
+from graphs.services.usage import storage_measure
 from lineage_core.errors import BacktrailError, Outage
 from lineage_core.models import Work
 from lineage_core.namespaces import Limit
@@ -84,6 +85,11 @@ def import_upload(lease: Lease, upload_id: str) -> None:
             upload_close(upload=upload)
             raise
     upload_close(upload=upload, run=run, was_known=not new)
+
+
+@durable_task(BULK, about.measuring)
+def measure_storage(lease: Lease) -> None:
+    storage_measure()
 
 
 @periodic_task(about.retention, every=timedelta(days=1))

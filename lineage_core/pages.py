@@ -1,5 +1,6 @@
 """What every page view shares."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -19,6 +21,8 @@ from lineage_core.rates import count_request
 
 View = Callable[..., HttpResponseBase]
 S = TypeVar("S", bound=Serializer[Any])
+
+_COUNTED_AHEAD = 10_000
 
 
 def page(**methods: roles.Roles) -> Callable[[View], View]:
@@ -60,3 +64,17 @@ def validated(serializer: type[S], data: object) -> dict[str, Any]:
 
 def paged(request: HttpRequest, items: Any, size: int = 50, name: str = "page") -> Page[Any]:
     return Paginator(items, size).get_page(request.GET.get(name))
+
+
+def paged_without_end(request: HttpRequest, items: QuerySet[Any], size: int = 50) -> Page[Any]:
+    """For a list that grows for ever. Its paginator's `is_cut` says that there are more."""
+    asked = request.GET.get("page", "")
+    before = (int(asked) - 1) * size if re.fullmatch(r"[1-9][0-9]{0,8}", asked) else 0
+    return _Endless(items, size, before + _COUNTED_AHEAD).get_page(asked)
+
+
+class _Endless(Paginator):  # type: ignore[type-arg]
+    def __init__(self, items: QuerySet[Any], size: int, most: int) -> None:
+        super().__init__(items, size)
+        counted = items.order_by()[: most + 1].count()
+        self.count, self.is_cut = min(counted, most), counted > most

@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 from statistics import median
 from typing import Any, NamedTuple
 
-from benchmarks.scale.estate import Connection, Estate, connect, fill
+from benchmarks.scale.estate import Connection, Estate, check, connect, fill
 from benchmarks.scale.report import Line, duration, print_table
 from benchmarks.sites import new_site
 from tests.support import servers
 
-REPEATS, POLL_SECONDS = 5, 0.04
+REPEATS, POLL_SECONDS = 3, 0.05
 
 # A reader meets a version until the next whole write is published. It is in doubt if that version
 # came while it ran, or if either run failed. Backtrail stores no such table, and works this out.
@@ -71,6 +71,7 @@ class Round(NamedTuple):
 
 
 def lines(scale: float) -> Iterator[Line]:
+    check()
     with new_site() as site:
         estate = fill(site, scale)
         yield from measure(site.serve(), estate)

@@ -1,5 +1,6 @@
 """Who owns a stage or a dataset."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -18,13 +19,20 @@ class Owner(NamedTuple):
     level: Level
 
 
+_Claim = tuple[Pattern, Owner]
+
+
 class Claims:
-    def __init__(self, claims: Iterable[tuple[Pattern, Owner]]) -> None:
-        # By level and whole name, of which there may be thousands. Patterns come under "*".
-        self._claims = dict[tuple[Level, str], list[tuple[Pattern, Owner]]]()
-        for pattern, owner in sorted(claims, key=_precedence, reverse=True):
-            name = "*" if "*" in pattern.name else pattern.name
-            self._claims.setdefault((owner.level, name), []).append((pattern, owner))
+    def __init__(self, claims: Iterable[_Claim]) -> None:
+        # There may be thousands: whole names are looked up, and patterns sifted by namespace.
+        self._whole = defaultdict[tuple[Level, str], list[_Claim]](list)
+        self._patterns = defaultdict[Level, list[_Claim]](list)
+        self._sifted: dict[tuple[Level, frozenset[str]], list[_Claim]] = {}
+        for pattern, owner in claims:
+            if "*" in pattern.name:
+                self._patterns[owner.level].append((pattern, owner))
+            else:
+                self._whole[owner.level, pattern.name].append((pattern, owner))
 
     def owner(
         self,
@@ -49,10 +57,17 @@ class Claims:
                 return Owner(stated, level)
         return None
 
-    def _candidates(self, level: Level, names: Sequence[Name]) -> list[tuple[Pattern, Owner]]:
-        whole = (claim for each in names for claim in self._claims.get((level, each.name), ()))
-        return sorted(whole, key=_precedence, reverse=True) + self._claims.get((level, "*"), [])
+    def _candidates(self, level: Level, names: Sequence[Name]) -> list[_Claim]:
+        whole = (claim for each in names for claim in self._whole.get((level, each.name), ()))
+        spaces = frozenset(each.namespace for each in names)
+        if (level, spaces) not in self._sifted:
+            self._sifted[level, spaces] = _ranked(
+                (pattern, owner)
+                for pattern, owner in self._patterns[level]
+                if any(Pattern(pattern.namespace, "*").matches(Name(each, "")) for each in spaces)
+            )
+        return _ranked(whole) + self._sifted[level, spaces]
 
 
-def _precedence(claim: tuple[Pattern, Owner]) -> tuple[object, ...]:
-    return claim[0].precision, claim
+def _ranked(claims: Iterable[_Claim]) -> list[_Claim]:
+    return sorted(claims, key=lambda claim: (claim[0].precision, claim), reverse=True)

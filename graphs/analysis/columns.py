@@ -89,6 +89,7 @@ class ColumnWalk:
         *,
         upstream: bool,
         depth: int | None = None,
+        enough: int | None = None,
         follows: Callable[[How], bool] | None = None,
         every_link: bool = False,
     ) -> None:
@@ -99,7 +100,8 @@ class ColumnWalk:
         self._has_gaps = False
         self.starts = [self._number(self._table(node), name) for node, name in sorted(starts)]
         self._sure = set(self.starts)
-        self.reached = reach(self.starts, partial(self._step, thin=not every_link), depth)
+        step = partial(self._step, thin=not every_link)
+        self.reached = reach(self.starts, step, depth, enough=enough)
 
     def node(self, column: int) -> Node:
         return self._columns[column][0].node

@@ -5,10 +5,10 @@ in. A diff lists only the keys that differ. That is enough to turn an id into a 
 side, so a walk can follow links in both runs without reading a row.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Final
 
 import numpy as np
@@ -17,10 +17,14 @@ import polars as pl
 from graphs.analysis import frames
 from graphs.analysis.frames import KEY, POSITION, cell, number
 from graphs.analysis.ids import Ids, among, as_ids, ranges
-from graphs.analysis.record import Layout, Table
+from graphs.analysis.lookup import ABSENT, Lookup
+from graphs.analysis.record import BlockRef, Layout, Table
+
+Blocks = Sequence[BlockRef]
 
 ID: Final = "id"
 FLOAT_NOISE: Final = 1e-9
+_BLOCKS_AT_ONCE = 64
 _NO_COLUMN: Final = ""
 """The key's cells are as they were, but its value now comes from another of them."""
 
@@ -85,11 +89,37 @@ class Diff:
 def compare(now: Table, baseline: Table, layout: Layout, baseline_layout: Layout) -> pl.DataFrame:
     """Make a diff's frame. Blocks that both tables share, and read alike, are never read."""
     shared = {block.digest for block in now.blocks} & {block.digest for block in baseline.blocks}
-    value_moved = layout.value != baseline_layout.value
-    if value_moved:
+    if layout.value != baseline_layout.value:
         shared.clear()
-    new = now.read([block for block in now.blocks if block.digest not in shared])
-    old = baseline.read([block for block in baseline.blocks if block.digest not in shared])
+    unshared = ([b for b in table.blocks if b.digest not in shared] for table in (now, baseline))
+    parts = (
+        _differing(now.read(new), baseline.read(old), layout, baseline_layout)
+        for new, old in _in_step(*unshared)
+    )
+    missing, extra = (pl.col("status") == s.value for s in (Status.MISSING, Status.EXTRA))
+    ids = pl.coalesce(
+        pl.col(POSITION) + missing.cum_sum(), pl.col("position_old") + extra.cum_sum()
+    )
+    return pl.concat(parts).with_columns(ids.alias(ID)).select(SCHEMA.names()).cast(SCHEMA)
+
+
+def _in_step(new: Blocks, old: Blocks) -> Iterator[tuple[Blocks, Blocks]]:
+    """Some blocks of each at a time, cut where both begin one with the same key."""
+    starts = {block.first_key: index for index, block in enumerate(old)}
+    here = there = 0
+    for index, block in enumerate(new):
+        if index - here >= _BLOCKS_AT_ONCE and (other := starts.get(block.first_key)) is not None:
+            yield new[here:index], old[there:other]
+            here, there = index, other
+    yield new[here:], old[there:]
+
+
+def _differing(
+    new: pl.DataFrame, old: pl.DataFrame, layout: Layout, baseline_layout: Layout
+) -> pl.DataFrame:
+    value_moved = layout.value != baseline_layout.value
+    if not value_moved:
+        new, old = _less_the_equal(new, old)
     columns = compared_columns(new, old, layout)
     new, old = _copies_in_order(new, old, columns)
 
@@ -112,22 +142,38 @@ def compare(now: Table, baseline: Table, layout: Layout, baseline_layout: Layout
         .when(is_hidden).then(Status.ERASED.value)
         .when(pl.col("columns").is_not_null()).then(Status.CHANGED.value)
     )  # fmt: skip
-    missing, extra = (pl.col("status") == s.value for s in (Status.MISSING, Status.EXTRA))
     return (
         keys.with_columns(status=status)
         .drop_nulls("status")
         .sort(KEY)
-        .with_columns(
-            pl.coalesce(
-                pl.col(POSITION) + missing.cum_sum(), pl.col(f"{POSITION}_old") + extra.cum_sum()
-            ).alias(ID),
+        .select(
+            POSITION,
+            "position_old",
+            "status",
+            "value",
             baseline_value="value_old",
             columns=pl.when(~is_hidden).then("columns"),
             period=pl.coalesce("period", "period_old"),
         )
-        .select(SCHEMA.names())
-        .cast(SCHEMA)
     )
+
+
+def _less_the_equal(new: pl.DataFrame, old: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Most rows have an exact twin, which is far cheaper to find than how a row differs."""
+    if new.columns != old.columns or not all(map(_has_unique_keys, (new, old))):
+        return new, old
+    twins = Lookup(old[KEY]).indexes(new[KEY])
+    paired = np.flatnonzero(twins != ABSENT)
+    here, there = (rows.drop(KEY, POSITION) for rows in (new[paired], old[twins[paired]]))
+    cells = (column.eq_missing(there[column.name]).to_numpy() for column in here)
+    equal = paired[reduce(np.logical_and, cells)]
+    return new[np.delete(np.arange(new.height), equal)], old[
+        np.delete(np.arange(old.height), twins[equal])
+    ]
+
+
+def _has_unique_keys(rows: pl.DataFrame) -> bool:
+    return rows.height > 0 and bool(np.diff(rows[POSITION].to_numpy()).all())
 
 
 def compared_columns(new: pl.DataFrame, old: pl.DataFrame, layout: Layout) -> list[str]:

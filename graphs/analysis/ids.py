@@ -9,6 +9,8 @@ Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.float64]
 
+_FEW, _SPAN_PER_VALUE = 256, 64  # Within these, a table is faster than a search.
+
 
 def as_ids(values: Iterable[int] = ()) -> Ids:
     return np.fromiter(values, dtype=np.int64)
@@ -26,7 +28,13 @@ def among(values: Ids, members: Ids) -> Mask:
     """Which of `values` are in the set `members`."""
     if not len(members):
         return np.zeros(len(values), dtype=bool)
-    found: Mask = members.take(np.searchsorted(members, values), mode="clip") == values
+    low, span = members[0], members[-1] - members[0] + 1
+    if len(values) > _FEW and span < _SPAN_PER_VALUE * len(values):
+        table = np.zeros(span + 2, dtype=bool)  # With a place at each end for all that lies beyond.
+        table[members - (low - 1)] = True
+        found: Mask = table.take(values - (low - 1), mode="clip")
+    else:
+        found = members.take(np.searchsorted(members, values), mode="clip") == values
     return found
 
 

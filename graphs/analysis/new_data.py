@@ -2,12 +2,11 @@
 
 import polars as pl
 
-from graphs.analysis import frames
 from graphs.analysis.diff import ID, Status
 from graphs.analysis.history.calendar import Calendar
 from graphs.analysis.ids import Ids, as_ids
 from graphs.analysis.pairs import Pair, Pairs
-from graphs.analysis.record import Stage
+from graphs.analysis.record import Stage, periods_of
 
 
 def new_among(pair: Pair, ids: Ids) -> Ids:
@@ -60,8 +59,7 @@ def periods_ahead(pairs: Pairs, target: Pair) -> dict[Stage, list[str]]:
 
 def _as_written_by(pairs: Pairs, stage: Stage, periods: set[str]) -> list[str]:
     """A source may hold instants, where the stage has days."""
-    rows = pairs.record.table(stage).everything()
-    calendar = Calendar([*frames.distinct(rows, stage.layout.period)])
+    calendar = Calendar([*periods_of(pairs.record, stage, stage.layout.period)])
     return [calendar.spelled(number) for number in calendar.numbers(periods)]
 
 
@@ -94,8 +92,8 @@ def _was_under_way(pair: Pair, period: str) -> bool:
 
 
 def _periods_of_baseline(pair: Pair) -> pl.Series:
-    rows = pair.baseline.stack.table.everything()
-    periods = frames.distinct(rows, pair.baseline_layout.period).sort()
+    each = (periods_of(pair.record, s, pair.baseline_layout.period) for s in pair.baseline_stages)
+    periods = pl.concat([pl.Series(dtype=pl.String), *each]).unique().sort()
     return periods[:-1] if len(periods) > 1 and _was_under_way(pair, periods[-1]) else periods
 
 

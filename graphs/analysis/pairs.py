@@ -100,6 +100,8 @@ class Pair:
     def facts(self, ids: Ids) -> pl.DataFrame:
         """These ids as a diff describes them. Rows are read only for those that do not differ."""
         differs = among(ids, self.diff.ids)
+        if differs.all():
+            return self.diff.of(ids)
         rows = self.now.read(ids[~differs])
         value = frames.number(frames.cell(rows, self.layout.value))
         same = (

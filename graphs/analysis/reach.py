@@ -93,17 +93,24 @@ class Reach(Generic[N]):
 
 
 def reach(
-    starts: Iterable[N], step: Step[N], max_depth: int | None = None, max_links: int | None = None
+    starts: Iterable[N],
+    step: Step[N],
+    max_depth: int | None = None,
+    max_links: int | None = None,
+    enough: int | None = None,
 ) -> Reach[N]:
     """Breadth-first. A level is taken whole or not at all, so a limit cuts the same every time.
 
-    `max_links` takes the place of both usual limits, on links and on steps.
+    `max_links` takes the place of both usual limits, on links and on steps. No level is begun
+    beyond `enough` nodes.
     """
     frontier = sorted(set(starts))
     depth, links = dict.fromkeys(frontier, 0), list[Link[N]]()
     most_links, most_steps = max_links or limits.LINKS_PER_WALK, max_links or limits.STEPS_PER_WALK
     last_level = min(max_depth or most_steps, most_steps)
     while frontier:
+        if enough and len(depth) > enough:
+            return Reach(depth, links, set(frontier))
         room, level = most_links - len(links), depth[frontier[0]]
         found = list(islice(step(frontier), room + 1))
         if len(found) > room:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
+from uuid import UUID
 
 import numpy as np
 import polars as pl
 
-from graphs.analysis.frames import KEY, POSITION
+from graphs.analysis.frames import KEY, POSITION, distinct
 from graphs.analysis.ids import Ids, as_ids, union
 from lineage_core.errors import BacktrailError
 
@@ -98,6 +99,8 @@ class Stage:
     row_count: int
     typical_value: float | None
     edges: tuple[Edge, ...]
+    periods: tuple[str, ...] | None = None
+    """Those of its rows, unless they are too many to list."""
     partition: str = ""
     interval: tuple[datetime, datetime] | None = None
     """That of its pipeline run."""
@@ -125,7 +128,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class BlockRef:
-    digest: str
+    digest: UUID
     first_key: str
     first_position: int
     key_count: int
@@ -201,6 +204,13 @@ def expiry_among(stages: Iterable[Stage]) -> Expired | None:
 def require_rows(*stages: Stage) -> None:
     if expiry := expiry_among(stages):
         raise expiry
+
+
+def periods_of(record: Record, stage: Stage, column: str | None) -> pl.Series:
+    """In order."""
+    if column == stage.layout.period and stage.periods is not None:
+        return pl.Series(stage.periods, dtype=pl.String)
+    return distinct(record.table(stage).everything(), column).sort()
 
 
 def whole_of(record: Record, stage: Stage) -> Stage:

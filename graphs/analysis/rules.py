@@ -71,6 +71,8 @@ def _judge(visit: Visit) -> Judgement:
 
     def drop_parents(test: Callable[[Parents], Mask], fits: Callable[[Ids, Ids], Mask]) -> None:
         """`fits` is given how many such links each row has in a dataset, and how many it gained."""
+        if not (undecided & present).any():  # The test may read every link of the stage.
+            return
         fitting = {
             slot: undecided
             & fits(_count(versions, test), _count(versions, lambda parents: parents.gained))

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping
 from itertools import combinations
 from types import MappingProxyType
 
+import numpy as np
 import polars as pl
 
 from graphs.analysis import frames
+from graphs.analysis.diff import ID
 from graphs.analysis.frames import POSITION
 from graphs.analysis.ids import Ids, Mask, Numbers
 from graphs.analysis.pairs import Pair
@@ -17,6 +19,7 @@ Segment = Mapping[str, str | None]
 EVERY_ROW: Segment = MappingProxyType({})
 MOST_VALUES = 128  # Of a column that can describe a segment.
 _SAMPLE = 30_000
+_PARTS = 48
 _GOOD_ENOUGH = 0.7
 _PER_COLUMN = 0.94
 _COLUMNS_PAIRED = 4
@@ -31,12 +34,13 @@ def within(rows: pl.DataFrame, segment: Segment) -> pl.DataFrame:
 
 def segment_of(pair: Pair, ids: Ids, scope: Segment) -> Segment | None:
     """Of these rows, among the stage's others in `scope` and in their periods."""
-    some, layout = ids[:: len(ids) // _SAMPLE + 1], pair.layout
+    sample, layout = _sample(ids), pair.layout
+    some = sample[ID].to_numpy()
     sides = pair.now.read(some), pair.baseline.read(some[~pair.now.holds(some)])
     hit = frames.intact(pl.concat(sides, how="diagonal_relaxed")).unique(frames.KEY)
     if hit.is_empty():
         return None
-    hit = hit.with_columns(weight=len(ids) / len(some), affected=True)
+    hit = hit.join(sample, ID).with_columns(affected=True)
     others = _others(pair, pair.now.positions(ids))
     others = within(others, {c: v for c, v in scope.items() if within(hit, {c: v}).height})
     periods = hit.select(frames.cell(hit, layout.period).unique()).to_series()
@@ -48,6 +52,20 @@ def segment_of(pair: Pair, ids: Ids, scope: Segment) -> Segment | None:
     columns = [column for column in frames.columns_of(rows) if column not in unfit]
     columns = [c for c in columns if c in layout.key or not _is_a_measure(rows[frames.field(c)])]
     return describe(rows, rows["affected"].to_numpy(), columns, rows["weight"].to_numpy())
+
+
+def _sample(ids: Ids) -> pl.DataFrame:
+    """Those at the start of each of some equal parts: spread evenly, they would touch every block.
+
+    Each has a weight: how many it stands for.
+    """
+    is_small = not len(ids) or ids[-1] - ids[0] < _SAMPLE
+    parts = [ids] if is_small else [part for part in np.array_split(ids, _PARTS) if len(part)]
+    taken = parts if is_small else [p[p < p[0] + _SAMPLE // _PARTS] for p in parts]
+    weights = [len(part) / max(len(some), 1) for part, some in zip(parts, taken, strict=True)]
+    return pl.DataFrame(
+        {ID: np.concatenate(taken), "weight": np.repeat(weights, [*map(len, taken)])}
+    )
 
 
 def _is_a_measure(cells: pl.Series) -> bool:

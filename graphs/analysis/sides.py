@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from uuid import NAMESPACE_OID, uuid5
 
 import numpy as np
 import polars as pl
@@ -29,7 +30,7 @@ class Stack:
         if not self.stages or self._merged.is_empty():
             return Table((), lambda blocks: _NO_ROWS)
         rows = self._merged
-        name = "+".join(str(stage.id) for stage in self.stages)
+        name = uuid5(NAMESPACE_OID, "+".join(str(stage.id) for stage in self.stages))
         whole = BlockRef(name, rows[KEY][0], 0, rows[POSITION][-1] + 1)
         return Table((whole,), lambda blocks: rows if blocks else rows.clear())
 

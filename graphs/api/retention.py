@@ -10,9 +10,11 @@ from rest_framework.views import APIView
 
 from graphs.models import Job
 from graphs.selectors.retention import dry_run
-from graphs.selectors.storage import retention_of, storage
+from graphs.selectors.storage import retention_of
+from graphs.selectors.usage import storage_now
 from graphs.serializers import retention as shapes
 from graphs.services.retention import retention_request, retention_set
+from graphs.services.usage import storage_lately
 from lineage_core.api.views import Lists, answer
 from lineage_core.pages import validated
 from lineage_core.roles import ADMINS
@@ -23,7 +25,7 @@ class StorageList(Lists):
 
     @extend_schema(responses=shapes.StoragePage)
     def get(self, request: Request) -> Response:
-        found = storage()
+        found = storage_lately() or storage_now()
         response = self.listed(found.pipelines, shapes.UsageSerializer)
         response.data.update(shapes.StorageFacts(found).data)
         return response

@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-from lineage_core import limits, memory
+from lineage_core import memory
 from lineage_core.errors import BacktrailError
 
 T = TypeVar("T")
@@ -23,7 +23,6 @@ Child = subprocess.Popen[bytes]
 
 _READY = b"ready"
 _SECONDS = 900
-_KEPT_BELOW = 16 * limits.MB  # A child that has handled more may hold on to the memory.
 _ITS_OWN_DOING = (1, -signal.SIGABRT, -signal.SIGSEGV, -signal.SIGILL)
 
 
@@ -36,7 +35,13 @@ _taking = threading.Lock()
 
 
 def isolated(function: Callable[..., T], *arguments: object) -> T:
-    child = _take()
+    if child := _take_spare():
+        with suppress(Aborted):  # It may have held on to memory from an earlier call.
+            return _call(child, function, arguments)
+    return _call(_start(), function, arguments)
+
+
+def _call(child: Child, function: Callable[..., T], arguments: tuple[object, ...]) -> T:
     assert child.stdin
     assert child.stdout
     try:
@@ -48,11 +53,11 @@ def isolated(function: Callable[..., T], *arguments: object) -> T:
             raise Aborted from None
         raise RuntimeError(f"The child process was stopped, with status {status}.") from None
     with _taking:
-        if not _spare and len(answer) < _KEPT_BELOW:
+        if not _spare:
             _spare.append(child)
         else:
             _end(child)
-    result, refusal = pickle.loads(answer)
+    result, refusal = answer
     if refusal:
         kind, message, details = refusal
         error = kind.__new__(kind)
@@ -61,11 +66,15 @@ def isolated(function: Callable[..., T], *arguments: object) -> T:
     return cast(T, result)
 
 
-def _take() -> Child:
+def _take_spare() -> Child | None:
     with _taking:
         if _spare and _spare[0].poll() is None:
             return _spare.pop()
     _end_spare()
+    return None
+
+
+def _start() -> Child:
     child = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
@@ -98,7 +107,7 @@ def _serve() -> None:
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         memory.confine(sys.maxsize)
         faulthandler.dump_traceback_later(_SECONDS, exit=True)
-        pickle.dump(pickle.dumps(_outcome(*pickle.load(sys.stdin.buffer))), sys.stdout.buffer)
+        pickle.dump(_outcome(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
         sys.stdout.flush()
         faulthandler.cancel_dump_traceback_later()
 

@@ -1,24 +1,23 @@
 """Imports a run folder. All of it is read and checked before anything is written."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 
 import polars as pl
 
 from graphs.analysis import frames
-from graphs.analysis.frames import KEY, POSITION
-from graphs.analysis.ids import Ids, pack, union
+from graphs.analysis.frames import KEY
 from graphs.analysis.record import Expired
 from graphs.intake.controls import with_controls_placed
 from graphs.intake.folders import Folder
+from graphs.intake.linking import Keys, read_links
 from graphs.intake.manifest import InputEntry, Manifest, StageEntry, read_manifest
-from graphs.intake.tables import read_links, read_table
-from graphs.intake.tables.links import KeyColumn
+from graphs.intake.tables import read_table
 from graphs.intake.tables.raw import PLACE, RawTable
 from graphs.intake.tables.spelling import Spelling
 from graphs.models import Edge, Run
-from graphs.rows import codec
+from graphs.rows.link_blocks import pack_links
+from graphs.rows.row_blocks import pack_rows
 from graphs.rows.store import StoredRecord
 from graphs.selectors.versions import version_with_rows
 from graphs.services.drafts import InputDraft, RunDraft, StageDraft, VersionName
@@ -28,6 +27,7 @@ from lineage_core.progress import Progress, unwatched
 from lineage_core.wording import did_you_mean
 
 _READING = 0.9  # Of the whole import's time, roughly.
+_LISTED_BYTES = 20_000  # Five years of days. The list is read with the stage.
 
 
 def import_folder(
@@ -42,42 +42,8 @@ def import_folder(
     )
 
 
-@dataclass(frozen=True)
-class _Keys:
-    """The distinct keys that links may point at, in order: a key's index is its position."""
-
-    of: str
-    columns: Mapping[str, Spelling]
-    """The key's columns, and how each was read."""
-    keys: pl.Series
-
-    @classmethod
-    def from_rows(cls, of: object, columns: Mapping[str, Spelling], rows: pl.DataFrame) -> "_Keys":
-        return cls(str(of), columns, rows.filter(pl.col(POSITION).is_first_distinct())[KEY])
-
-    def link_columns(self, prefix: str) -> dict[str, KeyColumn]:
-        return {
-            prefix + column: KeyColumn(self.keys, part, spelling)
-            for part, (column, spelling) in enumerate(self.columns.items())
-        }
-
-    @property
-    def has_null(self) -> bool:
-        """The key with every part null sorts first."""
-        return frames.join_key([""] * len(self.columns)) in self.keys.head(1)
-
-    def positions(self, links: RawTable, prefix: str) -> Ids:
-        wanted = links.frame.select(PLACE, frames.joined(self.link_columns(prefix)).alias(KEY))
-        known = self.keys.to_frame().with_row_index(POSITION)
-        found = wanted.join(known, KEY, "left", maintain_order="left")
-        if found[POSITION].has_nulls():
-            dangling = found.filter(pl.col(POSITION).is_null())
-            key = ", ".join(repr(part[:200]) for part in frames.split_key(dangling[KEY][0]))
-            more = f" Links like this: {dangling.height:,}." if dangling.height > 1 else ""
-            if not dangling[KEY][0].strip(frames.SEPARATOR):
-                more += ' In delimited text, write a row with no values as "" in each cell.'
-            raise links.error(dangling[PLACE][0], f"{self.of} has no row with the key {key}.{more}")
-        return found[POSITION].cast(pl.Int64).to_numpy()
+def _can_be_listed(periods: pl.Series) -> bool:
+    return periods.str.len_bytes().sum() <= _LISTED_BYTES
 
 
 class _Reader:
@@ -85,7 +51,7 @@ class _Reader:
 
     def __init__(self, folder: Folder, manifest: Manifest, progress: Progress) -> None:
         self._folder, self._manifest, self._progress = folder, manifest, progress
-        self._keys: dict[str | VersionName, _Keys] = {}
+        self._keys: dict[str | VersionName, Keys] = {}
         self._warnings = list(manifest.warnings)
         self._files_read = 0
         self._files = sum(1 + len(stage.inputs) for stage in manifest.stages)
@@ -98,7 +64,8 @@ class _Reader:
                 version_with_rows(**asdict(via.source))
         stages = []
         for entry in entries:
-            stages.append(self._stage(entry))
+            stage = self._stage(entry)
+            stages.append(replace(stage, inputs=[self._input(entry, via) for via in entry.inputs]))
             self._keys = {
                 s: k for s, k in self._keys.items() if last_reader.get(s, entry) is not entry
             }
@@ -120,19 +87,20 @@ class _Reader:
         self._warn_of_columns(entry, table)
         facts, warnings = with_controls_placed(entry.facts, table)
         self._warnings += warnings
-        rows = codec.in_key_order(rows.drop(PLACE))
+        packed = pack_rows(rows)
         key = {column: table.spellings[column] for column in layout.key}
-        del table
-        self._keys[entry.facts.name] = _Keys.from_rows(entry.facts.name, key, rows)
+        self._keys[entry.facts.name] = Keys(entry.facts.name, key, packed.keys)
         magnitudes = frames.number(frames.cell(rows, layout.value)).abs()
+        periods = frames.distinct(rows, layout.period)
         return StageDraft(
             facts=facts,
             columns=frames.columns_of(rows),
             row_count=rows.height,
             typical_value=rows.select(frames.number(magnitudes.mean())).item(),
-            fingerprint=codec.fingerprint(rows),
-            blocks=codec.pack_rows(rows),
-            inputs=[self._input(entry, via) for via in entry.inputs],
+            periods=periods.sort().to_list() if _can_be_listed(periods) else None,
+            fingerprint=packed.fingerprint,
+            blocks=packed.blocks,
+            inputs=[],
         )
 
     def _input(self, entry: StageEntry, via: InputEntry) -> InputDraft:
@@ -144,13 +112,9 @@ class _Reader:
         except Expired as expiry:
             self._warnings.append(f"{expiry.message} So {via.links} was not read or recorded.")
             return InputDraft(*told, link_digest=self._digest_on_record(entry, via))
-        keys = children.link_columns("out_") | parents.link_columns("in_")
-        table = read_links(via.links, self._read(via.links), keys=keys, spelling=entry.spelling)
-        if children.has_null and parents.has_null:
-            table = table.with_bare_line()
-        links = union(pack(children.positions(table, "out_"), parents.positions(table, "in_")))
-        digest = hashlib.sha256(links.astype("<i8").data).hexdigest()
-        blocks = tuple(codec.pack_links(links))
+        links = read_links(via.links, self._read(via.links), children, parents, entry.spelling)
+        digest = hashlib.sha256(links.astype("<i8", copy=False).data).hexdigest()
+        blocks = tuple(pack_links(links))
         return InputDraft(*told, len(links), digest, blocks)
 
     def _digest_on_record(self, entry: StageEntry, via: InputEntry) -> str:
@@ -164,13 +128,13 @@ class _Reader:
             or ""
         )
 
-    def _keys_of(self, source: str | VersionName) -> _Keys:
+    def _keys_of(self, source: str | VersionName) -> Keys:
         if isinstance(source, VersionName) and source not in self._keys:
             record = StoredRecord()
             stage = record.stage(version_with_rows(**asdict(source)).pk)
             rows = record.table(stage).everything()
             key = dict.fromkeys(stage.layout.key, Spelling())
-            self._keys[source] = _Keys.from_rows(source, key, rows)
+            self._keys[source] = Keys.from_rows(source, key, rows)
         return self._keys[source]
 
     def _read(self, file: str) -> bytes:
@@ -188,8 +152,8 @@ class _Reader:
                 hint = did_you_mean(column, columns)
                 self._warnings.append(f"{table.file} lacks the {role} column {column!r}.{hint}")
         value = frames.cell(rows, layout.value)
-        odd = rows.select(PLACE, cell=value).filter(frames.number(pl.col("cell")).is_null())
-        if (odd := odd.drop_nulls()).height:
+        odd = rows.select(PLACE, cell=value).drop_nulls()
+        if (odd := odd.filter(frames.number(pl.col("cell")).is_null())).height:
             place, cell = odd.row(0)
             problem = f"{cell[:80]!r} is not a number. Such cells in this column: {odd.height:,}."
             self._warnings.append(table.error(place, problem, column=layout.value).message)

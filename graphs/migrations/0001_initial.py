@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.db.models.lookups
 import django.utils.timezone
 import uuid
 from django.db import migrations, models
@@ -54,14 +55,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Block',
-            fields=[
-                ('digest', models.CharField(max_length=64, primary_key=True, serialize=False)),
-                ('stored_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('data', models.BinaryField()),
-            ],
-        ),
-        migrations.CreateModel(
             name='Checkpoint',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -103,9 +96,6 @@ class Migration(migrations.Migration):
                 ('dashboard_url', models.TextField(blank=True)),
                 ('group', models.ForeignKey(help_text='Itself, or the alias shown.', on_delete=django.db.models.deletion.PROTECT, related_name='members', to='graphs.dataset')),
             ],
-            options={
-                'abstract': False,
-            },
         ),
         migrations.CreateModel(
             name='DismissedReader',
@@ -240,9 +230,6 @@ class Migration(migrations.Migration):
                 ('stated_owner', models.TextField(db_index=True, default='')),
                 ('incidental', models.BooleanField(default=False, help_text='Kept out of lists and graphs.')),
             ],
-            options={
-                'abstract': False,
-            },
         ),
         migrations.CreateModel(
             name='LinkBlock',
@@ -277,6 +264,15 @@ class Migration(migrations.Migration):
                 ('columns', models.JSONField(default=list, help_text='Empty: any of them may be wrong.')),
                 ('lasts', models.CharField(blank=True, choices=[('certain', 'Certain'), ('possible', 'Possible')], help_text='Blank once it is replaced.', max_length=8)),
                 ('dismissed', models.BooleanField(default=False, help_text='The data was right after all.')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='MeasuredUsage',
+            fields=[
+                ('place', models.PositiveIntegerField(help_text='The largest first.', primary_key=True, serialize=False)),
+                ('runs', models.PositiveBigIntegerField()),
+                ('bytes', models.JSONField(help_text='By kind.')),
+                ('at', models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
@@ -355,6 +351,7 @@ class Migration(migrations.Migration):
                 ('ignore', models.JSONField(default=list)),
                 ('value', models.TextField(default='')),
                 ('period', models.TextField(default='')),
+                ('periods', models.JSONField(help_text='Those of its rows, unless they are many.', null=True)),
                 ('tolerance', models.FloatField(null=True)),
                 ('part_of', models.TextField(default='', help_text='The stage whose intermediate rows these are.')),
                 ('roster', models.TextField(default='', help_text='The stage whose keys it should hold.')),
@@ -459,6 +456,15 @@ class Migration(migrations.Migration):
                 ('decided_at', models.DateTimeField(null=True)),
                 ('reason', models.TextField(default='')),
                 ('known_objections', models.JSONField(default=list, help_text='When it was decided.')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Block',
+            fields=[
+                ('digest', models.UUIDField(primary_key=True, serialize=False)),
+                ('stored_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('data', models.BinaryField()),
+                ('base', models.ForeignKey(help_text='The whole block on which `data` is a patch.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='patches', to='graphs.block')),
             ],
         ),
         migrations.CreateModel(
@@ -589,7 +595,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='event',
-            index=models.Index(fields=['state', 'id'], name='event_by_state'),
+            index=models.Index(condition=models.Q(('state', 'waiting')), fields=['id'], name='event_waiting'),
+        ),
+        migrations.AddIndex(
+            model_name='event',
+            index=models.Index(condition=models.Q(('state', 'failed')), fields=['id'], name='event_failed'),
         ),
         migrations.AddField(
             model_name='holding',
@@ -622,6 +632,14 @@ class Migration(migrations.Migration):
             model_name='run',
             name='job',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='graphs.job'),
+        ),
+        migrations.AddIndex(
+            model_name='job',
+            index=models.Index(models.Func('namespace', output_field=models.TextField(), template='SUBSTR(%(expressions)s, 1, 200)'), models.Func('name', output_field=models.TextField(), template='SUBSTR(%(expressions)s, 1, 400)'), condition=models.Q(('incidental', False)), name='job_listed'),
+        ),
+        migrations.AddIndex(
+            model_name='job',
+            index=models.Index(condition=models.Q(('incidental', True)), fields=['id'], name='job_incidental'),
         ),
         migrations.AddField(
             model_name='erasure',
@@ -657,6 +675,11 @@ class Migration(migrations.Migration):
             model_name='mark',
             name='dataset',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='marks', to='graphs.dataset'),
+        ),
+        migrations.AddField(
+            model_name='measuredusage',
+            name='job',
+            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='graphs.job'),
         ),
         migrations.AddConstraint(
             model_name='projection',
@@ -861,6 +884,18 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='run',
+            index=models.Index(fields=['-at'], name='run_newest'),
+        ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(condition=models.Q(('lineage_is_partial', True)), fields=['job'], name='run_partly_known'),
+        ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(condition=models.Q(django.db.models.lookups.GreaterThan(models.Func('uid', output_field=models.IntegerField(), template="LENGTH(LTRIM(%(expressions)s, '0123456789abcdef-'))"), 0), models.Q(('name', models.F('uid')), _negated=True), _connector='OR'), fields=['id'], name='run_worded'),
+        ),
+        migrations.AddIndex(
+            model_name='run',
             index=models.Index(fields=['job', '-at'], name='run_newest_of_job'),
         ),
         migrations.AddIndex(
@@ -887,6 +922,10 @@ class Migration(migrations.Migration):
             model_name='version',
             index=models.Index(fields=['dataset', '-written_at'], name='version_newest'),
         ),
+        migrations.AddIndex(
+            model_name='version',
+            index=models.Index(condition=models.Q(('is_current', True)), fields=['dataset'], name='version_current'),
+        ),
         migrations.AddConstraint(
             model_name='version',
             constraint=models.UniqueConstraint(condition=models.Q(('from_events', False), ('is_copy', False)), fields=('dataset', 'name'), name='version_written_once'),
@@ -906,6 +945,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='edge',
             constraint=models.CheckConstraint(condition=models.Q(('source', models.F('target')), _negated=True), name='edge_is_no_loop'),
+        ),
+        migrations.AddIndex(
+            model_name='dataset',
+            index=models.Index(models.Func('namespace', output_field=models.TextField(), template='SUBSTR(%(expressions)s, 1, 200)'), models.Func('name', output_field=models.TextField(), template='SUBSTR(%(expressions)s, 1, 400)'), condition=models.Q(('group', models.F('id')), ('incidental', False)), name='dataset_listed'),
+        ),
+        migrations.AddIndex(
+            model_name='dataset',
+            index=models.Index(condition=models.Q(('group', models.F('id')), _negated=True), fields=['id', 'group'], name='dataset_alias'),
         ),
         migrations.AddIndex(
             model_name='entityevent',

@@ -6,7 +6,7 @@ from graphs.models.events import Event, Rejection
 from graphs.models.flows import DismissedReader, ManualFlow, Readership, ReadLog
 from graphs.models.imports import Import, ImportChunk
 from graphs.models.marks import Certainty, Mark
-from graphs.models.retention import Retention
+from graphs.models.retention import MeasuredUsage, Retention
 from graphs.models.rows import Block, LinkBlock, RowBlock, RowSet, StoredDiff, StoredProfile
 from graphs.models.runs import Assertion, Run
 from graphs.models.sensitive import ColumnTag, Purge
@@ -42,6 +42,7 @@ __all__ = [
     "LinkBlock",
     "ManualFlow",
     "Mark",
+    "MeasuredUsage",
     "Projection",
     "Purge",
     "Read",

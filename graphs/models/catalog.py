@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import F, Func, Q
 from django.urls import reverse
 
 from graphs.analysis.derivations import Derivation
@@ -43,6 +43,19 @@ class Document(models.Model):
         return cls(hashlib.sha256(text.encode()).hexdigest(), content) if content else None
 
 
+def start_of(field: str, length: int) -> Func:
+    """For an index, which a whole name would overflow. SQLite matches no parameter to one."""
+    template = f"SUBSTR(%(expressions)s, 1, {length})"
+    return Func(field, template=template, output_field=models.TextField())
+
+
+_STARTS = start_of("namespace", 200), start_of("name", 400)
+BY_NAME = (*_STARTS, "namespace", "name")
+LISTED = Q(group=F("id"), incidental=False)
+"""The one dataset of each group of aliases that lists show."""
+IS_ALIAS = ~Q(group=F("id"))
+
+
 class Named(models.Model):
     id = models.UUIDField(primary_key=True, help_text="Follows from namespace and name.")
     namespace = models.TextField()
@@ -70,6 +83,12 @@ class Named(models.Model):
 
 class Job(Named):
     """Something that runs again and again: a pipeline, a stage, a task, a model."""
+
+    class Meta:
+        indexes = [
+            models.Index(*_STARTS, condition=Q(incidental=False), name="job_listed"),
+            models.Index(fields=["id"], condition=Q(incidental=True), name="job_incidental"),
+        ]
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.pk])
@@ -142,6 +161,12 @@ class Dataset(Named):
         "runbook_url",
         "dashboard_url",
     )
+
+    class Meta:
+        indexes = [
+            models.Index(*_STARTS, condition=LISTED, name="dataset_listed"),
+            models.Index(fields=["id", "group"], condition=IS_ALIAS, name="dataset_alias"),
+        ]
 
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.pk])

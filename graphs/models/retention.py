@@ -26,3 +26,18 @@ class Retention(models.Model):
     @property
     def is_on(self) -> bool:
         return any(self.days.values())
+
+
+class MeasuredUsage(models.Model):
+    """What a pipeline of a large record took up. The first row, which has no job, is the whole."""
+
+    TASK = "graphs.tasks.measure_storage"
+
+    place = models.PositiveIntegerField(primary_key=True, help_text="The largest first.")
+    job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="+", db_index=False)
+    runs = models.PositiveBigIntegerField()
+    bytes = models.JSONField(help_text="By kind.")
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"usage of {self.job or 'all pipelines'}"

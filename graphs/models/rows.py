@@ -8,14 +8,21 @@ from graphs.models.versions import Edge, Version
 
 
 class Block(models.Model):
-    """Parquet bytes under their SHA-256, so that runs share what has not changed."""
+    """Rows or links under their digest, so that runs share what has not changed."""
 
-    digest = models.CharField(max_length=64, primary_key=True)
+    digest = models.UUIDField(primary_key=True)
+    base = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        related_name="patches",
+        help_text="The whole block on which `data` is a patch.",
+    )
     stored_at = models.DateTimeField(default=timezone.now)
     data = models.BinaryField()
 
     def __str__(self) -> str:
-        return self.digest
+        return str(self.digest)
 
 
 class RowSet(models.Model):
@@ -27,6 +34,7 @@ class RowSet(models.Model):
     ignore = models.JSONField(default=list)
     value = models.TextField(default="")
     period = models.TextField(default="")
+    periods = models.JSONField(null=True, help_text="Those of its rows, unless they are many.")
     tolerance = models.FloatField(null=True)
     part_of = models.TextField(default="", help_text="The stage whose intermediate rows these are.")
     roster = models.TextField(default="", help_text="The stage whose keys it should hold.")

@@ -1,12 +1,22 @@
 from datetime import datetime, timedelta
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import F, Func, Q
+from django.db.models.lookups import GreaterThan
 from django.urls import reverse
 
 from graphs.analysis.names import id_for
 from graphs.models.catalog import Dataset, Document, Job
 from graphs.models.teams import Team
+
+HEX_ID = "0123456789abcdef-"
+_BEYOND_HEX = Func(
+    "uid",
+    template=f"LENGTH(LTRIM(%(expressions)s, '{HEX_ID}'))",
+    output_field=models.IntegerField(),
+)
+WORDED = Q(GreaterThan(_BEYOND_HEX, 0)) | ~Q(name=F("uid"))
+"""The few runs that go by anything but a UUID. Only these need be searched for a word."""
 
 
 class RunQuerySet(models.QuerySet["Run"]):
@@ -99,6 +109,11 @@ class Run(models.Model):
 
     class Meta:
         indexes = [
+            models.Index(fields=["-at"], name="run_newest"),
+            models.Index(
+                fields=["job"], condition=Q(lineage_is_partial=True), name="run_partly_known"
+            ),
+            models.Index(fields=["id"], condition=WORDED, name="run_worded"),
             models.Index(fields=["job", "-at"], name="run_newest_of_job"),
             models.Index(fields=["state", "-at"], name="run_newest_in_state"),
             models.Index(

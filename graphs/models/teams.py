@@ -51,8 +51,8 @@ class Claim(Rule):
 
     @classmethod
     def gathered(cls) -> Claims:
-        found = cls.objects.select_related("team")
-        return Claims((each.pattern, Owner(each.team.name, Level(each.level))) for each in found)
+        rows = cls.objects.order_by().values_list("namespace", "name", "team__name", "level")
+        return Claims((Pattern(*names), Owner(team, Level(level))) for *names, team, level in rows)
 
 
 class SourceRule(Rule):

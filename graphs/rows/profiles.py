@@ -9,7 +9,7 @@ import polars as pl
 from django.db import transaction
 
 from graphs.models import Run, StoredProfile
-from graphs.rows.codec import to_parquet
+from graphs.rows.codec import pack_frame, unpack_frame
 from graphs.rows.gone import gone
 
 Frames = Mapping[str, pl.DataFrame]
@@ -25,7 +25,7 @@ class StoredProfiles:
         if run_id not in self._known:
             frames = self._known[run_id] = self._compute(run_id)
             told = {"run": Run.objects.get(uid=run_id), "kind": self._kind}
-            rows = [StoredProfile(name=n, data=to_parquet(f), **told) for n, f in frames.items()]
+            rows = [StoredProfile(name=n, data=pack_frame(f), **told) for n, f in frames.items()]
             with transaction.atomic():
                 StoredProfile.objects.bulk_create(rows, ignore_conflicts=True)
         return self._known[run_id]
@@ -53,7 +53,7 @@ class _Lazy(Frames):
             raise KeyError(name)
         if self._run not in self._data(name):
             raise gone(run__parent=self._run)
-        return pl.read_parquet(self._data(name)[self._run])
+        return unpack_frame(self._data(name)[self._run])
 
     def __getitem__(self, name: str) -> pl.DataFrame:
         return self._read(name)

@@ -3,11 +3,14 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+from uuid import UUID
 
 import numpy as np
 import polars as pl
+from cachetools import LRUCache, cached
 
 from graphs import models
 from graphs.analysis.claims import Claims
@@ -25,12 +28,24 @@ from graphs.analysis.record import (
 )
 from graphs.rows import codec
 from graphs.rows.gone import gone
+from graphs.rows.link_blocks import unpack_links
+from graphs.rows.patches import Stored
 from graphs.rows.profiles import StoredProfiles
+from graphs.rows.row_blocks import unpack_rows
 from lineage_core import limits
 
-_WRITE_BYTES = 8 * 1024**2  # Keeps each transaction short: SQLite has one writer.
-_WRITE_BLOCKS = 400
+_CELLS_KEPT = 4_000_000
 _OF_A_STAGE = ("owner", "job", "parent__job")
+_CHILD, _PARENT = 0, 1
+_BOUNDS = ("first_child", "first_parent", "last_child", "last_parent")
+_ALIKE_BLOCKS = 4  # Where a stage keeps its input's order, one block stands for most of its links.
+
+
+class _LinkIndex(NamedTuple):
+    digests: list[UUID]
+    firsts: Ids
+    """For each block, of its children and of its parents."""
+    lasts: Ids
 
 
 class StoredRecord:
@@ -40,7 +55,8 @@ class StoredRecord:
         self._stages: dict[int, Stage] = {}
         self._runs: dict[str, list[Stage]] = {}
         self._tables: dict[int, Table] = {}
-        self._link_blocks: dict[int, list[models.LinkBlock]] = {}
+        self._link_indexes: dict[int, _LinkIndex] = {}
+        self._lately_read = LRUCache[object, pl.DataFrame](_CELLS_KEPT, _size)
 
     @property
     def loaded(self) -> Iterable[Stage]:
@@ -64,9 +80,10 @@ class StoredRecord:
         return [self.stage(target) for target in targets]
 
     def table(self, stage: Stage) -> Table:
+        @cached(self._lately_read, key=lambda blocks: (stage.id, *blocks))
         def read(blocks: Sequence[BlockRef]) -> pl.DataFrame:
             data = _read_blocks([block.digest for block in blocks], stage.id)
-            return codec.unpack_rows(blocks, data, stage.columns, stage.layout.key)
+            return unpack_rows(blocks, data, stage.columns, stage.layout.key)
 
         require_rows(stage)
         if stage.id not in self._tables:
@@ -81,17 +98,13 @@ class StoredRecord:
         return self._tables[stage.id]
 
     def links_from(self, edge: Edge, children: Ids) -> tuple[Ids, Ids]:
-        found = [(as_ids(), as_ids())]
-        for child, parent in self._links_near(edge, "child", children):
-            wanted = among(child, children)
-            found.append((child[wanted], parent[wanted]))
-        return np.concatenate([c for c, _ in found]), np.concatenate([p for _, p in found])
+        return self._links(edge, _CHILD, children)
 
     def feeding(self, edge: Edge, parents: Ids) -> Ids:
-        return union(*(p[among(p, parents)] for _, p in self._links_near(edge, "parent", parents)))
+        return union(self._links(edge, _PARENT, parents)[_PARENT])
 
     def fed_by(self, edge: Edge, parents: Ids) -> Ids:
-        return union(*(c[among(p, parents)] for c, p in self._links_near(edge, "parent", parents)))
+        return union(self._links(edge, _PARENT, parents)[_CHILD])
 
     def diff(
         self, now: Sequence[Stage], baseline: Sequence[Stage], compute: Callable[[], pl.DataFrame]
@@ -100,10 +113,10 @@ class StoredRecord:
         ids = json.dumps([[stage.id for stage in side] for side in (now, baseline)])
         versions = hashlib.sha256(ids.encode()).hexdigest()
         if stored := models.StoredDiff.objects.filter(versions=versions).first():
-            return pl.read_parquet(bytes(stored.data))
+            return codec.unpack_frame(bytes(stored.data))
         frame = compute()
         of = [stage.id for stage in (*now, *baseline)]
-        fresh = models.StoredDiff(versions=versions, version_ids=of, data=codec.to_parquet(frame))
+        fresh = models.StoredDiff(versions=versions, version_ids=of, data=codec.pack_frame(frame))
         models.StoredDiff.objects.bulk_create([fresh], ignore_conflicts=True)
         return frame
 
@@ -112,48 +125,49 @@ class StoredRecord:
     ) -> Profiles:
         return StoredProfiles(runs, kind, compute)
 
-    def _links_near(
-        self, edge: Edge, end: Literal["child", "parent"], positions: Ids
-    ) -> Iterator[tuple[Ids, Ids]]:
-        """The links of each block whose range, at that end, takes in one of these positions."""
+    def _links(self, edge: Edge, end: int, positions: Ids) -> tuple[Ids, Ids]:
+        """Those that have one of these positions at that end."""
+        children, parents = [as_ids()], [as_ids()]
         if not edge.link_count or not len(positions):
-            return
-        if edge.id not in self._link_blocks:
-            self._link_blocks[edge.id] = list(models.LinkBlock.objects.filter(edge=edge.id))
-        if not self._link_blocks[edge.id]:
-            raise gone(pk=edge.target)
-        blocks = [
-            block
-            for block in self._link_blocks[edge.id]
-            if positions.searchsorted(getattr(block, f"first_{end}"))
-            < positions.searchsorted(getattr(block, f"last_{end}"), side="right")
-        ]
-        read = _read_blocks([block.block_id for block in blocks], edge.target)
-        for block, data in zip(blocks, read, strict=True):
-            yield codec.unpack_links(data, block.first_child, block.first_parent)
+            return children[0], parents[0]
+        digests, firsts, lasts = self._link_index(edge)
+        starts = positions.searchsorted(firsts[:, end])
+        stops = positions.searchsorted(lasts[:, end], side="right")
+        near = np.flatnonzero(starts < stops)
+        unpack = lru_cache(_ALIKE_BLOCKS)(unpack_links)
+        read = _read_blocks([digests[at] for at in near], edge.target)
+        for at, stored in zip(near, read, strict=True):
+            links = unpack(stored.data)
+            wanted = among(links[end], positions[starts[at] : stops[at]] - firsts[at, end])
+            children.append(links[_CHILD][wanted] + firsts[at, _CHILD])
+            parents.append(links[_PARENT][wanted] + firsts[at, _PARENT])
+        return np.concatenate(children), np.concatenate(parents)
+
+    def _link_index(self, edge: Edge) -> _LinkIndex:
+        if edge.id not in self._link_indexes:
+            blocks = models.LinkBlock.objects.filter(edge=edge.id).order_by("pk")
+            if not (found := blocks.values_list("block", *_BOUNDS)):
+                raise gone(pk=edge.target)
+            bounds = np.array([block[1:] for block in found])
+            digests = [block[0] for block in found]
+            self._link_indexes[edge.id] = _LinkIndex(digests, bounds[:, :2], bounds[:, 2:])
+        return self._link_indexes[edge.id]
 
 
-def write_blocks(payloads: Iterable[codec.Payload]) -> Iterator[float]:
-    """Store those that are new, yielding the fraction done. They show once a run points at them."""
-    # In one order everywhere, so that two imports never wait for each other's rows.
-    blocks = sorted({payload.digest: payload.data for payload in payloads}.items())
-    batch: dict[str, bytes] = {}
-    size = 0
-    for done, (digest, data) in enumerate(blocks, 1):
-        batch[digest], size = data, size + len(data)
-        if size >= _WRITE_BYTES or len(batch) >= _WRITE_BLOCKS or done == len(blocks):
-            known = set(models.Block.objects.filter(pk__in=batch).values_list("pk", flat=True))
-            new = [models.Block(digest=d, data=batch[d]) for d in batch if d not in known]
-            models.Block.objects.bulk_create(new, ignore_conflicts=True)
-            batch, size = {}, 0
-            yield done / len(blocks)
+def _size(rows: pl.DataFrame) -> int:
+    return (rows.height + 1) * rows.width
 
 
-def _read_blocks(digests: Sequence[str], version: int) -> list[bytes]:
-    stored = dict(models.Block.objects.filter(pk__in=set(digests)).values_list("digest", "data"))
+def _read_blocks(digests: Sequence[UUID], version: int) -> list[Stored]:
+    """A patch comes with its base in one statement, since clean-up may give it another."""
+    blocks = models.Block.objects.filter(pk__in=set(digests))
+    stored = {
+        pk: Stored(bytes(data), None if base is None else bytes(base))
+        for pk, data, base in blocks.values_list("pk", "data", "base__data")
+    }
     if len(stored) < len(set(digests)):
         raise gone(pk=version)
-    return [bytes(stored[digest]) for digest in digests]
+    return [stored[digest] for digest in digests]
 
 
 def _load_stages(run_id: str) -> list[Stage]:
@@ -219,6 +233,7 @@ def _stage(
         columns=tuple(rows.columns),
         row_count=rows.row_count,
         typical_value=rows.typical_value,
+        periods=None if rows.periods is None else tuple(rows.periods),
         edges=tuple(edges),
         partition=version.partitions[0]["partition"] if version.partitions else "",
         interval=run.interval,

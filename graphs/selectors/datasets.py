@@ -1,7 +1,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, UUIDField
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from graphs.analysis.lookalikes import Lookalike, lookalikes
@@ -9,6 +10,7 @@ from graphs.analysis.names import Name
 from graphs.analysis.rhythm import WRITES_AVERAGED, Rhythm
 from graphs.analysis.timeline import Status
 from graphs.models import Alias, Assertion, Dataset, Declaration, Edge, Job, Read, Run, Version
+from graphs.models.catalog import BY_NAME, IS_ALIAS, LISTED
 from graphs.selectors.matching import matching
 from graphs.selectors.profiles import profiles
 from graphs.selectors.today import dependencies
@@ -22,11 +24,17 @@ def datasets(
 ) -> QuerySet[Dataset]:
     """One for each group of aliases, found by any of its names; or else every name there is."""
     exact = {"namespace": namespace, "name": dataset}
-    found = Dataset.objects.filter(matching(q), **{k: v for k, v in exact.items() if v})
-    if not everything:
-        narrowed = {"pk__in": found.values("group")} if q or namespace or dataset else {}
-        found = Dataset.objects.filter(group=F("pk"), incidental=False, **narrowed)
-    return found.order_by("namespace", "name")
+    named = matching(q) & Q(**{field: text for field, text in exact.items() if text})
+    if named and not everything:
+        named |= Q(pk__in=Dataset.objects.filter(IS_ALIAS, named).values("group"))
+    found = Dataset.objects.filter(named, Q() if everything else LISTED)
+    return found.order_by(*BY_NAME)
+
+
+def group_of(dataset: str) -> Coalesce:
+    """As `dataset__group`, without a join. Few datasets are aliases."""
+    alias = Dataset.objects.filter(IS_ALIAS, pk=OuterRef(dataset))
+    return Coalesce(alias.values("group"), dataset, output_field=UUIDField())
 
 
 def dataset_named(*, namespace: str, dataset: str) -> Dataset:
@@ -101,9 +109,8 @@ def readers_of(dataset: Dataset) -> QuerySet[Job]:
     return _jobs(reads.values("run__job"), edges.values("run__job"), declared.values("job"))
 
 
-def _jobs(*ids: QuerySet[Any, Any]) -> QuerySet[Job]:
-    any_of = Q(*(("pk__in", each) for each in ids), _connector=Q.OR)
-    return Job.objects.filter(any_of, incidental=False).order_by("name", "pk")
+def _jobs(first: QuerySet[Any, Any], *others: QuerySet[Any, Any]) -> QuerySet[Job]:
+    return Job.objects.filter(pk__in=first.union(*others), incidental=False).order_by("name", "pk")
 
 
 def aliases() -> QuerySet[Alias]:

@@ -15,6 +15,8 @@ from graphs.selectors.columns import ColumnLineage, ColumnStop, lineage_of
 from graphs.selectors.lineage import Direction, Lineage, Stop
 from graphs.selectors.profiles import Profile, load_writers
 
+ENOUGH = 1_000  # Each click walks again, and a hub may feed much of the estate.
+
 Field = tuple[UUID, str]
 """A dataset, and the name of one of its columns in lower case."""
 
@@ -59,9 +61,13 @@ class Side:
             stops[stop.node.dataset].append(stop)
         return {dataset: Place(found) for dataset, found in stops.items()}
 
-    @property
+    @cached_property
     def others(self) -> list[Place]:
         return [place for dataset, place in self.places.items() if dataset != self._focus]
+
+    @property
+    def is_cut(self) -> bool:
+        return not self.lineage.reached.complete
 
     @cached_property
     def links(self) -> dict[tuple[UUID, UUID], bool]:
@@ -162,7 +168,8 @@ def _passing(link: Link[int], how: How | None) -> str:
     return "" if how is None else "masked" if how.masks else "" if how.is_direct else "indirect"
 
 
-def sides_of(dataset: Dataset, version: Version | None, column: str) -> list[Side]:
-    """Upstream, then downstream."""
-    start = [version] if version else dataset
-    return [Side(lineage_of(start, column, way), dataset.group_id) for way in Direction]
+def sides_of(dataset: Dataset, version: Version | None, column: str, *, whole: bool) -> list[Side]:
+    """Upstream, then downstream. Unless they are wanted whole, large ones stop early."""
+    start, enough = [version] if version else dataset, None if whole else ENOUGH
+    lineages = (lineage_of(start, column, way, enough=enough) for way in Direction)
+    return [Side(lineage, dataset.group_id) for lineage in lineages]

@@ -46,7 +46,7 @@ class Search:
     def __init__(self, erasure: Erasure) -> None:
         self._erasure = erasure
         self._values = pl.Series(erasure.values, dtype=pl.String).implode()
-        self._without: set[str] = set()
+        self._without: set[UUID] = set()
         """The blocks that hold no value. Runs share most, so each is read once."""
         self.matched: set[str] = set()
         self._found: dict[tuple[int, str], Ids] = defaultdict(as_ids)

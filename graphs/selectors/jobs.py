@@ -11,9 +11,11 @@ from graphs.analysis.claims import Owner
 from graphs.analysis.names import run_id
 from graphs.analysis.timeline import Timeline
 from graphs.models import Claim, Dataset, Edge, Job, Read, Run, Version
+from graphs.models.catalog import BY_NAME
+from graphs.models.runs import HEX_ID, WORDED
 from graphs.selectors.history import StoredHistory
 from graphs.selectors.lineage import VersionRef, certainty, version_refs
-from graphs.selectors.matching import matching
+from graphs.selectors.matching import matching, words_of
 from graphs.selectors.today import dependencies
 from graphs.selectors.versions import versions
 from lineage_core.errors import NotFound
@@ -23,7 +25,7 @@ _VERSIONS_LISTED = 20
 
 def jobs(*, q: str = "", namespace: str = "", everything: bool = False) -> QuerySet[Job]:
     found = Job.objects.filter(matching(q), **({"namespace": namespace} if namespace else {}))
-    return (found if everything else found.filter(incidental=False)).order_by("namespace", "name")
+    return (found if everything else found.filter(incidental=False)).order_by(*BY_NAME)
 
 
 def runs(
@@ -35,14 +37,25 @@ def runs(
     everything: bool = False,
 ) -> QuerySet[Run]:
     """The newest first. A run that dbt skipped is not among the failed."""
-    found = Run.objects.filter(matching(q, "uid", "name", "job__name")).newest_first()
+    found = Run.objects.filter(*map(_called, words_of(q))).newest_first()
     given = {"job": job_id, "parent": run_id(parent_id), "state": state}
     found = found.filter(**{field: value for field, value in given.items() if value})
     if state == Run.State.FAILED:
         found = found.filter(skipped=False)
     if not (everything or job_id):
-        found = found.filter(job__incidental=False)
+        found = found.exclude(job__in=Job.objects.filter(incidental=True))
     return found.select_related("job").defer("stack_trace")
+
+
+def _called(word: str) -> Q:
+    """It is in the run's id or name, or its job's. Each way has an index, bar a part of a UUID."""
+    ways = [
+        Run.objects.filter(job__in=Job.objects.filter(matching(word, "name"))),
+        Run.objects.filter(WORDED, matching(word, "uid", "name")),
+        *([] if word.lower().strip(HEX_ID) else [Run.objects.filter(uid__contains=word.lower())]),
+    ]
+    first, *others = (each.values("pk") for each in ways)
+    return Q(pk__in=first.union(*others, all=True))
 
 
 def run_by_id(uid: str) -> Run:

@@ -25,7 +25,7 @@ from graphs.models import (
     SourceRule,
     Version,
 )
-from lineage_core.batches import batches
+from lineage_core.batches import among, batches
 
 _OUTWARD = {
     Dataset.Type.DECISION,
@@ -40,6 +40,7 @@ _WORDS = {
 }
 URGENCY = Criticality.values[::-1]
 _OF_A_VERSION = ("uid", "written_at", "status", "run__uid", "run__at", "run__skipped", "run__job")
+_OF_A_WRITER = ("run__kind", "run__job__namespace", "run__job__name", "run__job__stated_owner")
 
 
 @dataclass
@@ -213,14 +214,12 @@ class Profile:
 def profiles(groups: Iterable[UUID]) -> dict[UUID, Profile]:
     """Enough to name and rank any number. Pass those that are shown to `load_writers`."""
     names, suspected = defaultdict(list), defaultdict[UUID, dict[int, str]](dict)
-    for batch in batches(set(groups)):
-        for dataset in Dataset.objects.filter(group__in=batch):
-            names[dataset.group_id].append(dataset)
-        marks = Mark.objects.lasting().filter(dataset__group__in=batch).order_by("-lasts")
-        for group, incident, lasts in marks.values_list(
-            "dataset__group", "incident", "lasts"
-        ).distinct():
-            suspected[group][incident] = lasts
+    wanted = among(set(groups))
+    for dataset in Dataset.objects.filter(group__in=wanted):
+        names[dataset.group_id].append(dataset)
+    marks = Mark.objects.lasting().filter(dataset__group__in=wanted).order_by("-lasts").distinct()
+    for group, incident, lasts in marks.values_list("dataset__group", "incident", "lasts"):
+        suspected[group][incident] = lasts
     claimed, rules = Claim.gathered(), [rule.pattern for rule in SourceRule.objects.all()]
     return {
         group: Profile(
@@ -240,7 +239,7 @@ def load_writers(found: Iterable[Profile]) -> None:
     ids = {
         pk for name in names for pk in (name.latest_id, name.last_attempt_id, name.usual_id) if pk
     }
-    loading = Version.objects.select_related("run__job").only(*_OF_A_VERSION, "run__kind")
+    loading = Version.objects.select_related("run__job").only(*_OF_A_VERSION, *_OF_A_WRITER)
     versions: dict[int | None, Version] = {
         version.pk: version for batch in batches(ids) for version in loading.filter(pk__in=batch)
     }

@@ -11,7 +11,6 @@ from uuid import UUID
 
 from django.db import connection
 from django.db.models import (
-    Count,
     Exists,
     F,
     OuterRef,
@@ -24,7 +23,6 @@ from django.db.models import (
 )
 from django.db.models.expressions import Combinable, RawSQL
 from django.db.models.functions import Cast, Coalesce, Concat, Length
-from django.template.defaultfilters import filesizeformat
 
 from graphs.models import (
     Assertion,
@@ -44,8 +42,6 @@ from graphs.models import (
 from graphs.signals import piles_wanted
 from lineage_core import limits
 from lineage_core.errors import BacktrailError
-from lineage_core.models import Work
-from lineage_core.wording import count
 
 ROWS_OF, LINKS_OF = "rows__version__run__parent", "edge__run__parent"
 """From an index row to its pipeline run."""
@@ -183,50 +179,10 @@ def by_kind(sizes: Collection[Counter[str]]) -> dict[str, int]:
     return kinds | {"total": sum(kinds.values())}
 
 
-class Usage(NamedTuple):
-    policy: Retention
-    """Unsaved, if it has none."""
-    runs: int
-    bytes: dict[str, int]
-
-
-class Storage(NamedTuple):
-    pipelines: list[Usage]
-    """The largest first."""
-    bytes: dict[str, int]
-    last_applied: Work | None
-
-    @property
-    def summary(self) -> str:
-        held = f"Runs hold {filesizeformat(self.bytes['total'])}"
-        if not self.pipelines:
-            return f"{held}."
-        policy, _, sizes = self.pipelines[0]
-        most = f"{policy.job} holds the most, {filesizeformat(sizes['total'])}"
-        bounded = sum(usage.policy.is_on for usage in self.pipelines)
-        of = count(len(self.pipelines), "pipeline")
-        return f"{held}; {most}. Retention is set for {bounded:,} of {of}."
-
-
-def storage() -> Storage:
-    sizes = Contents(Run.objects.of_pipelines(), Run.objects.all()).sizes()
-    firsts = _first_runs().values("job")
-    counts = dict(firsts.annotate(runs=Count("pk")).values_list("job", "runs"))
-    policies = Retention.objects.select_related("job").in_bulk()
-    found = [
-        Usage(policies.get(job.pk) or Retention(job=job), counts[job.pk], by_kind([sizes[job.pk]]))
-        for job in Job.objects.filter(pk__in=firsts).defer("facts")
-        if job.pk in counts
-    ]
-    found.sort(key=lambda usage: (-usage.bytes["total"], usage.policy.job.full_name))
-    last = Work.objects.filter(task=Retention.TASK).order_by("-created_at").first()
-    return Storage(found, by_kind(sizes.values()), last)
-
-
 def retention_of(job: Job, **trying: int | None) -> Retention:
     """An unsaved copy, with any days that are to be tried."""
     saved = Retention.objects.filter(job=job).first()
-    if saved or _first_runs().filter(job=job).exists():
+    if saved or first_runs().filter(job=job).exists():
         return Retention(job=job, **(saved.days if saved else {}) | trying)
     above = Job.objects.filter(pk__in=job.runs.values(of=pipeline_of())).exclude(pk=job.pk).first()
     raise BacktrailError(
@@ -236,7 +192,7 @@ def retention_of(job: Job, **trying: int | None) -> Retention:
     )
 
 
-def _first_runs() -> QuerySet[Run]:
+def first_runs() -> QuerySet[Run]:
     """Those with no parent that is known."""
     parent = Run.objects.filter(uid=OuterRef("parent"))
     return Run.objects.filter(~Exists(parent), origin__in=[Run.Origin.FOLDER, Run.Origin.EVENTS])

@@ -4,6 +4,7 @@ A run of 500 inputs and 500 outputs has 250,000 edges, so they are joined here a
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from functools import cache
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -14,7 +15,10 @@ from graphs.analysis.reach import Link
 from graphs.analysis.versions import Evidence, Node
 from graphs.models import Declaration, Edge, Read
 from graphs.selectors.derivations import derivation_at
-from lineage_core.batches import batches
+from lineage_core.batches import among
+from lineage_core.planner import by_index
+
+_MANY = 200  # For fewer, the planner takes the indexes by itself.
 
 
 class Dependency(NamedTuple):
@@ -77,12 +81,11 @@ def _queries(derivations: bool) -> _Queries:
     )
 
 
-def dependencies(*, derivations: bool = False, **among: Sequence[UUID]) -> Iterator[Dependency]:
+def dependencies(*, derivations: bool = False, **ends: Sequence[UUID]) -> Iterator[Dependency]:
     """Narrowed by `source`, `target` or `job`."""
-    wanted = {f"its_{end}__in": ids for end, ids in among.items()}
-    reads, edges, declarations = (
-        each.filter(**wanted).iterator() for each in _queries(derivations)
-    )
+    wanted = {f"its_{end}__in": among(ids) for end, ids in ends.items()}
+    with by_index() if any(len(ids) > _MANY for ids in ends.values()) else nullcontext():
+        reads, edges, declarations = [list(each.filter(**wanted)) for each in _queries(derivations)]
     for source, target, job, digest, feeds, output in reads:
         if why := Read.evidence(feeds, output):
             yield Dependency(source, target, job, why, False, digest)
@@ -103,6 +106,5 @@ def todays_links(nodes: Sequence[Node], *, upstream: bool) -> Iterator[Link[Node
 def dependencies_at(
     nodes: Sequence[Node], *, upstream: bool, derivations: bool = False
 ) -> Iterator[Dependency]:
-    for batch in batches(node.dataset for node in nodes):
-        among = {"target" if upstream else "source": batch}
-        yield from dependencies(derivations=derivations, **among)
+    ends = {"target" if upstream else "source": [node.dataset for node in nodes]}
+    return dependencies(derivations=derivations, **ends)

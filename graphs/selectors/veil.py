@@ -12,7 +12,7 @@ from graphs.analysis.derivations import is_among
 from graphs.analysis.names import Name
 from graphs.analysis.record import Stage
 from graphs.models import Import, Job
-from graphs.selectors.sensitive import Sensitivity
+from graphs.selectors.sensitive import Sensitivity, column_tags
 from graphs.selectors.within import rows_outside, stages_outside
 from lineage_core.errors import Forbidden
 from lineage_core.namespaces import ENTITIES, UNLIMITED, Limit
@@ -51,7 +51,7 @@ class Veil:
 
     @cached_property
     def hides_sensitive(self) -> bool:
-        return not self._lifted and bool(self._found.tags)
+        return not self._lifted and column_tags().exists()
 
     def among(self, dataset: Name, columns: Iterable[str]) -> set[str]:
         """The sensitive ones. If the walk to the copies was cut short, that is all of them."""

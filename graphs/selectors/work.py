@@ -37,3 +37,7 @@ def upload(upload_id: str) -> About:
 
 def retention() -> About:
     return About("Applying retention", reverse("storage"))
+
+
+def measuring() -> About:
+    return About("Measuring what is stored", reverse("storage"))

@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from graphs.selectors.needs import Why
 from graphs.selectors.retention import DryRun, Entry, Part
-from graphs.selectors.storage import Storage, Usage
+from graphs.selectors.usage import Storage, Usage
 from lineage_core import limits
 from lineage_core.api.serializers import LinkField
 from lineage_core.models import Work
@@ -70,6 +70,7 @@ class AppliedSerializer(serializers.Serializer[Work]):
 class StorageFacts(serializers.Serializer[Storage]):
     summary = serializers.CharField()
     bytes = BytesSerializer()
+    measured_at = serializers.DateTimeField(help_text="Of a large record, it may be long past.")
     last_applied = AppliedSerializer(allow_null=True)
 
 

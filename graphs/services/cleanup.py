@@ -1,27 +1,20 @@
-"""Removes the bytes that nothing points at. Each step is short, and may be repeated.
-
-An import stores its blocks long before it publishes them, and skips those that it finds. It may
-lose some to a clean-up meanwhile, so `run_publish` stores them again. Both hold the record's lock.
-"""
+"""Removes the chunks and caches that nothing needs. Each step is short, and may be repeated."""
 
 from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
 from typing import TypeVar
 
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef
 from django.utils import timezone
 
 from graphs.models import (
-    Block,
     Import,
     ImportChunk,
-    LinkBlock,
-    RowBlock,
     StoredDiff,
     StoredProfile,
     Version,
 )
-from graphs.services.lock import give_way, record_lock
+from graphs.services.lock import give_way
 from lineage_core.batches import batches
 from lineage_core.models import Work
 
@@ -38,21 +31,6 @@ def paced(items: Iterable[T], size: int = _AT_ONCE) -> Iterator[list[T]]:
         if done:
             give_way()
         yield batch
-
-
-def blocks_release(digests: Iterable[str]) -> int:
-    """Remove those of these that no rows or links use, however new. Returns how many."""
-    removed = 0
-    for batch in paced(sorted(set(digests))):
-        with record_lock():
-            removed += _unused().filter(pk__in=batch).only("pk").delete()[0]
-    return removed
-
-
-def blocks_sweep(spared: timedelta = ABANDONED_AFTER) -> int:
-    """Those that a crash left. New ones are spared, to save a running import the work."""
-    old = _unused().filter(stored_at__lt=timezone.now() - spared)
-    return blocks_release(old.values_list("pk", flat=True))
 
 
 def chunks_sweep() -> int:
@@ -77,8 +55,3 @@ def caches_drop(runs: Collection[int]) -> None:
     diffs = StoredDiff.objects.values_list("pk", "version_ids")
     for stale in paced([pk for pk, ids in diffs if not versions.isdisjoint(ids)]):
         StoredDiff.objects.filter(pk__in=stale).delete()
-
-
-def _unused() -> QuerySet[Block]:
-    users = (index.objects.filter(block=OuterRef("pk")) for index in (RowBlock, LinkBlock))
-    return Block.objects.filter(*(~Exists(each) for each in users))

@@ -62,9 +62,9 @@ def derived_refresh(datasets: Collection[UUID], advanced: Collection[Version] = 
     for groups in batches(unsettled):
         _choose_current(_writes_to(groups))
     for groups in batches(challengers.keys() - unsettled):
-        for batch in batches(pk for group in groups for pk in challengers[group]):
+        for some in batches(pk for group in groups for pk in challengers[group]):
             holders = _writes_to(groups).filter(is_current=True).values_list("pk", flat=True)
-            _choose_current(Version.objects.filter(pk__in=[*holders, *batch]))
+            _choose_current(Version.objects.filter(pk__in=[*holders, *some]))
     graph_changed.send(Dataset, written=written)
 
 

@@ -10,7 +10,9 @@ from graphs.analysis.backfills import Exceptions
 from graphs.analysis.derivations import ColumnEdge
 from graphs.analysis.names import Name
 from graphs.analysis.record import Expectations, Layout
-from graphs.rows.codec import PackedLinks, PackedRows, Payload
+from graphs.rows.codec import Payload
+from graphs.rows.link_blocks import PackedLinks
+from graphs.rows.row_blocks import PackedRows
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ class StageDraft:
     columns: list[str]
     row_count: int
     typical_value: float | None
+    periods: list[str] | None
     fingerprint: str
     blocks: list[PackedRows]
     inputs: list[InputDraft]

@@ -13,9 +13,11 @@ from graphs.analysis.ids import Ids
 from graphs.analysis.record import Expired, Stage
 from graphs.models import Erasure, ExceptionRow, Holding, RowBlock, RowSet
 from graphs.rows import codec
-from graphs.rows.store import StoredRecord, write_blocks
+from graphs.rows.cells import cells_of, pack_cells
+from graphs.rows.store import StoredRecord
 from graphs.selectors.erasures import exceptions_holding, row_sets_within
 from graphs.selectors.holdings import BLOCKS_AT_ONCE, Search
+from graphs.services.blocks import blocks_store
 from graphs.services.cleanup import paced
 from graphs.services.lock import record_lock
 from lineage_core.batches import batches
@@ -86,7 +88,7 @@ def _rewrite(holding: Holding, secret: str) -> None:
     if holding.cells is None:
         rows = frames.intact(table.at(positions))
         cells = rows.select(KEY, *map(frames.field, erasable(rows, stage.layout)))
-        Holding.objects.filter(pk=holding.pk).update(cells=codec.to_parquet(cells))
+        Holding.objects.filter(pk=holding.pk).update(cells=codec.pack_frame(cells))
     starts = (block.first_position for block in table.blocks if holds_any(block, positions))
     for batch in paced(starts, BLOCKS_AT_ONCE):
         _replace_blocks(stage, set(batch), positions, secret)
@@ -102,7 +104,7 @@ def _replace_blocks(stage: Stage, starts: set[int], positions: Ids, secret: str)
     for block in (block for block in table.blocks if block.first_position in starts):
         rows = erase(table.read([block]), positions, stage.layout, secret)
         fields = map(frames.field, sorted(stage.columns))
-        payload = codec.Payload(codec.to_parquet(rows.select(*fields, SEAL)))
-        list(write_blocks([payload]))
+        payload = pack_cells(*cells_of(rows.select(*fields, SEAL), [rows.height]))
+        list(blocks_store([payload]))
         place = RowBlock.objects.filter(rows__version=stage.id, first_position=block.first_position)
         place.update(block=payload.digest)

@@ -21,8 +21,8 @@ from graphs.models import (
     Team,
     Version,
 )
-from graphs.rows.store import write_blocks
 from graphs.selectors.versions import UnknownVersion, version_with_rows
+from graphs.services.blocks import blocks_store
 from graphs.services.catalog import PART, Statement, catalog_note, documents_store
 from graphs.services.derived import derived_refresh
 from graphs.services.drafts import InputDraft, RunDraft, RunFacts, StageDraft, VersionName
@@ -36,7 +36,7 @@ from lineage_core.audit import audit
 @record_lock()
 def run_publish(draft: RunDraft, actor: str) -> Run:
     facts = draft.facts
-    list(write_blocks(draft.payloads))  # Any that a clean-up has taken since they were stored.
+    list(blocks_store(draft.payloads))  # Any that a clean-up has taken since they were stored.
     catalog_note(_statements(draft))
     run = _record_run(
         facts,
@@ -173,6 +173,7 @@ def _record_rows(version: Version, stage: StageDraft) -> None:
         ignore=layout.ignore,
         value=layout.value or "",
         period=layout.period or "",
+        periods=stage.periods,
         tolerance=layout.tolerance,
         part_of=stage.facts.part_of,
         roster=stage.facts.expects.roster,

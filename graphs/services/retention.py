@@ -8,18 +8,18 @@ whatever a crash leaves goes the next time.
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from graphs.models import Document, Job, LinkBlock, Retention, RowBlock, Run
+from graphs.models import Document, Job, LinkBlock, Retention, RowBlock, RowSet, Run
 from graphs.selectors.retention import Entry, Part, Plan, runs_losing
 from graphs.selectors.storage import LINKS_OF, ROWS_OF
+from graphs.services.blocks import blocks_release, blocks_sweep
 from graphs.services.cleanup import (
     RUNS_AT_ONCE,
-    blocks_release,
-    blocks_sweep,
     caches_drop,
     chunks_sweep,
     paced,
@@ -95,13 +95,16 @@ def _expire(planned: list[Entry]) -> None:
 def _remove_rows(runs: QuerySet[Run]) -> None:
     """Each index of a run goes in one statement, so that a reader finds all of it or none."""
     indexes = {ROWS_OF: RowBlock.objects.all(), LINKS_OF: LinkBlock.objects.all()}
-    digests = set[str]()
+    digests = set[UUID]()
     for of, index in indexes.items():
         left = index.filter(**{f"{of}__id__in": runs.values("pk")})
         for batch in paced(set(left.values_list(f"{of}__id", flat=True)), RUNS_AT_ONCE):
             own = index.filter(**{f"{of}__id__in": batch})
             digests.update(own.values_list("block", flat=True))
             own.delete()
+    RowSet.objects.filter(version__run__parent__id__in=runs.values("pk")).exclude(
+        periods=None
+    ).update(periods=None)
     caches_drop(list(runs.values_list("pk", flat=True)))
     blocks_release(digests)
 

@@ -1,9 +1,9 @@
 from django.db import IntegrityError
 
 from graphs.models import Run
-from graphs.rows.store import write_blocks
 from graphs.selectors.expiry import refuse_if_expired
 from graphs.selectors.versions import versions_taken
+from graphs.services.blocks import bases_for, blocks_store
 from graphs.services.drafts import RunDraft
 from graphs.services.lock import record_lock
 from graphs.services.publish import run_publish
@@ -16,7 +16,8 @@ def run_record(*, draft: RunDraft, actor: str, progress: Progress = unwatched) -
     """Record a run whole or not at all. Returns it, and whether it is new."""
     if known := _already_recorded(draft):
         return known, False
-    for fraction in write_blocks(draft.payloads):
+    bases = {digest: base for stage in draft.stages for digest, base in bases_for(stage).items()}
+    for fraction in blocks_store(draft.payloads, bases):
         progress("Storing rows and links", fraction)
     try:
         return run_publish(draft, actor), True

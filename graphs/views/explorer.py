@@ -26,6 +26,7 @@ class View(Search):
     column = LongNameField(default="", allow_blank=True)
     selected = serializers.UUIDField(default=None, allow_null=True)
     side = serializers.ChoiceField(list(Direction), default="", allow_blank=True)
+    whole = serializers.BooleanField(default=False)
     up = serializers.ListField(child=serializers.UUIDField(), default=list, max_length=200)
     down = serializers.ListField(child=serializers.UUIDField(), default=list, max_length=200)
 
@@ -48,7 +49,8 @@ def explorer(request: HttpRequest, pk: UUID) -> HttpResponse:
 def explorer_view(request: HttpRequest, pk: UUID) -> HttpResponse:
     asked, waiting = validated(View, request.GET), events_waiting()
     profile, version = _focus(pk, asked["version"])
-    up, down = sides = sides_of(profile.dataset, version, asked["column"])
+    whole = asked["whole"] or bool(asked["q"])  # What a search does not find is not there.
+    up, down = sides = sides_of(profile.dataset, version, asked["column"], whole=whole)
     by_default = down if down.others else up
     listed = next((side for side in sides if side.direction == asked["side"]), by_default)
     holder = next((s for s in (listed, up, down) if asked["selected"] in s.places), None)
@@ -58,6 +60,7 @@ def explorer_view(request: HttpRequest, pk: UUID) -> HttpResponse:
         **asked,
         "profile": profile,
         "version": version,
+        "whole": whole,
         "up": up,
         "down": down,
         "listed": listed,

@@ -1,9 +1,8 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from graphs.models import ManualFlow, Team
+from graphs.models import Dataset, ManualFlow, Team
 from graphs.selectors import flows as selectors
-from graphs.selectors.datasets import datasets
 from graphs.selectors.lineage import Direction, Lineage
 from graphs.selectors.profiles import profile_of
 from graphs.selectors.read_logs import Readers, State, read_logs
@@ -61,9 +60,9 @@ def readers(request: HttpRequest) -> HttpResponse:
 
 
 def _choices() -> dict[str, object]:
-    namespaces = datasets().order_by("namespace").values_list("namespace", flat=True).distinct()
+    namespaces = Dataset.objects.filter(incidental=False).values_list("namespace", flat=True)
     return {
         "kinds": ManualFlow.Kind.values,
-        "namespaces": namespaces[:_SUGGESTED],
+        "namespaces": sorted(namespaces.distinct())[:_SUGGESTED],
         "teams": Team.objects.order_by("name")[:_SUGGESTED],
     }

@@ -3,14 +3,14 @@ from django.shortcuts import render
 
 from graphs.models import Import
 from graphs.selectors import events as stored
-from lineage_core.pages import absolute_url, page, paged
+from lineage_core.pages import absolute_url, page, paged, paged_without_end
 from lineage_core.roles import EVERYONE
 
 
 @page(GET=EVERYONE)
 def events(request: HttpRequest) -> HttpResponse:
     context = {
-        "page": paged(request, stored.events(), 20),
+        "page": paged_without_end(request, stored.events(), 20),
         "rejected": paged(request, stored.rejections(), 10, "rejected"),
         "waiting": stored.events_waiting(),
         "address": absolute_url("/", request).removesuffix("/"),

@@ -14,7 +14,7 @@ from graphs.serializers.common import Listing
 from graphs.serializers.pipelines import HealthyMark
 from graphs.serializers.runs import RunQuery
 from graphs.services.runs import run_mark_healthy
-from lineage_core.pages import page, paged, validated
+from lineage_core.pages import page, paged, paged_without_end, validated
 from lineage_core.roles import READERS, RESPONDERS
 
 _LISTED = 100
@@ -46,7 +46,8 @@ def job(request: HttpRequest, pk: UUID) -> HttpResponse:
 @page(GET=READERS)
 def runs(request: HttpRequest) -> HttpResponse:
     asked = validated(RunQuery, request.GET)
-    context = {**asked, "page": paged(request, selectors.runs(**asked)), "states": Run.State.values}
+    shown = paged_without_end(request, selectors.runs(**asked))
+    context = {**asked, "page": shown, "states": Run.State.values}
     return render(request, "graphs/runs.html", context)
 
 

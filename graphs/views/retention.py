@@ -7,6 +7,7 @@ from graphs.models import Job, Retention
 from graphs.selectors import storage as selectors
 from graphs.selectors.retention import dry_run
 from graphs.serializers.retention import TrialDays
+from graphs.services.usage import storage_lately
 from lineage_core import limits
 from lineage_core.models import AuditEntry
 from lineage_core.pages import page, paged, validated
@@ -15,11 +16,11 @@ from lineage_core.roles import ADMINS, READERS
 
 @page(GET=READERS)
 def storage(request: HttpRequest) -> HttpResponse:
-    found = selectors.storage()
+    found = storage_lately()
     last_backup = AuditEntry.objects.filter(action="backup.make").last
     context = {
         "storage": found,
-        "page": paged(request, found.pipelines),
+        "page": paged(request, found.pipelines if found else []),
         "last_backup": last_backup,
     }
     return render(request, "graphs/storage.html", context)

@@ -33,8 +33,8 @@ def work_ensure(task: str) -> None:
 
     The row's lock holds off a worker's claim until the caller's writes can be seen.
     """
-    waiting = Work.objects.select_for_update().filter(task=task, status=Work.Status.QUEUED).first()
-    if waiting is None:
+    queued = Work.objects.filter(task=task, status=Work.Status.QUEUED).only("task")
+    if (waiting := queued.select_for_update().first()) is None:
         work_enqueue(task)
     elif _held_back.get() is not None:
         announce(waiting)

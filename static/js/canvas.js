@@ -1,25 +1,34 @@
-/** Draws cards and edges. The only module that touches Cytoscape. */
+/** Draws cards and edges. With `layout.js`, the only module that touches Cytoscape. */
 
 import cytoscape from "../vendor/cytoscape.js";
-import dagre from "../vendor/cytoscape-dagre.js";
 import { FONT, stylesheet } from "./canvas-style.js";
+import { layOut } from "./layout.js";
 
-/** @import { Card, Graph, LineEdge } from "./cards.js" */
-
-cytoscape.use(dagre);
+/**
+ * @import { Card, Graph } from "./cards.js"
+ * @import { Layout, Plan } from "./layout.js"
+ */
 
 const PADDING = 8;
 const MARGIN = 16;
 const TEXT_WIDTH = { least: 96, most: 190 };
 const ZOOM = { readable: 0.62, largest: 1.25, step: 1.25 };
-// With dagre's control points, an edge that skips a stage does not seem to pass through it.
-const LAYOUT = { name: "dagre", rankDir: "LR", nodeSep: 20, fit: false, useDagreEdgeControlPoints: true };
+// Beyond these, the page would freeze: a worker does the layout, and a frame adds only some elements.
+const PARTS_LAID_OUT_HERE = 40;
+const ELEMENTS_PER_FRAME = 150;
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 
 /** @template Action What a click asks for. */
 export class Canvas {
   #cy;
   #focus = "";
+  #turn = 0;
+  /** While this stays the same, a redraw leaves the view where the reader put it. */
+  #outline = "";
+  /** @type {Worker | undefined} */
+  #worker;
+  /** @type {{ plan: string, layout: Promise<Layout> } | undefined} */
+  #last;
 
   /**
    * @param {HTMLElement} container
@@ -45,33 +54,37 @@ export class Canvas {
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => cy.style(stylesheet()));
   }
 
-  /** @param {Graph<Action>} graph */
-  draw(graph) {
-    const cy = this.#cy;
-    const before = this.#outline();
-    const ids = new Map(graph.cards.map((card, index) => [card.id, `card${index}`]));
+  /**
+   * Resolves once it is drawn, or a later graph has taken its place.
+   * @param {Graph<Action>} graph
+   */
+  async draw(graph) {
+    const [cy, turn] = [this.#cy, ++this.#turn];
+    const places = new Map(graph.cards.map((card, place) => [card.id, place]));
     const boxes = graph.cards.map(measure);
+    const arrows = graph.edges.map(({ from, to }) => /** @type {[number, number]} */ ([places.get(from), places.get(to)]));
+    const ends = Map.groupBy(arrows.flat(), (place) => place);
+    const branches = [...ends.values()].some(({ length }) => length > 2) || graph.edges.some(({ lines }) => lines);
+    const sizes = boxes.map(({ width, height }) => ({ width, height }));
+    const { centres, routes } = await this.#layOut({ boxes: sizes, arrows, gap: branches ? 56 : 30 });
+    if (turn !== this.#turn) return;
+
+    const cards = graph.cards.map((card, place) => cardNode(card, place, boxes[place], centres[place]));
+    const details = [
+      ...graph.cards.flatMap((card, place) => lineNodes(card, place, boxes[place], centres[place])),
+      ...graph.edges.flatMap((edge, place) => edgesOf(edge, arrows[place], routes[place])),
+    ];
+    const outline = JSON.stringify(graph.cards.map(({ id }, place) => [id, boxes[place].height]));
+    this.#focus = `card${places.get(graph.focus)}`;
     cy.elements().remove();
-    cy.add([
-      ...graph.cards.map(({ id, look, action }, index) => ({
-        data: { id: ids.get(id), name: id, action, width: boxes[index].width, height: boxes[index].height },
-        classes: `card ${look}`,
-      })),
-      ...graph.edges.map(({ from, to, look, lines }) => ({
-        data: { source: ids.get(from), target: ids.get(to), lines },
-        classes: look,
-      })),
-    ]);
-    const branches = cy.nodes().maxDegree(false) > 2 || cy.edges("[?lines]").nonempty();
-    const layout = { ...LAYOUT, rankSep: branches ? 56 : 30 };
-    cy.layout(/** @type {cytoscape.LayoutOptions} */ (layout)).run();
-    cy.edges().forEach((edge) => {
-      edge.data({ weights: edge.scratch("controlPointWeights"), distances: edge.scratch("controlPointDistances") });
-    });
-    cy.add(graph.cards.flatMap((card, i) => lineNodes(card, boxes[i], cy.$id(`card${i}`))));
-    cy.add(cy.edges("[?lines]").remove().map((edge) => lineEdges(edge.data())).flat());
-    this.#focus = ids.get(graph.focus) ?? "";
-    if (this.#outline() !== before) this.#frame();
+    cy.add([...cards, ...details.splice(0, ELEMENTS_PER_FRAME)]);
+    if (outline !== this.#outline) this.#frame();
+    this.#outline = outline;
+    while (details.length) {
+      await nextFrame();
+      if (turn !== this.#turn) return;
+      cy.add(details.splice(0, ELEMENTS_PER_FRAME));
+    }
   }
 
   fit() {
@@ -101,10 +114,41 @@ export class Canvas {
     cy.panBy({ x: slack(box.x1, box.x2, cy.width()), y: slack(box.y1, box.y2, cy.height()) });
   }
 
-  /** While this stays the same, a redraw leaves the view where the reader put it. */
-  #outline() {
-    return JSON.stringify(this.#cy.nodes(".card").map((card) => [card.data("name"), card.height()]));
+  /**
+   * Choosing a card, or a change of state, needs no new layout.
+   * @param {Plan} wanted
+   */
+  #layOut(wanted) {
+    const plan = JSON.stringify(wanted);
+    if (this.#last?.plan !== plan) {
+      const isSmall = wanted.boxes.length + wanted.arrows.length <= PARTS_LAID_OUT_HERE;
+      this.#last = { plan, layout: isSmall ? Promise.resolve(layOut(wanted)) : this.#askWorker(wanted) };
+    }
+    return this.#last.layout;
   }
+
+  /**
+   * If the worker fails, a page that freezes is better than none.
+   * @param {Plan} plan
+   * @returns {Promise<Layout>}
+   */
+  #askWorker(plan) {
+    const worker = (this.#worker ??= new Worker(new URL("layout-worker.js", import.meta.url), { type: "module" }));
+    const { port1, port2 } = new MessageChannel();
+    return new Promise((resolve, reject) => {
+      port1.onmessage = ({ data }) => resolve(data);
+      worker.onerror = reject;
+      worker.postMessage(plan, [port2]);
+    }).catch(() => {
+      this.#worker = undefined;
+      return layOut(plan);
+    });
+  }
+}
+
+/** After the next paint. A hidden page has none, and so does not wait for it. */
+function nextFrame() {
+  return new Promise((resolve) => (document.hidden ? resolve(null) : requestAnimationFrame(() => setTimeout(resolve))));
 }
 
 /** @param {Card<unknown>} card */
@@ -140,25 +184,41 @@ function shortened(text) {
 
 /**
  * @param {Card<unknown>} card
+ * @param {number} place
  * @param {ReturnType<typeof measure>} box
- * @param {cytoscape.NodeSingular} node
+ * @param {cytoscape.Position} centre
  */
-function lineNodes(card, box, node) {
-  const [centre, width] = [node.position(), box.width - 2 * PADDING];
-  return box.lines.map(({ line, text, top, height }, place) => ({
-    data: { id: `${node.id()}-${place}`, card: card.id, text, whole: line.text, width, height, action: line.action ?? card.action },
+function cardNode({ id, look, action }, place, { width, height }, centre) {
+  return { data: { id: `card${place}`, name: id, action, width, height }, classes: `card ${look}`, position: { ...centre } };
+}
+
+/**
+ * @param {Card<unknown>} card
+ * @param {number} place
+ * @param {ReturnType<typeof measure>} box
+ * @param {cytoscape.Position} centre
+ */
+function lineNodes(card, place, box, centre) {
+  const width = box.width - 2 * PADDING;
+  return box.lines.map(({ line, text, top, height }, row) => ({
+    data: { id: `card${place}-${row}`, card: card.id, text, whole: line.text, width, height, action: line.action ?? card.action },
     classes: `line ${line.look}`,
     position: { x: centre.x, y: centre.y - box.height / 2 + top + height / 2 },
   }));
 }
 
 /**
- * They take the route of the edge between their cards.
- * @param {{ source: string, target: string, lines: LineEdge[], weights?: number[], distances?: number[] }} edge
+ * Edges between lines take the route of the one between their cards, and its place.
+ * @param {Graph<unknown>["edges"][number]} edge
+ * @param {[number, number]} ends
+ * @param {Layout["routes"][number]} route
  */
-function lineEdges({ source, target, lines, weights, distances }) {
+function edgesOf({ look, lines }, ends, route) {
+  const [source, target] = ends.map((place) => `card${place}`);
+  const bends = route.weights ? route : {};
+  if (!lines) return [{ data: { source, target, ...bends }, classes: look }];
   return lines.map(({ from, to, look }) => ({
-    data: { source: `${source}-${from}`, target: `${target}-${to}`, ...(weights && { weights, distances }) },
+    data: { source: `${source}-${from}`, target: `${target}-${to}`, ...bends },
     classes: `of-lines ${look}`,
   }));
 }

@@ -31,10 +31,11 @@ async function render(unasked) {
     /** @type {View & Chain} */
     const view = await fetchJson(new URL(String(viewUrl), location.href).pathname + location.search);
     if (mine !== turn) return;
-    canvas.draw(graphOf(view, query().get("selected") ?? ""));
+    const drawn = canvas.draw(graphOf(view, query().get("selected") ?? ""));
     if (!(unasked && isInUse(panel))) panel.innerHTML = view.panel;
     localiseTimes(panel);
-    hint.textContent = view.full ? FULL : HINT;
+    await drawn;
+    if (mine === turn) hint.textContent = view.full ? FULL : HINT;
   } catch (error) {
     if (mine === turn) hint.replaceChildren(failure(error, () => render()));
   }
@@ -59,6 +60,7 @@ function act(action) {
 }
 
 on("click", "[data-select]", (button) => act({ select: String(button.dataset.select) }));
+on("click", "[data-whole]", () => go({ whole: "true", page: "" }, "[data-side][aria-current]"));
 on("click", "[data-side]", (button) => {
   go({ side: String(button.dataset.side), page: "" }, "[data-side][aria-current]");
 });

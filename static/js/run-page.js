@@ -91,7 +91,8 @@ async function renderRun(state, current) {
     }),
   ]);
   if (!current()) return;
-  canvas.draw(wholeRun(run, values, stage));
+  await canvas.draw(wholeRun(run, values, stage));
+  if (!current()) return;
   hint.textContent = baseline
     ? "Click a served value to trace it. The furthest from the baseline come first."
     : "There is no healthy twin. Click a served value to trace it.";
@@ -120,7 +121,8 @@ async function renderTrace(state, current) {
     (id) => withQuery(withId(page.groupRowsUrl, id), { limit: ROWS_DRAWN }),
   );
   if (!current()) return;
-  canvas.draw(narrowed(trace, opened));
+  await canvas.draw(narrowed(trace, opened));
+  if (!current()) return;
   const what = trace.ancestors ? "All ancestors" : "The narrowed ancestors";
   hint.textContent = `${what} of ${keyText(trace.key)}. Open a group, and click a row to trace it in turn.`;
   if (!groups.length) hint.textContent = "There are no rows to show.";

@@ -3,6 +3,7 @@ import json
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from uuid import UUID
 
 import pytest
 from django.apps import apps
@@ -70,8 +71,8 @@ def test_awkward_values_come_back_as_they_were(file, signed_in, capsys):
     Team.objects.filter(pk=second.pk).update(fallback=first)
     last_id = Team.objects.create(name="gone").pk
     Team.objects.filter(pk=last_id).delete()
-    Block.objects.create(digest="d", data=bytes(range(256)))
-    Token.objects.create(name="t", role="admin", digest="d")
+    Block.objects.create(digest=UUID(int=13), data=bytes(range(256)))
+    Token.objects.create(name="t", role="admin", digest=UUID(int=13))
     Token.objects.update(created_at=MOMENT)
     Work.objects.create(task="sql null", error=None, fraction=0.1 + 0.2)
     Work.objects.create(task="json null", error=Value(None, JSONField()))
@@ -124,7 +125,7 @@ def test_a_backup_that_fails_among_its_rows_leaves_nothing(file, monkeypatch):
     def full(value):
         raise OSError(28, "No space left on device")
 
-    Block.objects.bulk_create(Block(digest=digest, data=b"x") for digest in "ab")
+    Block.objects.bulk_create(Block(digest=UUID(int=n), data=b"x") for n in (1, 2))
     monkeypatch.setattr(archive, "_as_text", full)
     with pytest.raises(BacktrailError, match=r"Cannot write .*: No space left on device"):
         backup_make(path=file, actor="tests")

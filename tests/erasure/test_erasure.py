@@ -7,14 +7,16 @@ from zipfile import ZipFile
 
 import polars as pl
 import pytest
+import zstandard
 from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
 from graphs.models import Backfill, Erasure, ExceptionRow, Run, Version
-from graphs.rows.store import StoredRecord, write_blocks
+from graphs.rows.store import StoredRecord
 from graphs.services import erasures as services
 from graphs.services import runs
+from graphs.services.blocks import blocks_store
 from lineage_core.models import AuditEntry, Work
 from lineage_core.work import MAX_ATTEMPTS, run_here, working_here
 from tests.support.folders import all_into, one_to_one, stage, zipped
@@ -56,6 +58,8 @@ def tables_with(*canaries):
             return str(pl.read_parquet(data).cast(pl.String).rows())
         if data.startswith(b"PK"):
             return str([ZipFile(BytesIO(data)).read(n) for n in ZipFile(BytesIO(data)).namelist()])
+        with suppress(zstandard.ZstdError):
+            data = zstandard.decompress(data)
         with suppress(zlib.error):
             data = zlib.decompress(data)
         return str(data)
@@ -236,9 +240,9 @@ def test_imports_beside_it_are_neither_missed_nor_broken(lab, privacy, monkeypat
         if interruptions:
             interruptions.pop()()
 
-    def overtaken(payloads):
-        yield from write_blocks(payloads)
-        monkeypatch.setattr(runs, "write_blocks", write_blocks)
+    def overtaken(*blocks):
+        yield from blocks_store(*blocks)
+        monkeypatch.setattr(runs, "blocks_store", blocks_store)
         assert privacy.confirm(preview)["versions"] == 9
         assert tables_with("canary") == set()
 
@@ -246,7 +250,7 @@ def test_imports_beside_it_are_neither_missed_nor_broken(lab, privacy, monkeypat
     Work.objects.filter(pk=erasing.pk).update(attempts=MAX_ATTEMPTS - 1)
     run_here(erasing)
     assert "Some cells may remain" in privacy.get(preview)["summary"]
-    monkeypatch.setattr(runs, "write_blocks", overtaken)
+    monkeypatch.setattr(runs, "blocks_store", overtaken)
     last = lab.record(shop())
     assert cells(last, "people")[0][1] == EMAIL
     assert not Work.objects.parked().exists()

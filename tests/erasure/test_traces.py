@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from graphs.rows import codec
+from graphs.rows import row_blocks
 from tests.support import pipelines
 from tests.support.lab import found, gaps
 from tests.support.tills import DAYS, LAST, after, gist, lose, sales_of, tills
@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.unchecked, pytest.mark.analysis]
 
 
 def test_an_erasure_takes_findings_away_only_openly_and_adds_none(lab, privacy, monkeypatch):
-    monkeypatch.setattr(codec, "KEYS_PER_BLOCK", 12)
+    monkeypatch.setattr(row_blocks, "KEYS_PER_BLOCK", 12)
     outcomes = set()
     for seed in range(4):
         random, name = Random(seed), f"p{seed}"

@@ -12,6 +12,7 @@ from lineage_site.demo.incident import replay_job
 from lineage_site.demo.load import last_day_of, load_demo
 from tests.support.events import columns, dataset_id, ds, event, partition, run, symlink, version
 from tests.support.incidents import Case
+from triage.services import outlines
 
 ODD = """<img src=x>"'&/#?{0}"""
 
@@ -162,7 +163,8 @@ def test_a_small_graph_is_drawn_whole_and_a_long_one_for_two_hops():
     assert (drawn(30).shown, drawn(30).folded) == ([0, 1, 2], {2: 1})
 
 
-def test_queries_do_not_grow_with_the_readers(signed_in, estate):
+def test_queries_do_not_grow_with_the_readers(signed_in, estate, monkeypatch):
+    monkeypatch.setattr(outlines, "LARGE", 10_000)
     estate.send(run("w", 0, 1, [], "hub"))
     client, hub, case = signed_in(), dataset_id("hub"), Case(estate, "hub@w")
     case.post("pause")

@@ -8,9 +8,11 @@ from django.utils import timezone
 
 from graphs.analysis.inputs import PipelineRun, inputs_of
 from graphs.models import Block, Run, StoredDiff
+from graphs.selectors import usage
 from graphs.services.retention import retention_apply
 from lineage_core.audit import audit_verify
 from lineage_core.models import AuditEntry, Work
+from lineage_core.work import working_here
 from tests.retention.conftest import ago, reading
 from tests.support.folders import source_and_total, stage
 from tests.support.incidents import Case
@@ -169,3 +171,22 @@ def test_every_ancestor_is_needed_until_a_loop_has_been_gone_round():
     for size in (1, 2, 3):
         ring = [PipelineRun(n, n % size) for n in range(20)]
         assert len(inputs_of(ring[-1:], list(zip(ring[1:], ring, strict=False)))) == size
+
+
+def test_a_large_record_is_measured_by_a_worker_and_again_after_retention(
+    keeper, estate, signed_in, monkeypatch
+):
+    for name, days in (("p/older", 99), ("p/old", 90), ("p/new", 1), ("q/only", 1)):
+        keeper.record(name, days)
+    client, afresh = signed_in(), estate.get("storage")
+    monkeypatch.setattr(usage, "LARGE", 0)
+
+    with working_here():
+        assert "is being measured" in client.get("/storage").text
+    assert estate.get("storage") | {"measured_at": afresh["measured_at"]} == afresh
+
+    keeper.set("p", rows=30)
+    estate.call("POST", "retention", status=202)
+    with working_here():
+        assert "Retention is set for 1 of 2 pipelines" in client.get("/storage").text
+    assert keeper.bytes()["rows"] < afresh["bytes"]["rows"]

@@ -15,6 +15,7 @@ from graphs.intake.run_folder import import_folder
 from graphs.models import Block, ImportChunk, LinkBlock, Retention, RowBlock, Run, StoredDiff
 from graphs.rows.store import StoredRecord
 from graphs.services import cleanup, publish, retention
+from graphs.services.blocks import blocks_release, blocks_sweep
 from graphs.services.retention import retention_apply
 from graphs.services.runs import run_mark_healthy
 from graphs.services.uploads import upload_accept
@@ -73,7 +74,7 @@ def test_a_clean_up_waits_for_an_import_that_is_publishing(keeper, lab, monkeypa
         digests = list(Block.objects.values_list("pk", flat=True))
         listed.set()
         try:
-            return cleanup.blocks_release(digests)
+            return blocks_release(digests)
         finally:
             connection.close()
 
@@ -170,10 +171,10 @@ def test_it_waits_for_earlier_uploads_and_sweeps_only_abandoned_ones(old, keeper
     ImportChunk.objects.create(upload=arriving, ordinal=0, data=b"slow")
     ImportChunk.objects.update(stored_at=long_ago)
     ImportChunk.objects.create(upload=arriving, ordinal=1, data=b"still coming")
-    Block.objects.create(digest="crashed", data=b"", stored_at=long_ago)
-    Block.objects.create(digest="importing", data=b"")
+    Block.objects.create(digest=uuid4(), data=b"", stored_at=long_ago)
+    Block.objects.create(digest=uuid4(), data=b"")
 
-    assert (cleanup.chunks_sweep(), cleanup.blocks_sweep()) == (2, 1)
+    assert (cleanup.chunks_sweep(), blocks_sweep()) == (2, 1)
     assert {chunk.upload for chunk in ImportChunk.objects.all()} == {waiting.pk, arriving}
     work = work_enqueue(Retention.TASK)
     for each, status in ((work, "queued"), (waiting.work, "done"), (work, "done")):

@@ -47,6 +47,8 @@ def test_a_table_with_three_thousand_readers(page, site):
     send(site, [event("COMPLETE", 0, f"fan{n}", "hub", each) for n, each in enumerate(outputs)])
     page.goto(f"/datasets/{dataset_id('hub')}/graph")
     graph, listed = Graph(page), page.locator(".ranked button")
+    expect(page.locator("#summary")).to_contain_text("feeds at least 3,000")
+    page.get_by_role("button", name="Follow it to the end").click()
     expect(page.locator("#summary")).to_contain_text("feeds 3,000")
     expect(listed.first).to_have_text("reader2222")
 

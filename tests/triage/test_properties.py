@@ -2,7 +2,8 @@ from random import Random
 
 import pytest
 
-from graphs.rows import codec
+from graphs.analysis import diff
+from graphs.rows import link_blocks, row_blocks
 from tests.support import pipelines
 from tests.support.pipelines import Fault, as_stages, descendants, execute, random_plan
 from tests.support.reference import Reference
@@ -15,8 +16,9 @@ TARGET = ("total", "all")
 @pytest.fixture(autouse=True)
 def _tiny_blocks(monkeypatch):
     """So that these small pipelines cross block boundaries as large ones do."""
-    monkeypatch.setattr(codec, "KEYS_PER_BLOCK", 5)
-    monkeypatch.setattr(codec, "LINKS_PER_BLOCK", 9)
+    monkeypatch.setattr(row_blocks, "KEYS_PER_BLOCK", 5)
+    monkeypatch.setattr(diff, "_BLOCKS_AT_ONCE", 1)
+    monkeypatch.setattr(link_blocks, "LINKS_PER_BLOCK", 9)
 
 
 def findings(answer):

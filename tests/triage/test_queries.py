@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from graphs.rows import codec
+from graphs.rows import link_blocks, row_blocks
 from lineage_core.progress import unwatched
 from tests.support.folders import one_to_one, stage, summed
 from triage.services.traces import trace_answer, trace_request
@@ -19,11 +19,11 @@ def line(depth, ids):
     return [*stages, summed(values, source=f"s{depth - 1}")]
 
 
-@pytest.mark.parametrize(("depth", "budget"), [(2, 32), (5, 44)])
-@pytest.mark.parametrize("rows", [10, 3_000])
+@pytest.mark.parametrize(("depth", "budget"), [(2, 30), (5, 39)])
+@pytest.mark.parametrize("rows", [1_000, 10_000])
 def test_trace(lab, monkeypatch, depth, budget, rows):
-    monkeypatch.setattr(codec, "KEYS_PER_BLOCK", 200)
-    monkeypatch.setattr(codec, "LINKS_PER_BLOCK", 200)
+    monkeypatch.setattr(row_blocks, "KEYS_PER_BLOCK", 200)
+    monkeypatch.setattr(link_blocks, "LINKS_PER_BLOCK", 200)
     lab.record(line(depth, range(rows)), healthy=True)
     run = lab.record(line(depth, range(0, rows, 2)))
     trace = trace_request(run=run, stage="total", key=["all"], actor="tests")

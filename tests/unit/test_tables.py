@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from graphs.analysis import frames
 from graphs.intake.tables import read_table
 from graphs.intake.tables.spelling import Spelling
-from graphs.rows.codec import fingerprint
+from graphs.rows.row_blocks import pack_rows
 from lineage_core.errors import BacktrailError
 
 CLEAN = "id,day,amount,city\n007,2026-03-02,1234.5,Köln\n8,2026-03-14,7,\n"
@@ -105,6 +105,10 @@ REFUSED = {
 def frame(content, **spelling):
     data = content.encode() if isinstance(content, str) else content
     return read_table("f.csv", data, needs=["id"], spelling=Spelling(**spelling)).frame
+
+
+def fingerprint(rows):
+    return pack_rows(rows.with_columns(frames.joined(["id"]).alias(frames.KEY))).fingerprint
 
 
 def read(content, **spelling):

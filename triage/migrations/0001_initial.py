@@ -168,6 +168,16 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='OutlineCopy',
+            fields=[
+                ('incident', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='triage.incident')),
+                ('basis', models.TextField(help_text='While this stays the same, so does the outline.')),
+                ('made_at', models.DateTimeField()),
+                ('digest', models.CharField(max_length=64)),
+                ('content', models.BinaryField(help_text='JSON, deflated.')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Hold',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -382,6 +392,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='blindspot',
             index=models.Index(fields=['kind', 'accepted_at'], name='blind_spot_of_kind'),
+        ),
+        migrations.AddIndex(
+            model_name='blindspot',
+            index=models.Index(models.F('rank'), models.Func('namespace', output_field=models.TextField(), template='SUBSTR(%(expressions)s, 1, 200)'), models.Func('subject', output_field=models.TextField(), template='SUBSTR(%(expressions)s, 1, 400)'), name='blind_spot_ranked'),
         ),
         migrations.AddConstraint(
             model_name='rowgroup',

@@ -5,6 +5,10 @@ from datetime import timedelta
 from django.db import models
 
 from graphs.models import Criticality, Dataset
+from graphs.models.catalog import start_of
+
+_RANKED = "rank", start_of("namespace", 200), start_of("subject", 400)
+BY_RANK = (*_RANKED, "namespace", "subject", "pk")
 
 
 class Inspection(models.Model):
@@ -51,7 +55,10 @@ class BlindSpot(models.Model):
     reason = models.TextField(default="")
 
     class Meta:
-        indexes = [models.Index(fields=["kind", "accepted_at"], name="blind_spot_of_kind")]
+        indexes = [
+            models.Index(fields=["kind", "accepted_at"], name="blind_spot_of_kind"),
+            models.Index(*_RANKED, name="blind_spot_ranked"),
+        ]
 
     def __str__(self) -> str:
         return self.subject

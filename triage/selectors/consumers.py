@@ -16,14 +16,15 @@ from graphs.analysis.names import id_for
 from graphs.analysis.reach import Link, reach
 from graphs.analysis.versions import Node
 from graphs.analysis.waves import waves
-from graphs.models import Criticality, Dataset, Job, Read, Version
+from graphs.models import Criticality, Dataset, Job, Read, Run, Version
 from graphs.selectors.columns import ColumnLineage, ColumnStop
 from graphs.selectors.hops import StoredHops
 from graphs.selectors.jobs import job_profiles
 from graphs.selectors.lineage import Direction, Lineage, Stop
 from graphs.selectors.profiles import URGENCY, load_writers
+from graphs.selectors.storage import runs_among
 from graphs.selectors.today import todays_links
-from lineage_core.batches import batches
+from lineage_core.batches import among
 
 S = TypeVar("S", Stop, ColumnStop)
 
@@ -145,16 +146,19 @@ class Consumers:
 
     def _jobs(self, datasets: dict[str, Consumer]) -> list[tuple[Consumer, set[str]]]:
         """Those that read and report no output, such as a service that fills its cache."""
-        reads = Read.objects.filter(
-            ~Exists(Version.objects.filter(run__job=OuterRef("run__job"))),
-            run__job__incidental=False,
-            run__assertions=None,
-            run__children=None,
-        ).values_list("run__job", "dataset__group")
+        groups = among([self._start.dataset, *map(UUID, datasets)])
+        reads = Read.objects.filter(dataset__group__in=groups, run__outputs=None)
+        blank = Run.objects.filter(
+            runs_among(set(reads.values_list("run", flat=True))),
+            ~Exists(Version.objects.filter(run__job=OuterRef("job"))),
+            job__incidental=False,
+            assertions=None,
+            children=None,
+            reads__dataset__group__in=groups,
+        )
         read = defaultdict(set)
-        for batch in batches([self._start.dataset, *map(UUID, datasets)]):
-            for pk, group in reads.filter(dataset__group__in=batch).distinct():
-                read[pk].add(str(group))
+        for pk, group in blank.values_list("job", "reads__dataset__group").distinct():
+            read[pk].add(str(group))
         found = []
         for each in job_profiles(Job.objects.in_bulk(read).values()) if read else ():
             job, inputs = each.job, read[each.job.pk]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
@@ -12,16 +12,16 @@ from django.utils import timezone
 from graphs.models import Dataset
 from graphs.selectors.events import events_waiting
 from graphs.selectors.matching import matching
-from lineage_core.batches import batches
+from lineage_core.batches import among
 from lineage_core.models import Work
 from lineage_core.wording import count, duration, some
 from triage.models import BlindSpot, Inspection, Touch
+from triage.models.coverage import BY_RANK
 from triage.selectors.blind_spots import KINDS
 from triage.selectors.gaps import Gap
 from triage.selectors.impact import Impact
 
 _STALE_AFTER = 2 * Inspection.EVERY
-_ORDER = "rank", "namespace", "subject", "pk"
 
 
 def blind_spots(
@@ -33,18 +33,18 @@ def blind_spots(
     if namespace:
         within = Touch.objects.filter(spot=OuterRef("pk"), dataset__namespace=namespace)
         found = found.filter(Q(namespace=namespace) | Exists(within))
-    return found.filter(**exact).order_by(*_ORDER)
+    return found.filter(**exact).order_by(*BY_RANK)
 
 
 def blind_spots_touching(impact: Impact) -> list[UUID]:
     """Their ids, ranked. The accepted are among them, last: they hide as much as ever."""
-    spots, found = BlindSpot.objects.values_list("accepted_at", *_ORDER), set[tuple[Any, ...]]()
-    for batch in batches(impact.affected, 5_000):
-        touches = Touch.objects.filter(dataset__group__in=[each.id for each in batch])
-        namespaces = {name.namespace for each in batch for name in each.profile.names}
-        found.update(spots.filter(pk__in=touches.values("spot")))
-        found.update(spots.filter(kind="stale_read_log", namespace__in=namespaces))
-    return [row[-1] for row in sorted(found, key=lambda row: (bool(row[0]), *row[1:]))]
+    touches = Touch.objects.filter(dataset__group__in=among(each.id for each in impact.affected))
+    namespaces = {name.namespace for each in impact.affected for name in each.profile.names}
+    logs = BlindSpot.objects.filter(kind="stale_read_log").values_list("pk", "namespace")
+    ids = [*touches.values_list("spot", flat=True), *(pk for pk, of in logs if of in namespaces)]
+    is_accepted = Q(accepted_at__isnull=False)
+    found = BlindSpot.objects.filter(pk__in=among(ids)).alias(is_accepted=is_accepted)
+    return list(found.order_by("is_accepted", *BY_RANK).values_list("pk", flat=True))
 
 
 def blind_spots_among(ids: Iterable[UUID]) -> list[BlindSpot]:

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from django.db.models import Min, Q, QuerySet
 
 from graphs.analysis.names import Name
-from graphs.models import Dataset, Mark, Run
+from graphs.models import Dataset, Mark, Read, Run
 from graphs.selectors.backfills import doubted_writes
 from graphs.selectors.events import events_waiting
+from graphs.selectors.storage import runs_among
+from lineage_core.batches import among
 from lineage_core.wording import count, some
 from triage.models import Marking
 from triage.selectors.impact import Impact
@@ -87,9 +89,10 @@ def _blind_runs(impact: Impact) -> Iterator[Gap]:
     runs = runs.exclude(started_at__gt=incident.closed_at) if incident.closed_at else runs
     if jobs := _jobs(runs.filter(lineage_is_partial=True)):
         yield Gap("partly_known", f"Inputs went unreported, and may be suspect, in runs of {jobs}.")
-    marked = Mark.objects.filter(incident=incident.pk).values("dataset__group")
-    readers = runs.filter(reads__dataset__group__in=marked, outputs=None)
-    if jobs := _jobs(readers.filter(assertions=None, children=None)):
+    marked = Mark.objects.filter(incident=incident.pk).values_list("dataset__group", flat=True)
+    reads = Read.objects.filter(dataset__group__in=among(set(marked)))
+    blank = set(reads.filter(run__outputs=None).values_list("run", flat=True))
+    if jobs := _jobs(runs.filter(runs_among(blank), assertions=None, children=None)):
         yield Gap(
             "unknown_outputs", f"Affected datasets were read by {jobs}, with no output reported."
         )

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import F, QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from graphs.analysis.owners import NearestOwner, Owners
 from graphs.analysis.reach import Reach
 from graphs.analysis.versions import Node
-from graphs.models import Certainty, Dataset, ManualFlow, Mark, Team
+from graphs.models import Certainty, Dataset, ManualFlow, Mark, Team, Version
 from graphs.selectors.flows import flows_into
 from graphs.selectors.lineage import Direction, Lineage, VersionRef, version_refs
 from graphs.selectors.profiles import Profile, load_writers, profiles
@@ -45,7 +45,9 @@ def state_of(lasts: str, *, is_marked: bool) -> str:
 
 def marks_of(incident: Incident) -> QuerySet[Mark]:
     """Nearest first."""
-    written = F("version__written_at").asc(nulls_first=True)
+    # Joined, every version there is would be read for a large incident.
+    at = Version.objects.filter(uid=OuterRef("version")).values("written_at")
+    written = Subquery(at).asc(nulls_first=True)
     found = Mark.objects.filter(incident=incident.pk).select_related("dataset")
     return found.order_by("depth", "dataset__namespace", "dataset__name", written, "node")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Case, Count, F, Max, Q, QuerySet, Sum, When
 
 from graphs.models import Criticality, Mark, Version
+from graphs.selectors.datasets import group_of
 from lineage_core.errors import NotFound
 from lineage_core.models import AuditEntry, Work
 from triage.models import Hold, Incident, Inspection, Marking, Step
@@ -43,7 +44,7 @@ def tallies(found: Iterable[Incident]) -> list[Tally]:
         Mark.objects.lasting()
         .filter(among)
         .values_list("incident")
-        .annotate(n=Count("dataset__group", distinct=True)),
+        .annotate(n=Count(group_of("dataset"), distinct=True)),
         Hold.objects.active().filter(among).values_list("incident").annotate(n=Count("pk")),
         Step.objects.filter(among, done=False).values_list("incident").annotate(n=Count("pk")),
     )

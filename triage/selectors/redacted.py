@@ -14,6 +14,7 @@ from graphs.analysis.history.evidence import Counted
 from graphs.analysis.record import Expired, Stage
 from graphs.analysis.segments import within
 from graphs.models import Erasure
+from graphs.rows.codec import unpack_frame
 from graphs.rows.store import StoredRecord
 from graphs.selectors.veil import Veil
 from triage.models import Trace
@@ -35,7 +36,7 @@ class Redactor:
         """For each column and cell, a version that lost it."""
         held = erasure.holdings.filter(cells__isnull=False).values_list("version", "cells")
         for version, data in held.iterator(100):
-            stage, rows = self._record.stage(version), pl.read_parquet(bytes(data or b""))
+            stage, rows = self._record.stage(version), unpack_frame(bytes(data or b""))
             self._datasets.add(stage.dataset)
             place = stage.pipeline_namespace, stage.pipeline, stage.run, stage.name
             self._keys[place].update(rows[frames.KEY])

@@ -16,7 +16,8 @@ from graphs.models import Backfill, Erasure, Holding, Import, Job, RowSet
 from graphs.selectors.datasets import dataset_named
 from graphs.selectors.erasures import erasure_by_id, row_sets_within, spellings
 from graphs.selectors.pipelines import pipelines
-from graphs.services.cleanup import blocks_sweep, caches_drop, chunks_sweep
+from graphs.services.blocks import blocks_sweep
+from graphs.services.cleanup import caches_drop, chunks_sweep
 from graphs.services.erasures import erasure_rewrite, erasure_search
 from graphs.services.lock import record_lock
 from lineage_core.audit import audit

@@ -4,11 +4,9 @@ import hashlib
 from contextlib import suppress
 from datetime import timedelta
 
-from django.db import DatabaseError, transaction
 from django.utils import timezone
 
-from lineage_core.models import Work
-from lineage_core.work import work_enqueue
+from lineage_core.work.wishes import work_wish
 from triage.models import Incident, OutlineCopy
 from triage.selectors.impact import Impact
 from triage.selectors.outline import Outline
@@ -34,7 +32,7 @@ def outline_check(incident: Incident) -> Standing | None:
     """Of its copy, if it has one. Another is asked for if that is outdated."""
     standing = standing_of(incident)
     if standing and not standing.is_current:
-        _request(incident)
+        work_wish(OutlineCopy.TASK, number=incident.pk)
     return standing
 
 
@@ -56,13 +54,5 @@ def _outline(incident: Incident, standing: Standing | None) -> Outline:
         with suppress(OutlineCopy.DoesNotExist):
             return StoredOutline(impact, standing.digest)
     if len(impact.affected) >= LARGE:
-        _request(incident)
+        work_wish(OutlineCopy.TASK, number=incident.pk)
     return Outline(impact)
-
-
-def _request(incident: Incident) -> None:
-    """A page that cannot write is only slower."""
-    asked = Work.objects.unfinished().filter(task=OutlineCopy.TASK, arguments__number=incident.pk)
-    if not asked.exists():
-        with suppress(DatabaseError), transaction.atomic():
-            work_enqueue(OutlineCopy.TASK, number=incident.pk)

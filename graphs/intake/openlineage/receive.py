@@ -54,7 +54,8 @@ def parse(body: bytes) -> object:
     try:
         text = body.decode(json.detect_encoding(body), "replace")
         check_breadth(text)
-        return json.loads(text, strict=False)
+        # Other threads, such as the gate's, get a turn only when the parser calls into Python.
+        return json.loads(text, strict=False, object_hook=lambda found: found)
     except RecursionError:
         raise TooDeep from None
     except ValueError as error:

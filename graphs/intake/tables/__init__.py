@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import polars as pl
 
@@ -13,15 +14,17 @@ from graphs.intake.tables.column import Column
 from graphs.intake.tables.links import KeyColumn, read_link_column
 from graphs.intake.tables.raw import PLACE, RawTable, missing_column
 from graphs.intake.tables.room import check_lines, check_room
-from graphs.intake.tables.spelling import Spelling, read_as, settle
+from graphs.intake.tables.spelling import EXPONENTIAL, Spelling, needs_reading, read_as, settle
 from graphs.intake.text import decode
 from lineage_core import limits
+from lineage_core.cores import on_cores
 
 _NOT_TABLES = {
     b"PK\x03\x04": "an Excel workbook or a zip",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
     b"\x1f\x8b": "compressed with gzip",
 }
+_ROWS_WORTH_THREADS = 50_000
 _JSON_ARRAY = re.compile(r'\s*\[(?:\s*[\[\]{"]| *\n)')  # A title may start with a bracket too.
 
 
@@ -40,40 +43,43 @@ def read_table(
     value: str | None = None,
     limit: int = limits.FILE_BYTES,
 ) -> Rows:
-    table = _checked(file, data, needs, limit)
+    table = parse_needed(file, data, needs, limit)
+    del data
     columns = [Column(table, name, name == value) for name in frames.columns_of(table.frame)]
-    spellings = {column.name: settle(column, spelling) for column in columns}
-    frame = table.frame.with_columns(read_as(column, spellings[column.name]) for column in columns)
-    return Rows(file, frame, table.unit, spellings=spellings)
+    spellings = dict.fromkeys((column.name for column in columns), Spelling())
+    is_large = table.frame.height > _ROWS_WORTH_THREADS
+    columns = [*compress(columns, on_cores(needs_reading, columns, worth_it=is_large))]
+    _check_exponents(table, [column.name for column in columns], limit)
+    spellings |= {column.name: settle(column, spelling) for column in columns}
+    read = on_cores(lambda c: read_as(c, spellings[c.name]), columns, worth_it=is_large)
+    return Rows(file, table.frame.with_columns(read), table.unit, spellings=spellings)
 
 
-def read_links(
-    file: str, data: bytes, *, keys: Mapping[str, KeyColumn], spelling: Spelling
-) -> RawTable:
+def respell_links(table: RawTable, keys: Mapping[str, KeyColumn], spelling: Spelling) -> RawTable:
     """`keys` holds, for each column of the file, the key column that it points at."""
-    table = _checked(file, data, list(keys), limits.FILE_BYTES)
+    _check_exponents(table, list(keys), limits.FILE_BYTES)
     columns = [read_link_column(Column(table, name), key, spelling) for name, key in keys.items()]
     return replace(table, frame=table.frame.select(PLACE, *columns))
 
 
-def _checked(file: str, data: bytes, needs: Sequence[str], limit: int) -> RawTable:
+def parse_needed(
+    file: str, data: bytes, needs: Sequence[str], limit: int = limits.FILE_BYTES
+) -> RawTable:
     table = parse_table(file, data, lambda _: needs, limit)
     columns = frames.columns_of(table.frame)
     if missing := [column for column in needs if column not in columns]:
         raise missing_column(file, missing[0], columns)
-    _check_cells(table, limit)
+    longest = table.frame.select(pl.exclude(PLACE).str.len_bytes().max())
+    if any((column.item() or 0) > limits.CELL_BYTES for column in longest):
+        raise over_limit(file, limits.CELL_BYTES // limits.MB, "MB in a cell")
     return table
 
 
-def _check_cells(table: RawTable, limit: int) -> None:
-    cells = pl.exclude(PLACE)
-    longest = table.frame.select(cells.str.len_bytes().max())
-    if any((column.item() or 0) > limits.CELL_BYTES for column in longest):
-        raise over_limit(table.file, limits.CELL_BYTES // limits.MB, "MB in a cell")
-    # Written out, 1e+999 takes a thousand bytes.
-    exponent = cells.str.extract(r"^\s*-?[0-9.,]+[eE][+-]?([0-9]{2,3})\s*$").cast(pl.Int64)
-    zeros = sum(column.item() for column in table.frame.select(exponent.sum()))
-    check_room(table.file, limit, size=zeros)
+def _check_exponents(table: RawTable, columns: Sequence[str], limit: int) -> None:
+    """Written out, 1e+999 takes a thousand bytes."""
+    cells, form = pl.col(map(frames.field, columns)), rf"^{EXPONENTIAL}$"
+    exponents = cells.filter(cells.str.contains(form)).str.extract(form).cast(pl.Int64)
+    check_room(table.file, limit, size=sum(c.item() for c in table.frame.select(exponents.sum())))
 
 
 def parse_table(

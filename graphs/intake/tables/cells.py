@@ -22,8 +22,9 @@ _MOMENT = (
     rf"({_DATE})[Tt ]([0-9]{{1,2}}:[0-9]{{2}})(:[0-9]{{2}})?(?:[.,]([0-9]+))?"
     r" ?([Zz]|UTC|[+-][0-9]{2}(?::?[0-9]{2})?)?"
 )
+_INSTANT = rf"^{_DATE}T[0-9]{{2}}:[0-9]{{2}}:[0-5][0-9](?:\.[0-9]*[1-9])?Z$"  # A canonical one.
 # Whatever one of the rules below might change. Most cells of most columns match none of it.
-_NEEDS_WORK = "|".join(
+NEEDS_WORK = "|".join(
     [
         r"^$|^\s|\s$|[^ -~]",
         r"^-?\.|^-0$|^-?[0-9]+\.[0-9]*0$|^-?[0-9.]+[eE][+-]?[0-9]+$",
@@ -34,7 +35,7 @@ _NEEDS_WORK = "|".join(
 
 
 def canonical(cells: pl.Series) -> pl.Series:
-    return rewrite(cells, _NEEDS_WORK, _canonical)
+    return rewrite(cells, NEEDS_WORK, lambda odd: rewrite(odd, _INSTANT, _canonical, but=True))
 
 
 def canonical_key(parts: Sequence[str | None]) -> list[str]:
@@ -46,9 +47,11 @@ def nested_text(value: object) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str)
 
 
-def rewrite(cells: pl.Series, pattern: str, rule: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Apply a rule to the cells that match, and spare the rest its cost."""
-    matching = cells.str.contains(pattern).arg_true()
+def rewrite(
+    cells: pl.Series, pattern: str, rule: Callable[[pl.Series], pl.Series], *, but: bool = False
+) -> pl.Series:
+    """Apply a rule to the cells that match, or to all `but` those, and spare the rest its cost."""
+    matching = (cells.str.contains(pattern) != but).arg_true()
     if matching.is_empty():
         return cells
     return cells.clone().scatter(matching, rule(cells.gather(matching)))

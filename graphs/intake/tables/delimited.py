@@ -31,11 +31,9 @@ def parse(file: str, text: str, needs: Sequence[str]) -> RawTable:
     if frame is None:
         frame = pl.concat(_split_carefully(file, body, header))
 
-    cells = pl.exclude(PLACE)
     if header.is_padded:
-        frame = frame.with_columns(cells.str.strip_chars())
-    is_filled = pl.any_horizontal(cells.str.contains(r"\S")).fill_null(False)
-    bare = _unquoted(frame.select(pl.col(PLACE).filter(~is_filled))[PLACE], body, header)
+        frame = frame.with_columns(pl.exclude(PLACE).str.strip_chars())
+    bare = _unquoted(_blank_lines(frame), body, header)
     if len(bare):
         frame = frame.filter(~pl.col(PLACE).is_in(bare.implode()))
     named = {}
@@ -56,6 +54,13 @@ def parse(file: str, text: str, needs: Sequence[str]) -> RawTable:
     return table
 
 
+def _blank_lines(frame: pl.DataFrame) -> pl.Series:
+    for name in frame.drop(PLACE).columns:
+        if (frame := frame.filter(pl.col(name).str.contains(r"^\s*$").fill_null(True))).is_empty():
+            break
+    return frame[PLACE]
+
+
 def _unquoted(lines: pl.Series, body: str, header: Record) -> pl.Series:
     """Nobody pads a file with `""`, so quotes make a row of a line that holds no value."""
     if lines.is_empty() or '"' not in body:
@@ -67,9 +72,13 @@ def _unquoted(lines: pl.Series, body: str, header: Record) -> pl.Series:
 def _echoes(frame: pl.DataFrame, names: dict[str, str]) -> pl.Series:
     """The lines that repeat the header."""
     for index, name in names.items():
+        echo = rf"(?i)^\s*{pl.escape_regex(name.strip()[: limits.NAME_LENGTH])}"
+        frame = frame.filter(pl.col(index).str.contains(echo))
         frame = frame.filter(
             pl.col(index).str.strip_chars().str.to_lowercase() == name.strip().lower()
         )
+        if frame.is_empty():
+            break
     return frame[PLACE]
 
 

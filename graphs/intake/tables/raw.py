@@ -1,6 +1,6 @@
 """What the reader of each format returns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Final, Literal
 
@@ -26,6 +26,8 @@ class RawTable:
     """A spreadsheet separates with them where the comma is the decimal mark."""
     typed: Mapping[str, pl.Expr] = field(default_factory=dict)
     """For a field, the rows in which the file itself says that the cell is no text."""
+    canonical: Collection[str] = ()
+    """The fields whose type has only one spelling."""
 
     def error(self, place: int, problem: str, **more: object) -> BadFile:
         return BadFile(self.file, problem, **{self.unit: place}, **more)

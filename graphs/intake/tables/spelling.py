@@ -15,12 +15,20 @@ from graphs.intake.tables.decimals import Mark
 
 LOCAL = f"{dates.LOCAL}|{decimals.LOCAL}"
 """Every cell whose meaning may depend on a spelling."""
+EXPONENTIAL = r"\s*-?[0-9.,]+[eE][+-]?([0-9]{2,3})\s*"
 
 
 @dataclass(frozen=True)
 class Spelling:
     dates: Order | None = None
     decimal: Mark | None = None
+
+
+def needs_reading(column: Column) -> bool:
+    """Most columns are canonical as they stand, and one pass over their cells can tell."""
+    if column.cells.name in column.table.canonical:
+        return False
+    return column.cells.str.contains(f"{LOCAL}|{cells.NEEDS_WORK}|^{EXPONENTIAL}$").any()
 
 
 def settle(column: Column, declared: Spelling) -> Spelling:
