@@ -2,7 +2,7 @@
 # Start:    docker compose up --detach --build --scale worker=2
 # Sign in:  docker compose exec web backtrail user NAME --role admin
 #
-# Other settings go in .env too. docs/operating.md lists them.
+# Other settings go in .env too. docs/operations/running.md lists them.
 
 x-backtrail: &backtrail
   build: .

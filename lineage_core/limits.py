@@ -1,4 +1,4 @@
-"""Every stated limit. docs/limits.md gives each, and a test keeps the two alike."""
+"""Every stated limit. docs/reference/limits.md gives each, and a test keeps the two alike."""
 
 MB = 1024**2
 GB = 1024**3

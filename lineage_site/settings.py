@@ -1,4 +1,4 @@
-"""The one settings module. docs/operating.md describes each variable."""
+"""The one settings module. docs/operations/running.md describes each variable."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Reads the BACKTRAIL_OIDC_* variables. docs/access.md describes them."""
+"""Reads the BACKTRAIL_OIDC_* variables. docs/operations/access.md describes them."""
 
 import os
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The answers that are stored and served. docs/traces.md explains the fields."""
+"""The answers that are stored and served. docs/concepts/traces.md explains the fields."""
 
 from typing import TypedDict
 

@@ -1,4 +1,4 @@
-"""Which rows a privacy request reaches, and what becomes of them. docs/erasure.md has the rules."""
+"""Which rows a privacy request reaches, and what becomes of them: docs/operations/erasure.md."""
 
 import hmac
 import json

@@ -1,4 +1,4 @@
-"""What happened to each opened row. docs/traces.md gives these rules as a table."""
+"""What happened to each opened row. docs/concepts/traces.md gives these rules as a table."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence

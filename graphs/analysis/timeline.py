@@ -1,4 +1,4 @@
-"""Which versions of one dataset a run read. docs/lineage.md gives the rules in words.
+"""Which versions of one dataset a run read. docs/concepts/lineage.md gives the rules in words.
 
 Nothing here is stored. An answer follows from the writes alone, so it cannot depend on the order
 of their arrival, and a table of appends needs no edge from every load to every later reader.

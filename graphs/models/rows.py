@@ -1,4 +1,4 @@
-"""Rows and links: optional detail on a version and an edge. docs/storage.md has the formats."""
+"""Rows and links: optional detail on a version and an edge. See docs/reference/storage.md."""
 
 from django.db import models
 from django.utils import timezone

@@ -1,1 +1,1 @@
-"""One portable backup, for either database. docs/backups.md describes its format."""
+"""One portable backup, for either database. docs/operations/backups.md describes its format."""

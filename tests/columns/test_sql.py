@@ -210,7 +210,7 @@ def passing(derivation):
 @pytest.mark.analysis
 @pytest.mark.skipif(not EVENTS.exists(), reason="No reference cases: set BACKTRAIL_TEST_SHARED")
 def test_public_events_gain_derivations_and_agree_with_their_producers():
-    """The figures of docs/openlineage.md."""
+    """The figures of docs/connecting/openlineage.md."""
     found = Counter()
     for file, has_inputs, stated, ours in public_outputs():
         found["outputs"] += 1

@@ -11,7 +11,7 @@ from tests.faults.suite import run_all
 from tests.faults.trials import TRIALS
 from tests.support.servers import ROOT
 
-PAGE = ROOT / "docs/faults.md"
+PAGE = ROOT / "docs/operations/faults.md"
 HEAD = """\
 | Fault | During | Database | The client saw | Resumed, s | Result |
 |---|---|---|---|--:|---|"""

@@ -1,4 +1,4 @@
-"""A few rows of docs/faults.md. `make faults` runs them all."""
+"""A few rows of docs/operations/faults.md. `make faults` runs them all."""
 
 import pytest
 

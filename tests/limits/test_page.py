@@ -8,7 +8,7 @@ from tests.support.servers import ROOT
 
 pytestmark = pytest.mark.analysis
 
-PAGE = (ROOT / "docs/limits.md").read_text()
+PAGE = (ROOT / "docs/reference/limits.md").read_text()
 IN_ORDER = """
 UPLOAD_BYTES READ_LOG_BYTES EVENT_BYTES DOCUMENT_BYTES ENTITY_BATCH_BYTES EXCEPTION_FILE_BYTES
 DECLARED_FILE_BYTES JSON_BODY_BYTES

@@ -89,7 +89,7 @@ def test_data_is_in_volumes(services):
 def test_every_setting_is_passed_through_and_documented(config):
     source = "".join(path.read_text() for path in (ROOT / "lineage_site").glob("*.py"))
     names = set(re.findall(r'"(BACKTRAIL_[A-Z_]+)"', source))
-    page = (ROOT / "docs/operating.md").read_text()
+    page = (ROOT / "docs/operations/running.md").read_text()
     assert {name for name in names if f"`{name}`" not in page} == set()
 
     given = dict.fromkeys(names - {"BACKTRAIL_HOME", "BACKTRAIL_DEBUG"}, "given")

@@ -158,5 +158,5 @@ def test_an_outage_lets_in_no_token_that_was_not_good_before(api):
 def test_the_docs_name_each_metric_and_no_other(api):
     attempt_tally(Work.objects.create(task=TRACE), outcome="done", seconds=1)
     served = re.findall(r"# TYPE (backtrail_\w+)", api().get("/metrics").text)
-    page = (ROOT / "docs/monitoring.md").read_text()
+    page = (ROOT / "docs/operations/monitoring.md").read_text()
     assert set(re.findall(r"\b(backtrail_\w+?)(?:_bucket)?\b", page)) == set(served)

@@ -10,9 +10,9 @@ from tests.support.lab import found
 from tests.support.servers import ROOT
 
 
-@pytest.mark.parametrize(("guide", "stage"), [("capture.md", "paid"), ("sql.md", "revenue")])
+@pytest.mark.parametrize(("guide", "stage"), [("python.md", "paid"), ("sql.md", "revenue")])
 def test_the_script_gives_the_answer_that_the_guide_promises(lab, tmp_path, guide, stage):
-    text = (ROOT / "docs" / guide).read_text()
+    text = (ROOT / "docs/connecting" / guide).read_text()
     script = re.search(r"```python\n(.*?)```", text, re.DOTALL)[1]
     for arguments in ([], ["broken"]):
         subprocess.run([sys.executable, "-c", script, *arguments], cwd=tmp_path, check=True)

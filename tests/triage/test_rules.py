@@ -1,4 +1,4 @@
-"""One small pipeline for each line of the rules in docs/traces.md."""
+"""One small pipeline for each line of the rules in docs/concepts/traces.md."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""A titled case for each line of the tables in docs/sql.md, over the shop in database.py."""
+"""A titled case for each line of the tables in docs/connecting/sql.md, over database.py."""
 
 from dataclasses import dataclass
 
