@@ -44,7 +44,7 @@ class AuditEntry(models.Model):
     delete = _refuse
 
     def digest_after(self, previous: str) -> str:
-        """docs/reference/audit.md gives this recipe, and stored digests depend on it."""
+        """docs/operations/access.md gives this recipe, and stored digests depend on it."""
         at = self.at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         told = self.actor, self.action, self.subject, self.incident, self.reason, self.details
         text = json.dumps([previous, self.number, at, *told], sort_keys=True, separators=(",", ":"))
