@@ -9,10 +9,11 @@ def uncollected() -> Iterator[None]:
 
     It holds for every thread. Only cycles wait: all else is freed as usual.
     """
-    was_on = gc.isenabled()
+    if not gc.isenabled():  # Whoever switched it off may switch it on at any moment.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
-            gc.enable()
+        gc.enable()
