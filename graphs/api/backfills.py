@@ -5,12 +5,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from graphs.intake.exceptions import read_exceptions
+from graphs.intake.exception_rows import read_exceptions
 from graphs.intake.manifest_fields import ReportFields
 from graphs.models import Backfill
 from graphs.selectors.backfills import backfill_by_id, backfill_runs, backfills_of
 from graphs.selectors.covering import covering, subject_of
-from graphs.selectors.exceptions import ExceptionTable
+from graphs.selectors.exception_rows import ExceptionTable
 from graphs.selectors.veil import Veil
 from graphs.selectors.within import require_backfill, runs_within
 from graphs.serializers import backfills as shapes

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from graphs.analysis import frames
+from graphs.analysis.cores import on_cores
 from graphs.analysis.frames import KEY, POSITION
 from graphs.analysis.ids import Ids, as_ids, pack, union
 from graphs.analysis.lookup import ABSENT, Lookup
@@ -15,7 +16,6 @@ from graphs.intake.tables import parse_needed, respell_links
 from graphs.intake.tables.links import KeyColumn
 from graphs.intake.tables.raw import PLACE, RawTable
 from graphs.intake.tables.spelling import Spelling
-from lineage_core.cores import on_cores
 
 _AT_ONCE = 2**17
 

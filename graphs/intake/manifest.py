@@ -11,7 +11,7 @@ from graphs.analysis.backfills import Exceptions, filled
 from graphs.analysis.names import Name, run_id
 from graphs.analysis.record import Control, Expectations, Layout
 from graphs.intake.errors import BadFile
-from graphs.intake.exceptions import read_exceptions
+from graphs.intake.exception_rows import read_exceptions
 from graphs.intake.folders import MANIFEST, Folder
 from graphs.intake.manifest_columns import column_edges, refuse_too_many_edges
 from graphs.intake.manifest_fields import REPORT_FIELDS, RunFields

@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 
 from graphs.analysis import frames
+from graphs.analysis.cores import on_cores
 from graphs.analysis.frames import KEY, POSITION, SEAL
 from graphs.analysis.ids import Ids, as_ids, ranges, union
 from graphs.analysis.record import BlockRef
 from graphs.rows import cells, codec, patches
 from lineage_core.batches import batches
-from lineage_core.cores import on_cores
 
 KEYS_PER_BLOCK = 2_048  # On average: a cut falls where a key's hash says so.
 CELLS_AT_ONCE = 2**21

@@ -7,7 +7,7 @@ from graphs.intake.loose import Loose
 from graphs.models import Backfill, Run
 from graphs.selectors import backfills as selectors
 from graphs.selectors.covering import covering, subject_of
-from graphs.selectors.exceptions import ExceptionTable
+from graphs.selectors.exception_rows import ExceptionTable
 from graphs.selectors.veil import Veil
 from graphs.serializers.backfills import BackfillQuery, CoveringPoint, CoveringSubject
 from lineage_core.errors import BacktrailError

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 
 from graphs.analysis.names import Name
-from graphs.intake.exceptions import read_exceptions
+from graphs.intake.exception_rows import read_exceptions
 from graphs.intake.openlineage.receive import receive
 from graphs.services.backfills import cutover_decide, exceptions_replace
 from lineage_core.work import working_here

@@ -14,7 +14,7 @@ import pytest
 from graphs.analysis.names import Name
 from graphs.analysis.sql.catalog import Known
 from graphs.analysis.sql.tracing import derived
-from graphs.intake.exceptions import read_exceptions
+from graphs.intake.exception_rows import read_exceptions
 from graphs.intake.folders import Directory, Zip
 from graphs.intake.isolation import Aborted, isolated
 from graphs.intake.manifest import read_manifest

@@ -8,6 +8,7 @@ from itertools import compress
 import polars as pl
 
 from graphs.analysis import frames
+from graphs.analysis.cores import on_cores
 from graphs.intake.errors import BadFile, over_limit
 from graphs.intake.tables import delimited, json_lines, parquet
 from graphs.intake.tables.column import Column
@@ -17,7 +18,6 @@ from graphs.intake.tables.room import check_lines, check_room
 from graphs.intake.tables.spelling import EXPONENTIAL, Spelling, needs_reading, read_as, settle
 from graphs.intake.text import decode
 from lineage_core import limits
-from lineage_core.cores import on_cores
 
 _NOT_TABLES = {
     b"PK\x03\x04": "an Excel workbook or a zip",
