@@ -11,8 +11,9 @@ from operator import attrgetter
 from typing import Any, cast
 from uuid import UUID
 
+import psycopg
 from django.db import connection
-from django.db.models import Model
+from django.db.models import Field, Model
 
 from lineage_core.planner import note_growth
 
@@ -24,6 +25,24 @@ def insert(objects: Iterable[Model], *, ignore_conflicts: bool = False) -> None:
             _insert(rows, "ON CONFLICT DO NOTHING" if ignore_conflicts else "")
         else:
             rows[0]._meta.base_manager.bulk_create(rows, ignore_conflicts=ignore_conflicts)
+
+
+def insert_blobs(objects: Iterable[Model]) -> None:
+    """Those that are new, of rows that hold megabytes. As text, each byte would take two."""
+    rows = list(objects)
+    if not rows or connection.vendor != "postgresql":
+        insert(rows, ignore_conflicts=True)
+        return
+    fields = _stored_fields(rows[0])
+    table, columns = _quoted(rows[0]._meta.db_table), ", ".join(_quoted(f.column) for f in fields)
+    values = ", ".join(["%b"] * len(fields))
+    connection.ensure_connection()
+    # Django's own cursor would write the parameters into the statement.
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        cursor.executemany(
+            f"INSERT INTO {table} ({columns}) VALUES ({values}) ON CONFLICT DO NOTHING",
+            ([getattr(row, field.attname) for field in fields] for row in rows),
+        )
 
 
 def upsert(objects: Iterable[Model], *, fields: Sequence[str], by: str = "id") -> None:
@@ -48,8 +67,7 @@ def upsert(objects: Iterable[Model], *, fields: Sequence[str], by: str = "id") -
 
 
 def _insert(rows: list[Model], clause: str) -> list[tuple[Any, ...]]:
-    meta = rows[0]._meta
-    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    meta, fields = rows[0]._meta, _stored_fields(rows[0])
     names, cells_of = [f.column for f in fields], attrgetter(*(f.attname for f in fields))
     for row in rows:  # What it refers to may have got its key since.
         cast(Any, row)._prepare_related_fields_for_save("insert")
@@ -66,6 +84,10 @@ def _insert(rows: list[Model], clause: str) -> list[tuple[Any, ...]]:
         returned = cursor.fetchall() if cursor.description else []
     note_growth(table, rows=len(rows))
     return returned
+
+
+def _stored_fields(row: Model) -> "list[Field[Any, Any]]":
+    return [field for field in row._meta.concrete_fields if field is not row._meta.auto_field]
 
 
 def _as_text(value: object) -> str:

@@ -5,17 +5,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Q, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 
 _FEW_ROWS = 50  # No plan takes long over so few.
-
-
-def never_compile(connection: BaseDatabaseWrapper, **kwargs: object) -> None:
-    """A subquery for each row looks costly, and compiling it takes a second to save nothing."""
-    if connection.vendor == "postgresql":
-        connection.connection.execute("SET jit = off")
 
 
 def note_growth(table: str, *, rows: int) -> None:

@@ -14,8 +14,8 @@ from graphs.intake.flow_fields import FlowRequest
 from graphs.intake.specs.fields import word
 from graphs.intake.tables import parse_table
 from graphs.models import ManualFlow
+from graphs.services.declaring import Receipt
 from graphs.services.flows import Details, Ends, flows_load
-from graphs.services.specs import Receipt
 from lineage_core import limits
 from lineage_core.errors import field_errors
 

@@ -9,7 +9,7 @@ from django.utils.http import urlencode
 
 from backtrail._columns.graph import How
 from graphs.analysis.columns import ANY, ColumnWalk
-from graphs.analysis.reach import Reach, Step, reach
+from graphs.analysis.reach import Reach, reach
 from graphs.analysis.versions import Evidence, Node
 from graphs.models import Dataset, SpecField, Version
 from graphs.selectors.declared import step_from_versions
@@ -17,7 +17,7 @@ from graphs.selectors.derivations import derivations, digests_of
 from graphs.selectors.hops import StoredHops
 from graphs.selectors.lineage import Direction, Lineage, Stop, VersionRef, certainty, node_of
 from graphs.selectors.profiles import Profile
-from graphs.selectors.today import dependencies, todays_links
+from graphs.selectors.today import dependencies
 
 
 class ColumnLineage(Lineage):
@@ -193,13 +193,10 @@ def lineage_of(
     """Of a column or, given none, of the whole."""
     if column:
         return ColumnLineage.of_column(start, column, direction, depth, enough)
-    upstream = direction == Direction.UP
     if isinstance(start, Dataset):
-        starts = [Node(start.group_id, start.group_id)]
-        step: Step[Node] = partial(todays_links, upstream=upstream)
-    else:
-        starts, step = list(map(node_of, start)), step_from_versions(upstream=upstream)
-    return Lineage(direction, reach(starts, step, depth, enough=enough))
+        return Lineage.today_of([start.group_id], direction, depth, enough)
+    step = step_from_versions(upstream=direction == Direction.UP)
+    return Lineage(direction, reach(map(node_of, start), step, depth, enough=enough))
 
 
 def column_names(profile: Profile, version: Version | None = None) -> list[str]:

@@ -82,15 +82,20 @@ class Lineage:
         self.direction, self.reached = direction, reached
 
     @classmethod
-    def today(cls, dataset: Dataset, direction: Direction, depth: int | None = None) -> "Lineage":
-        return cls.today_of([dataset.group_id], direction, depth)
+    def today(cls, dataset: Dataset, direction: Direction) -> "Lineage":
+        return cls.today_of([dataset.group_id], direction)
 
     @classmethod
     def today_of(
-        cls, groups: Iterable[UUID], direction: Direction, depth: int | None = None
+        cls,
+        groups: Iterable[UUID],
+        direction: Direction,
+        depth: int | None = None,
+        enough: int | None = None,
     ) -> "Lineage":
+        starts = (Node(group, group) for group in groups)
         step = partial(todays_links, upstream=direction == Direction.UP)
-        return cls(direction, reach((Node(group, group) for group in groups), step, depth))
+        return cls(direction, reach(starts, step, depth, enough=enough))
 
     @classmethod
     def of_versions(

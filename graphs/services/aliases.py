@@ -9,6 +9,7 @@ from graphs.analysis.reach import Link, along, reach
 from graphs.models import Alias, Dataset
 from graphs.services.derived import derived_refresh
 from graphs.services.lock import record_lock
+from lineage_core import bulk
 from lineage_core.audit import audit
 from lineage_core.batches import batches
 from lineage_core.errors import BacktrailError
@@ -76,8 +77,5 @@ def _regroup(ids: Collection[UUID]) -> None:
     moved = [dataset for pk, dataset in datasets.items() if dataset.group_id != groups[pk]]
     for dataset in moved:
         dataset.group_id = groups[dataset.pk]
-    # An upsert, since bulk_update takes several times as long.
-    Dataset.objects.bulk_create(
-        moved, update_conflicts=True, unique_fields=["id"], update_fields=["group"]
-    )
+    bulk.upsert(moved, fields=["group"])
     derived_refresh(groups)

@@ -19,11 +19,11 @@ from graphs.rows import patches
 from graphs.rows.codec import Payload
 from graphs.rows.patches import Stored
 from graphs.rows.row_blocks import blocks_at_once
-from graphs.services.cleanup import ABANDONED_AFTER, paced
+from graphs.services.cleanup import ABANDONED_AFTER
 from graphs.services.drafts import StageDraft
-from graphs.services.lock import record_lock
+from graphs.services.lock import paced, record_lock
+from lineage_core import bulk
 from lineage_core.batches import batches
-from lineage_core.blobs import insert_new
 
 _WRITE_BYTES = 2 * 1024**2  # Keeps each transaction short: SQLite has one writer.
 _WRITE_BLOCKS = 400
@@ -69,7 +69,7 @@ def _store(blocks: dict[UUID, bytes], bases: Bases) -> None:
     made = _patched({d: (read[base], blocks[d]) for d, base in bases.items() if base in read})
     with record_lock():
         still = set(wholes.values_list("pk", flat=True))
-        insert_new(
+        bulk.insert_blobs(
             Block(digest=digest, data=made[digest], base_id=bases[digest])
             if digest in made and bases[digest] in still
             else Block(digest=digest, data=data)

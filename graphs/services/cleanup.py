@@ -1,36 +1,18 @@
 """Removes the chunks and caches that nothing needs. Each step is short, and may be repeated."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from datetime import timedelta
-from typing import TypeVar
 
 from django.db.models import Exists, Max, OuterRef
 from django.utils import timezone
 
-from graphs.models import (
-    Import,
-    ImportChunk,
-    StoredDiff,
-    StoredProfile,
-    Version,
-)
-from graphs.services.lock import give_way
+from graphs.models import Import, ImportChunk, StoredDiff, StoredProfile, Version
+from graphs.services.lock import paced
 from lineage_core.batches import batches
 from lineage_core.models import Work
 
-T = TypeVar("T")
-
 ABANDONED_AFTER = timedelta(days=1)
-_AT_ONCE = 400
 RUNS_AT_ONCE = 10
-
-
-def paced(items: Iterable[T], size: int = _AT_ONCE) -> Iterator[list[T]]:
-    """Batches for a transaction each, with time for other writers in between."""
-    for done, batch in enumerate(batches(items, size)):
-        if done:
-            give_way()
-        yield batch
 
 
 def chunks_sweep() -> int:

@@ -18,8 +18,7 @@ from graphs.rows.store import StoredRecord
 from graphs.selectors.erasures import exceptions_holding, row_sets_within
 from graphs.selectors.holdings import BLOCKS_AT_ONCE, Search
 from graphs.services.blocks import blocks_store
-from graphs.services.cleanup import paced
-from graphs.services.lock import record_lock
+from graphs.services.lock import paced, record_lock
 from lineage_core.batches import batches
 from lineage_core.progress import Progress
 

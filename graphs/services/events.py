@@ -3,13 +3,15 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from graphs.models import Event, Rejection
-from graphs.services.lock import in_turn
+from graphs.services.lock import in_turn, record_lock
 from lineage_core import bulk, limits, metrics
 from lineage_core.audit import audit
 from lineage_core.batches import batches
-from lineage_core.work import work_ensure
+from lineage_core.work import work_enqueue, work_ensure
 
-_FOLD = "graphs.tasks.fold_events"
+_FOLD, _FOLD_ALONE = "graphs.tasks.fold_events", "graphs.tasks.fold_event"
+
+_waiting = Event.objects.filter(state=Event.State.WAITING)
 
 
 def events_store(events: Sequence[Event]) -> int:
@@ -25,9 +27,26 @@ def events_store(events: Sequence[Event]) -> int:
     return len(new)
 
 
-def events_mark(digests: Sequence[str], state: Event.State) -> None:
-    for batch in batches(digests):
-        Event.objects.filter(digest__in=batch).update(state=state)
+def events_settle(*, folded: Sequence[str], spent: Sequence[str]) -> None:
+    """By their digests, in the fold's own transaction. A spent one is left out of later folds."""
+    _waiting.filter(digest__in=folded).update(state=Event.State.FOLDED, aside=False)
+    for batch in batches(spent):
+        Event.objects.filter(digest__in=batch).update(state=Event.State.SPENT)
+
+
+@record_lock()
+def events_set_aside(batch: Sequence[int]) -> None:
+    """Each becomes work of its own, which can be parked. It counts as waiting all the while."""
+    events = _waiting.filter(aside=False, pk__in=batch).order_by("pk")
+    for digest in list(events.values_list("digest", flat=True)):
+        work_enqueue(_FOLD_ALONE, digest=digest)
+    events.update(aside=True)
+
+
+@transaction.atomic
+def event_reject(event: Event, rejection: Rejection) -> None:
+    rejections_store([rejection])
+    _waiting.filter(pk=event.pk).update(state=Event.State.FAILED, aside=False)
 
 
 @transaction.atomic

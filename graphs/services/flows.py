@@ -12,8 +12,8 @@ from graphs.analysis.versions import Evidence
 from graphs.models import Dataset, Declaration, ManualFlow, Team
 from graphs.selectors.flows import flows
 from graphs.services.catalog import Statement, catalog_note
+from graphs.services.declaring import AUDITED, Receipt, datasets_hide_unused, names_unknown
 from graphs.services.lock import record_lock
-from graphs.services.specs import Receipt, datasets_hide_unused, names_unknown
 from graphs.signals import graph_changed
 from lineage_core.audit import audit
 from lineage_core.batches import batches
@@ -22,7 +22,6 @@ from lineage_core.errors import BacktrailError, Conflict, NotFound
 REVIEW_EVERY = timedelta(days=180)
 
 _DETAILS = "kind", "owner", "note", "review_on"
-_AUDITED = 100
 _REGISTERED = "A flow between those two is registered already. Edit that one."
 
 
@@ -104,7 +103,7 @@ def flows_load(
     receipt = Receipt(*counts, unknown, ignored_columns)
     if saved:
         _store(saved)
-        told = [_told(flow) for flow in saved[:_AUDITED]]
+        told = [_told(flow) for flow in saved[:AUDITED]]
         audit(actor=actor, action="flows.load", subject=origin, summary=receipt.summary, saved=told)
     return receipt
 

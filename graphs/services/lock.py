@@ -1,12 +1,19 @@
+"""Taking turns at writing the record."""
+
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from typing import TypeVar
 
 from django.db import connection, transaction
 
+from lineage_core.batches import batches
 from lineage_core.locks import exclusively
 
+T = TypeVar("T")
+
+_AT_ONCE = 400
 _LONGEST_BUSY_POLL = 0.1
 
 _turn = threading.Lock()
@@ -34,3 +41,11 @@ def give_way() -> None:
     """SQLite's writers poll for their turn, and back-to-back transactions would starve them."""
     if connection.vendor == "sqlite":
         time.sleep(_LONGEST_BUSY_POLL * 1.1)
+
+
+def paced(items: Iterable[T], size: int = _AT_ONCE) -> Iterator[list[T]]:
+    """Batches for a transaction each, with time for other writers in between."""
+    for done, batch in enumerate(batches(items, size)):
+        if done:
+            give_way()
+        yield batch

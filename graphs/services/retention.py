@@ -18,13 +18,8 @@ from graphs.models import Document, Job, LinkBlock, Retention, RowBlock, RowSet,
 from graphs.selectors.retention import Entry, Part, Plan, runs_losing
 from graphs.selectors.storage import LINKS_OF, ROWS_OF
 from graphs.services.blocks import blocks_release, blocks_sweep
-from graphs.services.cleanup import (
-    RUNS_AT_ONCE,
-    caches_drop,
-    chunks_sweep,
-    paced,
-)
-from graphs.services.lock import record_lock
+from graphs.services.cleanup import RUNS_AT_ONCE, caches_drop, chunks_sweep
+from graphs.services.lock import paced, record_lock
 from lineage_core.audit import audit
 from lineage_core.progress import Progress, unwatched
 from lineage_core.work import work_ensure

@@ -2,55 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
-
-from django.db.models import Exists, OuterRef
 
 from graphs.analysis.names import Name
 from graphs.analysis.specs import Flow, Party, Sort, derivation_from
 from graphs.analysis.versions import Evidence
 from graphs.models import (
-    Alias,
     Criticality,
     Dataset,
     Declaration,
     Document,
-    Read,
     Spec,
     SpecField,
-    Version,
 )
 from graphs.services.catalog import Statement, catalog_note, documents_store
+from graphs.services.declaring import AUDITED, Receipt, datasets_hide_unused, names_unknown
 from graphs.services.lock import record_lock
 from graphs.signals import graph_changed
 from lineage_core.audit import audit
 from lineage_core.batches import batches
 from lineage_core.errors import Conflict, NotFound
-from lineage_core.wording import count, some
-
-_AUDITED = 100
-
-
-class Receipt(NamedTuple):
-    added: int
-    changed: int
-    unchanged: int
-    replaced: int
-    """Versions of a mapping that gave way to the file's."""
-    new_datasets: list[Name]
-    """A misspelt name shows here."""
-    ignored_columns: Sequence[str]
-
-    @property
-    def summary(self) -> str:
-        told = f"{self.added:,} added, {self.changed:,} changed, {self.unchanged:,} unchanged."
-        if self.replaced:
-            told += f" {count(self.replaced, 'other version')} removed."
-        if self.new_datasets:
-            told += f" Not known before: {some([name.name for name in self.new_datasets])}."
-        if self.ignored_columns:
-            told += f" Columns not read: {some(self.ignored_columns, 10)}."
-        return told
 
 
 @record_lock()
@@ -100,8 +70,8 @@ def specs_load(
             action="declared.load",
             subject=origin,
             summary=receipt.summary,
-            saved=[str(spec) for spec in new[:_AUDITED]],
-            removed=[str(spec) for spec in gone[:_AUDITED]],
+            saved=[str(spec) for spec in new[:AUDITED]],
+            removed=[str(spec) for spec in gone[:AUDITED]],
         )
     return receipt
 
@@ -176,29 +146,5 @@ def _declare(targets: Collection[Name], flows: Sequence[Flow]) -> None:
     Declaration.objects.bulk_create(rows)
 
 
-def datasets_hide_unused(names: Collection[Name]) -> None:
-    """A misspelt name leaves the lists once it is put right. Any later mention brings it back."""
-    uses = [
-        ~Exists(model._default_manager.filter(**{field: OuterRef("pk")}))
-        for model, fields in (
-            (SpecField, ["dataset"]),
-            (Version, ["dataset"]),
-            (Read, ["dataset"]),
-            (Declaration, ["source", "target"]),
-            (Alias, ["dataset", "same_as"]),
-        )
-        for field in fields
-    ]
-    for batch in batches(name.id for name in names):
-        unused = [d.pk for d in Dataset.objects.filter(*uses, pk__in=batch) if not d.stated]
-        Dataset.objects.filter(pk__in=unused).update(incidental=True)
-
-
 def _names_in(specs: Sequence[Spec]) -> set[Name]:
     return {party.name for spec in specs for party in spec.terms.parties()}
-
-
-def names_unknown(names: Collection[Name]) -> list[Name]:
-    found = Dataset.objects.filter(incidental=False).values_list("pk", flat=True)
-    known = {pk for batch in batches(n.id for n in names) for pk in found.filter(pk__in=batch)}
-    return sorted(name for name in names if name.id not in known)

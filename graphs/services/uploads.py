@@ -6,8 +6,7 @@ from typing import IO
 from django.db import transaction
 
 from graphs.models import Import, ImportChunk, Run
-from lineage_core import limits
-from lineage_core.blobs import insert_new
+from lineage_core import bulk, limits
 from lineage_core.namespaces import UNLIMITED, Limit
 from lineage_core.work import work_enqueue
 
@@ -18,7 +17,7 @@ def upload_accept(*, archive: IO[bytes], actor: str, limit: Limit = UNLIMITED) -
     upload_id, size = uuid.uuid4(), 0
     try:
         for ordinal, data in enumerate(iter(lambda: archive.read(_CHUNK_BYTES), b"")):
-            insert_new([ImportChunk(upload=upload_id, ordinal=ordinal, data=data)])
+            bulk.insert_blobs([ImportChunk(upload=upload_id, ordinal=ordinal, data=data)])
             size += len(data)
         with transaction.atomic():
             work = work_enqueue("graphs.tasks.import_upload", upload_id=str(upload_id))

@@ -1,8 +1,10 @@
+from uuid import uuid4
+
 import pytest
 from django.db import connection
 from django.utils import timezone
 
-from graphs.models import Document, Event, Team
+from graphs.models import Block, Document, Event, Team
 from lineage_core import bulk
 
 pytestmark = pytest.mark.django_db
@@ -20,6 +22,13 @@ def test_values_come_back_as_they_were_sent():
     bulk.insert(sent, ignore_conflicts=True)
     stored = Event.objects.get()
     assert (stored.subject, stored.at, bytes(stored.body)) == (ODD, at, body)
+
+
+def test_a_blob_comes_back_as_it_was_sent_and_is_never_overwritten():
+    digest, data = uuid4(), bytes(range(256))
+    bulk.insert_blobs([Block(digest=digest, data=data)])
+    bulk.insert_blobs([Block(digest=digest, data=b"other")])
+    assert bytes(Block.objects.get().data) == data
 
 
 def test_an_upsert_writes_only_the_fields_named_and_gives_each_its_key():

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from graphs.analysis.names import Name
 from graphs.models import Retention, Run
-from graphs.services import cleanup
+from graphs.services import lock
 from graphs.services.retention import retention_apply
 from lineage_core.models import Work
 from tests.support.folders import one_to_one, source_and_total, stage, summed
@@ -73,5 +73,5 @@ class Keeper:
 
 @pytest.fixture
 def keeper(lab, estate, monkeypatch):
-    monkeypatch.setattr(cleanup, "give_way", lambda: None)
+    monkeypatch.setattr(lock, "give_way", lambda: None)
     return Keeper(lab, estate)

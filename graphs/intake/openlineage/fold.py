@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Count, Max, Q
 from django.utils import timezone
 
@@ -18,7 +18,7 @@ from graphs.intake.openlineage.runs import observe
 from graphs.intake.openlineage.statements import statements_in
 from graphs.models import Event, Run
 from graphs.services.catalog import catalog_note
-from graphs.services.events import events_mark, rejections_store
+from graphs.services.events import event_reject, events_set_aside, events_settle
 from graphs.services.late import observation_add
 from graphs.services.lock import give_way, record_lock
 from graphs.services.observations import observations_record
@@ -26,7 +26,6 @@ from lineage_core import limits
 from lineage_core.errors import BacktrailError, Crashed
 from lineage_core.outages import outage_in
 from lineage_core.progress import Progress, unwatched
-from lineage_core.work import work_enqueue
 
 # A pause waits while a batch is folded. On SQLite, so do producers.
 _BATCH_EVENTS = 1_000
@@ -71,7 +70,7 @@ def event_give_up(digest: str) -> None:
 
 def next_batch_set_aside() -> int:
     """For when one of its events seems to kill the worker, and nothing says which."""
-    _set_aside(batch := _next_batch())
+    events_set_aside(batch := _next_batch())
     return len(batch)
 
 
@@ -98,22 +97,11 @@ def _fold_or_set_aside(batch: Sequence[int]) -> None:
         elif isinstance(error, BacktrailError):
             _reject(Event.objects.get(pk=batch[0]), error)
         else:
-            _set_aside(batch)
+            events_set_aside(batch)
 
 
-@record_lock()
-def _set_aside(batch: Sequence[int]) -> None:
-    """Each becomes work of its own, which can be parked. It counts as waiting all the while."""
-    events = _in_line.filter(pk__in=batch)
-    for digest in list(events.values_list("digest", flat=True)):
-        work_enqueue("graphs.tasks.fold_event", digest=digest)
-    events.update(aside=True)
-
-
-@transaction.atomic
 def _reject(event: Event, reason: BacktrailError) -> None:
-    rejections_store([rejection(reason, event.text, event.sender)])
-    _waiting.filter(pk=event.pk).update(state=Event.State.FAILED, aside=False)
+    event_reject(event, rejection(reason, event.text, event.sender))
 
 
 @record_lock()
@@ -135,10 +123,8 @@ def fold_batch(batch: Sequence[int]) -> None:
     observations_record([each for each in observed if each.run.uid not in expired])
     for late in (each for each in observed if each.run.uid in expired):
         observation_add(expired[late.run.uid], late)
-    _waiting.filter(digest__in=[e.digest for e in new]).update(
-        state=Event.State.FOLDED, aside=False
-    )
-    events_mark([digest for run in runs for digest in run.spent()], Event.State.SPENT)
+    spent = [digest for run in runs for digest in run.spent()]
+    events_settle(folded=[event.digest for event in new], spent=spent)
 
 
 def _open(event: Event) -> Envelope:

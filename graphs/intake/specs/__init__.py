@@ -12,7 +12,8 @@ from graphs.intake.specs.drafts import Draft
 from graphs.intake.specs.fields import FIELDS
 from graphs.intake.text import decode
 from graphs.models import Spec
-from graphs.services.specs import Receipt, specs_load
+from graphs.services.declaring import Receipt
+from graphs.services.specs import specs_load
 from lineage_core import limits
 from lineage_core.errors import field_errors
 
