@@ -98,3 +98,17 @@ def test_a_stored_outline_takes_no_walk(rates, estate, signed_in, store):
     shallow = queries()
     estate.send(*(run(f"r{n}", 0, 1, f"t{n - 1}" if n else "audit", f"t{n}") for n in range(5)))
     assert queries() == shallow
+
+
+def test_a_stored_outline_learns_what_jobs_do_at_the_gate(rates, estate, store):
+    def after_asking(*datasets, **how):
+        rates.get()
+        store()
+        estate.call("POST", "gate", {"datasets": named(*datasets), **how})
+        return rates.get()["summary"].rpartition(" paused")[2]
+
+    rates.post("pause")
+    assert after_asking("audit", "priced") == "; 1 may publish anyway."
+    assert after_asking("priced", log_only=True) == "; 2 may publish anyway."
+    assert after_asking("board", log_only=True) == "; 2 may publish anyway."
+    assert after_asking("priced") == "; 1 may publish anyway."

@@ -18,7 +18,7 @@ from lineage_core.models import AuditEntry
 from lineage_core.pages import validated
 from lineage_core.roles import ADMINS, EVERYONE, READERS
 from triage.api.incidents import OfIncident
-from triage.selectors.gaps import marks_are_settled
+from triage.selectors.doubts import marks_are_settled
 from triage.selectors.impact import marks_of, suspects_of
 from triage.selectors.incidents import activity_of
 from triage.selectors.origins import Origins

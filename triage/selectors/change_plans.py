@@ -12,13 +12,12 @@ from graphs.analysis.columns import ANY
 from graphs.analysis.derivations import enclosing
 from graphs.models import Dataset, Version
 from graphs.selectors.columns import column_names
-from graphs.selectors.events import events_waiting
 from graphs.selectors.profiles import profile_of
 from lineage_core.errors import NotFound
-from lineage_core.wording import count, some
+from lineage_core.wording import some
 from triage.models import ChangePlan, Checklist
 from triage.selectors.consumers import Basis, Consumer, Consumers
-from triage.selectors.gaps import Gap
+from triage.selectors.gaps import Gap, backlog
 from triage.wording.requirements import suggestion
 
 _NEAR_NAMES = 5
@@ -61,7 +60,7 @@ class Survey:
         if kept := plan.last_survey:
             consumers, ruled_out = ([Consumer(**c) for c in kept[part]] for part in _LISTS)
             return cls(consumers, ruled_out, [Gap(*gap) for gap in kept["gaps"]], [])
-        waiting = events_waiting()  # Before the walk, so that it errs safely.
+        waiting = backlog()
         near = _meant_instead(plan)
         found = Consumers(plan.dataset, "" if near else plan.column)
         consumers = found.in_waves(furthest_first=plan.readers_go_first)
@@ -183,14 +182,13 @@ def _meant_instead(plan: ChangePlan) -> list[str]:
     return [folded[name] for name in get_close_matches(sought, folded, _NEAR_NAMES, cutoff=0)]
 
 
-def _gaps(plan: ChangePlan, found: Consumers, waiting: int, near: list[str]) -> Iterator[Gap]:
+def _gaps(plan: ChangePlan, found: Consumers, waiting: list[Gap], near: list[str]) -> Iterator[Gap]:
     if near:
         unknown = f"Nothing records a column {plan.column} in {plan.dataset}."
         yield Gap("unknown_column", f"{unknown} The nearest names: {some(near, _NEAR_NAMES)}.")
     if not found.complete:
         yield Gap("walk_limit", "The walk reached its limit, so there may be more consumers.")
-    if waiting:
-        yield Gap("events_waiting", f"Not yet in the graph: {count(waiting, 'event')}.")
+    yield from waiting
     blind = Version.objects.filter(
         is_current=True, run__lineage_is_partial=True, run__job__incidental=False
     )

@@ -10,7 +10,6 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from graphs.models import Dataset
-from graphs.selectors.events import events_waiting
 from graphs.selectors.matching import matching
 from lineage_core.batches import among
 from lineage_core.models import Work
@@ -18,7 +17,7 @@ from lineage_core.wording import count, duration, some
 from triage.models import BlindSpot, Inspection, Touch
 from triage.models.coverage import BY_RANK
 from triage.selectors.blind_spots import KINDS
-from triage.selectors.gaps import Gap
+from triage.selectors.gaps import Gap, backlog
 from triage.selectors.impact import Impact
 
 _STALE_AFTER = 2 * Inspection.EVERY
@@ -128,8 +127,7 @@ class Coverage:
             yield Gap("check_failed", f"The search failed for {_titles(failed)}. {kept}")
         if cut := [each for each in inspections if not each.complete]:
             yield Gap("walk_limit", f"A walk reached its limit, in the search for {_titles(cut)}.")
-        if waiting := events_waiting():
-            yield Gap("events_waiting", f"Not yet in the graph: {count(waiting, 'event')}.")
+        yield from backlog()
 
 
 def _titles(inspections: Iterable[Inspection]) -> str:

@@ -20,6 +20,7 @@ from graphs.selectors.teams import teams
 from lineage_core.batches import batches
 from triage.models import Hold, Incident, Marking
 from triage.selectors.downstream import Downstream
+from triage.selectors.gaps import backlog
 from triage.selectors.holds import Held, State, fared
 
 
@@ -137,7 +138,8 @@ class Pausable(NamedTuple):
 class Impact:
     def __init__(self, incident: Incident) -> None:
         self.incident = incident
-        # Read first, so that marks are never older than it says.
+        # Read first, and in this order, so that marks are never older than these two say.
+        self.backlog = backlog() if incident.is_open else []
         self.marking = Marking.objects.defer("links").get(incident=incident)
         self.downstream = Downstream(incident)
 
@@ -173,16 +175,8 @@ class Impact:
     def by_id(self) -> dict[UUID, Affected]:
         return {each.id: each for each in self.affected}
 
-    @cached_property
-    def by_team(self) -> dict[Team | None, list[Affected]]:
-        """Those with something to hear: it is bad, marked or paused. The source's team is first."""
-        found = defaultdict(list)
-        for each in sorted(self.affected, key=lambda each: not each.is_bad):
-            for team in self.told_of(each):
-                found[team].append(each)
-        return found
-
     def told_of(self, each: Affected) -> list[Team | None]:
+        """There is something to hear if it is bad, marked or paused."""
         if not (each.is_bad or each.suspects or each.held) and self.marking.reached:
             return []
         copiers = (self.teams.get(flow.owner) for flow in each.flows)

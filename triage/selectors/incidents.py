@@ -80,6 +80,7 @@ def stamp_of(incident: Incident) -> str:
             lasting=Count("pk", filter=~Q(lasts="")),
             certain=Count("pk", filter=Q(certainty="certain")),
         ),
+        incident.steps.aggregate(Count("pk"), Sum("outputs"), Sum("broken")),  # Stored after marks.
         holds.aggregate(Count("seen_at")),
         published.aggregate(Max("written_at")),
         incident.messages.aggregate(Sum("attempts")),

@@ -9,7 +9,8 @@ from uuid import UUID
 from graphs.analysis.owners import NearestOwner
 from graphs.models import Team
 from triage.selectors.coverage import blind_spots_touching
-from triage.selectors.gaps import Gap, delays_of, doubts_of
+from triage.selectors.doubts import delays_of, doubts_of
+from triage.selectors.gaps import Gap
 from triage.selectors.holds import gate_habits
 from triage.selectors.impact import Affected, Impact, Pausable, state_of
 

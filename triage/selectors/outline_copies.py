@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Max
+from django.db.models import Count, Max, Q
 
 from lineage_core.models import AuditEntry
 from triage.models import GateAsk, Incident, Inspection, Marking, OutlineCopy
@@ -33,12 +33,15 @@ def standing_of(incident: Incident) -> Standing | None:
 
 
 def basis_of(incident: Incident) -> str:
-    """Pipelines change an outline through its marking, and whatever people change is audited."""
+    """Pipelines change an outline through its marking and the gate. What people do is audited."""
+    log_only = Q(log_only=True)
     parts = (
         Marking.objects.values_list("revision", "reached").get(incident=incident),
         AuditEntry.objects.aggregate(last=Max("number"))["last"],
         list(Inspection.objects.order_by("kind").values_list("at", flat=True)),
-        list(GateAsk.objects.filter(log_only=True).aggregate(Max("at")).values()),
+        GateAsk.objects.aggregate(
+            asked=Count("pk"), logging=Count("pk", filter=log_only), last=Max("at", filter=log_only)
+        ),
     )
     return json.dumps(parts, default=str)
 

@@ -9,7 +9,6 @@ from graphs.selectors.lineage import Stop, VersionRef
 from lineage_core.batches import batches
 from triage.models import Incident
 from triage.selectors.causes import causes_of
-from triage.selectors.gaps import gaps_of
 from triage.selectors.holds import fared
 from triage.selectors.impact import Affected, Impact
 from triage.selectors.incidents import activity_of
@@ -27,17 +26,17 @@ Json = dict[str, Any]
 
 def report_of(incident: Incident, veil: IncidentVeil) -> Json:
     impact, origins = Impact(incident), Origins(incident)
-    upstream, fingerprints = origins.lineages, _fingerprints(impact)
+    outline, upstream, fingerprints = Outline(impact), origins.lineages, _fingerprints(impact)
     return {
         "format": 1,
         "incident": _incident(incident, veil) | {"onset": _time(impact.marking.onset)},
-        "summary": summary(Outline(impact)),
+        "summary": summary(outline),
         "cause": _causes(incident, veil),
         "root_sources": _stops(stop for each in upstream for stop in each.root_sources),
         "orphan_roots": _stops(stop for each in upstream for stop in each.orphan_roots),
         "acyclic": impact.marking.acyclic and all(each.reached.acyclic for each in upstream),
         "complete": impact.complete and all(each.reached.complete for each in upstream),
-        "gaps": [gap._asdict() for gap in gaps_of(impact)],
+        "gaps": [gap._asdict() for gap in outline.gaps],
         "affected_outputs": [
             output for each in impact.affected for output in _outputs(each, fingerprints)
         ],

@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from graphs.analysis.forward import Touch
 from graphs.analysis.names import id_for
 from graphs.models import Dataset, Mark
@@ -22,7 +20,7 @@ from triage.results import Group, ServedOutput
 from triage.selectors.plan import plan_for
 from triage.selectors.radius import Radius
 from triage.selectors.served import ServedValues
-from triage.services.following import marks_outdate_all
+from triage.services.following import marks_outdate, marks_outdate_all
 from triage.services.groups import row_group
 from triage.services.holds import pause_extend
 from triage.services.log import SYSTEM, log
@@ -59,25 +57,34 @@ def markings_catch_up(progress: Progress) -> None:
 
 def _catch_up(marking: Marking, progress: Progress) -> None:
     """What contains the damage is stored first. The marking is behind until all of it is."""
-    if (radius := _mark(marking, progress)) is None:
+    try:
+        radius = _mark(marking, progress)
+    finally:  # Pauses follow today's graph, so they need not fail with the walk.
+        pause_extend(incident=marking.incident)
+    if radius is None:
         return
     if marking.incident.is_open:
-        pause_extend(incident=marking.incident)
         progress(f"Marking {marking.incident}: planning the replay", 0.8)
         _plan(marking, radius)
         progress(f"Marking {marking.incident}: following rows", 0.9)
         _follow_rows(marking, radius)
     with record_lock():
-        _unless_overtaken(marking).update(reached=marking.revision, failed=False)
+        _store(marking, reached=marking.revision, failed=False)
 
 
-def _unless_overtaken(marking: Marking) -> QuerySet[Marking]:
-    """By a later walk, or by the closing or reopening of its incident, after which another is due.
+def _store(marking: Marking, **fields: object) -> bool:
+    """Says whether this walk may store what it found. Call this under the record's lock.
 
-    Ask under the record's lock.
+    It may not once a later walk has finished, or its incident has been closed or reopened.
     """
     same = Marking.objects.filter(pk=marking.pk, incident__outcome=marking.incident.outcome)
-    return same.filter(reached__lt=marking.revision)
+    current = same.filter(reached__lt=marking.revision)
+    if (revision := current.values_list("revision", flat=True).first()) is None:
+        return False
+    current.update(**fields)
+    if revision > marking.revision:  # A later walk may be under way, and this undoes its work.
+        marks_outdate(marking.incident)
+    return True
 
 
 @uncollected()
@@ -86,13 +93,13 @@ def _mark(marking: Marking, progress: Progress) -> Radius | None:
     with by_index():
         radius = Radius(incident, progress)
         marks = radius.marks if incident.is_open else list(_aged(radius))
+    facts = _facts(radius) if incident.is_open else {}
     with record_lock():
-        if not (current := _unless_overtaken(marking)).exists():
+        if not _store(marking, **facts):
             return None
         changes = marks_set(incident=incident.pk, marks=marks)
         if incident.is_open:
             _log_changes(radius, changes)
-            current.update(**_facts(radius))
     return radius
 
 
@@ -100,7 +107,7 @@ def _plan(marking: Marking, radius: Radius) -> None:
     with by_index():
         plan, graph = plan_for(radius), _graph(radius)
     with record_lock():
-        if _unless_overtaken(marking).update(**graph):
+        if _store(marking, **graph):
             steps_set(incident=marking.incident, plan=plan, as_of=radius.walked_at)
 
 
@@ -109,9 +116,10 @@ def _follow_rows(marking: Marking, radius: Radius) -> None:
     if served.basis != marking.served_basis:
         touches = served.touches()
         with record_lock():
-            marking.incident.groups.all().delete()
-            found = list(_served(marking, touches))
-            Marking.objects.filter(pk=marking.pk).update(served=found, served_basis=served.basis)
+            if _store(marking, served_basis=served.basis):
+                marking.incident.groups.all().delete()
+                found = list(_served(marking, touches))
+                Marking.objects.filter(pk=marking.pk).update(served=found)
 
 
 def _facts(radius: Radius) -> dict[str, object]:

@@ -50,8 +50,12 @@ def team_test(*, team: Team, actor: str) -> Message:
 
 def owners_tell(*, incident: Incident, actor: str, note: str = "") -> list[Message]:
     """One message to each team, bar those whose last one said the same and has not failed."""
-    outline = Outline(impact := Impact(incident))
-    bodies = {t: wording.to_team(outline, found, note) for t, found in impact.by_team.items() if t}
+    outline = Outline(Impact(incident))
+    bodies = {
+        team: wording.to_team(outline, outline.shown(theirs), note)
+        for team, theirs in outline.by_team.items()
+        if team
+    }
     with record_lock():
         require_open(incident)
         own = incident.messages.filter(instead_of=None).order_by("created_at")

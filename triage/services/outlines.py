@@ -18,14 +18,15 @@ _WATCHED = timedelta(minutes=5)
 
 def outline_now(incident: Incident) -> Outline:
     """For an answer that cannot say how old it is."""
+    impact = Impact(incident)  # First, so that a copy is never older than its marking says.
     standing = outline_check(incident)
-    return _outline(incident, standing if standing and standing.is_current else None)
+    return _outline(impact, standing if standing and standing.is_current else None)
 
 
 def outline_lately(incident: Incident, standing: Standing | None) -> Outline:
     """For a page that says when it is behind, and that fetches itself again."""
     is_recent = standing and (standing.is_current or standing.made_at > timezone.now() - _WATCHED)
-    return _outline(incident, standing if is_recent else None)
+    return _outline(Impact(incident), standing if is_recent else None)
 
 
 def outline_check(incident: Incident) -> Standing | None:
@@ -48,11 +49,10 @@ def outline_store(*, incident: Incident) -> None:
     OutlineCopy(incident=incident, basis=basis, made_at=now, digest=digest, content=content).save()
 
 
-def _outline(incident: Incident, standing: Standing | None) -> Outline:
-    impact = Impact(incident)
+def _outline(impact: Impact, standing: Standing | None) -> Outline:
     if standing:
         with suppress(OutlineCopy.DoesNotExist):
             return StoredOutline(impact, standing.digest)
     if len(impact.affected) >= LARGE:
-        work_wish(OutlineCopy.TASK, number=incident.pk)
+        work_wish(OutlineCopy.TASK, number=impact.incident.pk)
     return Outline(impact)
