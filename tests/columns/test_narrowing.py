@@ -97,7 +97,7 @@ def test_a_second_report_of_the_whole_widens_it(rates):
 
 def test_what_cannot_be_narrowed_is_refused(rates):
     case = Case(rates, "rates@load1")
-    assert case.post("narrow", 400, columns=["rat"])["message"].endswith("Did you mean rate?")
+    assert case.post("narrow", 400, columns=["rat"])["message"].endswith("Did you mean 'rate'?")
     case.post("narrow", 400, columns=["cents"], namespace="db", dataset="priced")
     assert "days" in case.suspects
     assert (

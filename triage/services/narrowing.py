@@ -1,12 +1,11 @@
 """Narrowing an incident to the columns that are bad, so that it spares what reads only others."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 
 from graphs.models import Dataset
 from graphs.services.lock import record_lock
 from lineage_core.errors import BacktrailError
-from lineage_core.wording import some
+from lineage_core.wording import did_you_mean
 from triage.models import Cause, Incident
 from triage.selectors.causes import causes_of, columns_of
 from triage.services.following import marks_outdate
@@ -37,8 +36,7 @@ def narrowed(causes: list[Cause], columns: Sequence[str]) -> list[Cause]:
     known = {name.casefold(): name for name in columns_of(causes)}
     for name in columns:
         if name.casefold() not in known:
-            near = [known[each] for each in get_close_matches(name.casefold(), known)]
-            hint = f" Did you mean {some(near)}?" if near else ""
+            hint = did_you_mean(name.casefold(), known)
             raise BacktrailError(f"No column {name!r} of {causes[0].dataset} is recorded.{hint}")
     for cause in causes:
         cause.columns = sorted({known[name.casefold()] for name in columns})
