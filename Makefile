@@ -2,23 +2,26 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: demo test test-sqlite test-system test-postgres test-sdk test-dbt lint install-check tools-check
-.PHONY: slow-check faults promises bench screenshot lock
+.PHONY: demo test test-sqlite test-system test-walks test-postgres test-sdk test-dbt lint
+.PHONY: install-check tools-check slow-check faults promises bench screenshot lock
 
 demo: .venv/base.ok
 	$(BIN)/backtrail demo --port $(PORT)
 
-test: test-postgres test-sqlite test-system test-sdk test-dbt
+test: test-postgres test-sqlite test-system test-walks test-sdk test-dbt
 
 QUICK := not (install or slow)
 ON_POSTGRES := (postgres or not (analysis or browser))
 
 test-sqlite: .venv/dev.ok
-	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest --ignore tests/sdk --ignore tests/system \
+	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest --ignore tests/sdk --ignore tests/system --ignore tests/walks \
 		-m "$(QUICK) and not postgres"
 
 test-system: .venv/dev.ok
 	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest tests/system -m "$(QUICK) and not postgres"
+
+test-walks: .venv/dev.ok
+	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest tests/walks
 
 test-postgres: .venv/dev.ok .venv/tools/compose.ok
 	BACKTRAIL_TEST_DATABASE=postgres $(BIN)/pytest --ignore tests/unit --ignore tests/sdk \
@@ -28,7 +31,7 @@ test-sdk: .venv/dev.ok
 	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest tests/sdk
 
 test-dbt: .venv/dev.ok .venv/tools/dbt.ok
-	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest -m dbt tests/sdk/test_capture_dbt.py
+	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest -m dbt tests/sdk/test_capture_dbt.py tests/walks/test_dbt.py
 
 lint: .venv/dev.ok node_modules/.package-lock.json
 	$(BIN)/ruff check
@@ -55,7 +58,7 @@ promises: .venv/dev.ok
 	$(BIN)/python -m tests.promises
 
 bench: .venv/dev.ok
-	$(BIN)/python -m benchmarks.rows
+	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.events
 	$(BIN)/python -m benchmarks.columns
 	$(BIN)/python -m benchmarks.entities

@@ -11,14 +11,12 @@ from graphs.views import (
     intake,
     jobs,
     retention,
-    search,
     sensitive,
     specs,
     teams,
 )
 
 urlpatterns = [
-    path("search", search.search, name="search"),
     path("datasets", datasets.datasets, name="datasets"),
     path("datasets/<uuid:pk>", datasets.dataset, name="dataset"),
     path("datasets/<uuid:pk>/graph", explorer.explorer, name="explorer"),

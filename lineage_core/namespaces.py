@@ -12,7 +12,7 @@ from lineage_core import limits
 from lineage_core.errors import BacktrailError, Forbidden
 from lineage_core.wording import some
 
-MOST = 100
+_MOST = 100
 ENTITIES = "backtrail://entities"
 """Records have no namespace, so they count as lying in this one."""
 
@@ -66,8 +66,8 @@ def cleaned(typed: str | Iterable[str]) -> list[str]:
     found = sorted({line.strip() for line in lines} - {""})
     if lines and not found and not isinstance(typed, str):
         raise BacktrailError("A namespace cannot be blank. For no limit, name none.")
-    if len(found) > MOST:
-        raise BacktrailError(f"Name at most {MOST} namespaces. A trailing * covers many.")
+    if len(found) > _MOST:
+        raise BacktrailError(f"Name at most {_MOST} namespaces. A trailing * covers many.")
     for each in found:
         if each == "*":
             raise BacktrailError("A * alone limits nothing. For no limit, name no namespace.")

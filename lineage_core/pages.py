@@ -41,6 +41,7 @@ def page(**methods: roles.Roles) -> Callable[[View], View]:
                 raise Forbidden(roles.refusal(request.user.role, needed))
             return view(request, **kwargs)
 
+        vars(guarded)["roles"] = methods
         return guarded
 
     return decorate

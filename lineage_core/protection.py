@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from lineage_core.errors import Forbidden
 from lineage_core.middleware import Handler, error_response
 
-POLICY = (
+_POLICY = (
     "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'"
 )
@@ -28,7 +28,7 @@ def content_security_policy(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        response["Content-Security-Policy"] = POLICY
+        response["Content-Security-Policy"] = _POLICY
         return response
 
     return middleware

@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from lineage_core.views import admin, health, own_account, sign_in, work
+from lineage_core.views import admin, api_docs, health, own_account, sign_in, work
 
 urlpatterns = [
     path("healthz", health.healthz),
@@ -15,4 +15,5 @@ urlpatterns = [
     path("people/<int:pk>", admin.person, name="person"),
     path("tokens", admin.tokens, name="tokens"),
     path("work", work.work, name="work"),
+    path("docs/api", api_docs.api_docs, name="api-docs"),
 ]

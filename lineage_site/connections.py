@@ -22,7 +22,8 @@ from waitress import wasyncore
 from waitress.channel import HTTPChannel
 from waitress.task import ErrorTask, ThreadedTaskDispatcher
 
-from lineage_core import accounts, limits
+from lineage_core import limits
+from lineage_core.accounts.tokens import bearer_secret, token_for_secret
 from lineage_core.bodies import own_limit
 from lineage_core.errors import BacktrailError, Crashed, TooLarge
 from lineage_site.spool import SpoolingParser
@@ -183,9 +184,8 @@ class _Vetting:
 
 
 def _is_known(headers: Any) -> bool:
-    scheme, _, secret = headers.get("AUTHORIZATION", "").partition(" ")
-    if scheme.lower() == "bearer":
-        return accounts.token_for_secret(secret.strip()) is not None
+    if (secret := bearer_secret(headers.get("AUTHORIZATION", ""))) is not None:
+        return token_for_secret(secret) is not None
     cookies = parse_cookie(headers.get("COOKIE", ""))
     return SESSION_KEY in SessionStore(cookies.get(settings.SESSION_COOKIE_NAME))
 

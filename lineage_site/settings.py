@@ -10,6 +10,7 @@ from lineage_core import limits
 from lineage_site import environment, protection, sign_on
 
 HOME = protection.keep_private(environment.home())
+IS_DEMO = False  # Until `backtrail demo` serves it.
 REDIS_URL = environment.url("REDIS_URL", "redis", "rediss")
 PUBLIC_URL = environment.url("BACKTRAIL_URL", "https", "http").rstrip("/")
 LOCAL_URL = "http://127.0.0.1:8000"  # Until the server knows its port.
@@ -121,7 +122,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["lineage_core.api.parsers.BoundedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "lineage_core.api.pagination.Pagination",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "lineage_core.api.routes.WithRoles",
     "EXCEPTION_HANDLER": "lineage_core.api.errors.render",
     "URL_FORMAT_OVERRIDE": None,
 }

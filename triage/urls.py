@@ -12,6 +12,7 @@ from triage.views import (
     opening,
     radius,
     runs,
+    search,
 )
 
 tabs = [
@@ -30,6 +31,7 @@ tabs = [
 
 urlpatterns = [
     path("", home.home, name="home"),
+    path("search", search.search, name="search"),
     path("runs/<str:uid>", inquiries.run, name="run"),
     path("runs/<str:uid>/compare", inquiries.compare, name="compare"),
     path("runs/<str:uid>/journeys", journeys.journeys, name="journeys"),

@@ -1,16 +1,14 @@
 """In Chromium: from a click on a value to its narrowed graph, and the longest freeze of a view."""
 
-import argparse
 import statistics
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from playwright.sync_api import Page
 
-from benchmarks.scale.estate import Estate, fill
+from benchmarks.scale.estate import Estate
 from benchmarks.scale.pages import inside, open_incident, sign_in_link
-from benchmarks.scale.report import Line, duration, print_table
-from benchmarks.sites import new_site
+from benchmarks.scale.report import Line, duration
 from tests.support import servers
 from tests.support.browser import Graph, chromium
 
@@ -39,15 +37,6 @@ _IN_VIEW = """(id) => {
   const { cy } = document.getElementById("canvas")._cyreg;
   cy.center(cy.nodes(".line").filter((line) => line.data("whole") === id)[0]);
 }"""
-
-
-def lines(scale: float) -> Iterator[Line]:
-    with new_site() as site:
-        estate = fill(site, scale)
-        yield from freezes(site.serve(), estate)
-    with new_site() as site:
-        inside(site.serve(), "demo")
-        yield from clicks(site, _run_id(site, "meters", "late_arrival"), "the demo")
 
 
 def clicks(site: servers.Site, run_id: str, what: str) -> Iterator[Line]:
@@ -144,11 +133,6 @@ def _freeze(seconds: float) -> str:
     return duration(seconds) if seconds else "under 50 ms"
 
 
-def _run_id(site: servers.Site, pipeline: str, name: str) -> str:
-    runs = site.api.get("/runs", params={"q": f"{pipeline} {name}"}).json()["results"]
-    return str(runs[0]["id"])
-
-
 @contextmanager
 def _page(site: servers.Site) -> Iterator[Page]:
     with chromium() as browser:
@@ -157,9 +141,3 @@ def _page(site: servers.Site) -> Iterator[Page]:
         page.add_init_script(_WATCH)
         page.goto(sign_in_link(site))
         yield page
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1.0)
-    print_table(lines(parser.parse_args().scale))

@@ -1,6 +1,5 @@
 """How many events a second become queryable, and how the gate fares meanwhile."""
 
-import argparse
 import json
 import re
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from typing import Any
 
 from benchmarks.scale.gate import Gate
 from benchmarks.scale.load import CLIENTS, Producers
-from benchmarks.scale.report import Line, print_table
+from benchmarks.scale.report import Line
 from benchmarks.sites import new_site
 from graphs.analysis.names import Name, id_for
 from lineage_core.batches import batches
@@ -78,9 +77,3 @@ def lines(scale: float) -> Iterator[Line]:
     )
     yield gate.line("during the single events", beside_singles)
     yield gate.line("during the batches", beside_batches)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1)
-    print_table(lines(parser.parse_args().scale))

@@ -1,34 +1,28 @@
 """How long the gate takes while the server is busy, beside how long it takes when idle."""
 
-import argparse
-import io
 import json
-import tempfile
 import threading
 import time
-import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import cycle
-from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlencode
 
 import numpy as np
-import polars as pl
 
 from benchmarks.scale.load import Client, pipeline_token
-from benchmarks.scale.report import Line, print_table
+from benchmarks.scale.pipelines import meter_readings
+from benchmarks.scale.report import Line
 from benchmarks.sites import new_site
-from lineage_site.demo.recording import record_run
 from tests.support import servers
 from tests.support.events import NS, run
 
 T = TypeVar("T")
 
 PAUSE, IDLE_SECONDS, TARGET = 0.025, 10, 5
-SUBSCRIBERS, MONTHS = 35_000, 12
+LINKS = 2_000_000
 _IS_OPEN = {"paused": False, "free": True}
 
 
@@ -86,27 +80,14 @@ def _spread(times: list[float]) -> str:
     return f"p99 {p99:.0f} ms, median {median:.0f} ms"
 
 
-def _archive(subscribers: int) -> bytes:
-    """A run of the meter pipeline, which has about five links for each reading."""
-    random = np.random.default_rng(0)
-    readings = {
-        "subscriber": np.repeat([f"A{n:06}" for n in range(subscribers)], MONTHS),
-        "period": np.tile([f"2026-{month + 1:02}" for month in range(MONTHS)], subscribers),
-        "region": np.repeat(random.choice(["east", "north", "west"], subscribers), MONTHS),
-        "type": np.repeat(random.choice(["home", "shop"], subscribers), MONTHS),
-        "index": random.integers(5, 60, (subscribers, MONTHS)).cumsum(axis=1).ravel(),
-        "unit": "m3",
-    }
-    packed = io.BytesIO()
-    with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(packed, "w") as archive:
-        for file in record_run(pl.DataFrame(readings), Path(scratch, "run"), run="big").iterdir():
-            archive.write(file, file.name)
-    return packed.getvalue()
-
-
 def lines(scale: float) -> Iterator[Line]:
-    archive = _archive(round(SUBSCRIBERS * scale))
+    pipeline = meter_readings(round(LINKS * scale))
     with new_site("SQLite") as site:
+        stages, facts = (
+            pipeline.run(pipeline.source),
+            {"run": "1", "finished_at": "2027-03-01T00:00Z"},
+        )
+        archive = pipeline.zipped(stages, site.home / "run.zip", **facts).read_bytes()
         gate = Gate(site.serve())
 
         def import_it() -> int:
@@ -117,9 +98,3 @@ def lines(scale: float) -> Iterator[Line]:
 
         links, times = gate.beside(import_it)
     yield gate.line(f"on SQLite during an import of {links:,} links", times)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1)
-    print_table(lines(parser.parse_args().scale))

@@ -1,6 +1,5 @@
 """Marks 10,000 suspects in a large estate, beside one recursive statement that does the same."""
 
-import argparse
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -8,9 +7,8 @@ from datetime import UTC, datetime
 from statistics import median
 from typing import Any, NamedTuple
 
-from benchmarks.scale.estate import Connection, Estate, check, connect, fill
-from benchmarks.scale.report import Line, duration, print_table
-from benchmarks.sites import new_site
+from benchmarks.scale.estate import Connection, Estate, connect
+from benchmarks.scale.report import Line, duration
 from tests.support import servers
 
 REPEATS, POLL_SECONDS = 3, 0.05
@@ -68,13 +66,6 @@ class Round(NamedTuple):
     baseline: float
     marked: float
     planned: float
-
-
-def lines(scale: float) -> Iterator[Line]:
-    check()
-    with new_site() as site:
-        estate = fill(site, scale)
-        yield from measure(site.serve(), estate)
 
 
 def measure(site: servers.Site, estate: Estate) -> Iterator[Line]:
@@ -173,9 +164,3 @@ def _until(site: servers.Site, estate: Estate, test: Callable[[Any], bool]) -> f
         assert time.perf_counter() < deadline, "Gave up waiting for the marks."
         time.sleep(POLL_SECONDS)
     return time.perf_counter()
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1)
-    print_table(lines(parser.parse_args().scale))

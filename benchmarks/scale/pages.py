@@ -1,6 +1,8 @@
-"""Every page, fragment and API answer among a large estate, beside the same on the demo."""
+"""Every page, fragment and API answer among a large estate, beside the same on the demo.
 
-import argparse
+Each page's figures go to standard error.
+"""
+
 import json
 import statistics
 import sys
@@ -11,11 +13,11 @@ from typing import Any, NamedTuple
 
 import httpx
 
-from benchmarks.scale.estate import Estate, fill
-from benchmarks.scale.report import Line, duration, print_table
+from benchmarks.scale.estate import Estate
+from benchmarks.scale.report import Line, duration
 from benchmarks.sites import new_site
 from tests.support import servers
-from tests.support.folders import zipped
+from tests.support.demo import furnish
 
 _REPEATS, _SECONDS_FOR_REPEATS = 5, 1.0
 _MOST = 3
@@ -40,29 +42,13 @@ class Compared(NamedTuple):
         return f"`{self.page}` {duration(self.large.seconds)} ({self.ratio:.1f} times)"
 
 
-def lines(scale: float, *, verbose: bool = False) -> Iterator[Line]:
-    with new_site() as site:
-        estate = fill(site, scale)
-        yield from measure(site.serve(), estate, verbose=verbose)
-
-
-def measure(site: servers.Site, estate: Estate, *, verbose: bool = False) -> Iterator[Line]:
+def measure(site: servers.Site, estate: Estate) -> Iterator[Line]:
     """The site is filled and serving. It gains the demo, so that every route has an answer."""
     with new_site() as small:
         for each in (small.serve(), site):
-            add_demo(each)
-        yield from compare(site, small, estate, verbose=verbose)
-
-
-def add_demo(site: servers.Site) -> None:
-    """With the few things that it lacks."""
-    inside(site, "demo")
-    run = {"pipeline": "meters", "run": "late_arrival"}
-    site.trace(**run, stage="serve", key=["east"])
-    site.finished("/comparisons", site.api.post("/comparisons", json=run))
-    site.finished("/imports", site.upload(zipped(site.home / "runs" / "healthy")))
-    site.api.post("/webhooks", json={"url": f"{site.url}/nowhere"}).raise_for_status()
-    site.settle()
+            inside(each, "demo")
+            furnish(each)
+        yield from compare(site, small, estate)
 
 
 def open_incident(site: servers.Site, estate: Estate) -> int:
@@ -72,9 +58,7 @@ def open_incident(site: servers.Site, estate: Estate) -> int:
     return int(opened.raise_for_status().json()["id"])
 
 
-def compare(
-    large: servers.Site, small: servers.Site, estate: Estate, *, verbose: bool = False
-) -> Iterator[Line]:
+def compare(large: servers.Site, small: servers.Site, estate: Estate) -> Iterator[Line]:
     subjects: dict[str, dict[str, Any]] = {
         "Lists, and the demo's own pages": {},
         "Pages of a typical dataset": {"dataset": str(estate.typical.id)},
@@ -90,7 +74,7 @@ def compare(
                 for page, path in inside(large, "addresses", **subject).items()
             ]
             pages.sort(key=lambda each: -each.ratio)
-            for each in pages if verbose else ():
+            for each in pages:
                 print(each, f"{each.large.queries} to {each.demo.queries} queries", file=sys.stderr)
             yield from _summary(title, pages)
 
@@ -169,10 +153,3 @@ def _calling(function: str, **arguments: Any) -> list[str]:
     question = json.dumps([function, arguments])
     code = f"from benchmarks.scale.pages_inside import answer; answer({question!r})"
     return ["shell", "--no-imports", "-c", code]
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1.0)
-    parser.add_argument("--verbose", action="store_true", help="Print each page's figures.")
-    print_table(lines(**vars(parser.parse_args())))

@@ -10,12 +10,12 @@ from django.conf import settings
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 
-from benchmarks.scale import pages_addresses
 from graphs.models import Dataset
 from lineage_core import logs
 from lineage_core.middleware import Handler
 from lineage_site import server
 from lineage_site.demo.load import load_demo
+from tests.support import addresses as every
 
 
 def demo() -> None:
@@ -24,9 +24,9 @@ def demo() -> None:
 
 def addresses(dataset: str = "", incident: int = 0) -> dict[str, str]:
     """Of the pages about a dataset or an incident; or, with neither, of all the demo's pages."""
-    known = pages_addresses.of_dataset(Dataset.objects.get(pk=dataset)) if dataset else {}
+    known = every.of_dataset(Dataset.objects.get(pk=dataset)) if dataset else {}
     known |= {"incident": incident} if incident else {}
-    return dict(pages_addresses.addresses(known or pages_addresses.of_the_demo()))
+    return dict(every.addresses(known or every.of_the_demo()))
 
 
 def serve() -> None:

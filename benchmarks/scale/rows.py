@@ -1,6 +1,5 @@
 """Import, bytes and traces at ten million links, beside a row per link and DuckDB."""
 
-import argparse
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator
@@ -10,9 +9,10 @@ from pathlib import Path
 
 import psycopg
 
+from benchmarks.scale import browser
 from benchmarks.scale import rows_ours as ours
 from benchmarks.scale.pipelines import Pipeline, meter_readings, shop_orders
-from benchmarks.scale.report import Line, duration, print_table
+from benchmarks.scale.report import Line, duration
 from benchmarks.scale.rows_baselines import ParquetLayers, RowPerLink, best_of
 from benchmarks.sites import new_site
 from tests.support import servers
@@ -164,6 +164,8 @@ def measure(make: Callable[[int], Pipeline], scale: float) -> Iterator[Line]:
     with new_site() as site:
         pipeline = make(int(LINKS * scale))
         runs = record(site.serve(), pipeline)
+        run_id = str(runs[SMALL_FAULT].answer["run_id"])
+        yield from browser.clicks(site, run_id, f"{pipeline.name}, {SMALL_FAULT}")
         yield from against_baselines(pipeline, runs, site.env["DATABASE_URL"])
     yield from _growth(pipeline.name.capitalize(), runs, small)
 
@@ -171,9 +173,3 @@ def measure(make: Callable[[int], Pipeline], scale: float) -> Iterator[Line]:
 def lines(scale: float) -> Iterator[Line]:
     for make in meter_readings, shop_orders:
         yield from measure(make, scale)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1)
-    print_table(lines(parser.parse_args().scale))

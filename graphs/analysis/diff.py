@@ -23,7 +23,7 @@ from graphs.analysis.record import BlockRef, Layout, Table
 Blocks = Sequence[BlockRef]
 
 ID: Final = "id"
-FLOAT_NOISE: Final = 1e-9
+_FLOAT_NOISE: Final = 1e-9
 _BLOCKS_AT_ONCE = 64
 _NO_COLUMN: Final = ""
 """The key's cells are as they were, but its value now comes from another of them."""
@@ -120,7 +120,7 @@ def _differing(
     value_moved = layout.value != baseline_layout.value
     if not value_moved:
         new, old = _less_the_equal(new, old)
-    columns = compared_columns(new, old, layout)
+    columns = _compared_columns(new, old, layout)
     new, old = _copies_in_order(new, old, columns)
 
     keys = _keys(new, layout).join(
@@ -159,24 +159,26 @@ def _differing(
 
 
 def _less_the_equal(new: pl.DataFrame, old: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Most rows have an exact twin, which is far cheaper to find than how a row differs."""
+    """Most rows have an exact match, which is far cheaper to find than how a row differs."""
     if new.columns != old.columns or not all(map(_has_unique_keys, (new, old))):
         return new, old
-    twins = Lookup(old[KEY]).indexes(new[KEY])
-    paired = np.flatnonzero(twins != ABSENT)
-    here, there = (rows.drop(KEY, POSITION) for rows in (new[paired], old[twins[paired]]))
+    matches = Lookup(old[KEY]).indexes(new[KEY])
+    paired = np.flatnonzero(matches != ABSENT)
+    here, there = (rows.drop(KEY, POSITION) for rows in (new[paired], old[matches[paired]]))
     cells = (column.eq_missing(there[column.name]).to_numpy() for column in here)
     equal = paired[reduce(np.logical_and, cells)]
-    return new[np.delete(np.arange(new.height), equal)], old[
-        np.delete(np.arange(old.height), twins[equal])
-    ]
+    return _without(new, equal), _without(old, matches[equal])
+
+
+def _without(rows: pl.DataFrame, indexes: Ids) -> pl.DataFrame:
+    return rows[np.delete(np.arange(rows.height), indexes)]
 
 
 def _has_unique_keys(rows: pl.DataFrame) -> bool:
     return rows.height > 0 and bool(np.diff(rows[POSITION].to_numpy()).all())
 
 
-def compared_columns(new: pl.DataFrame, old: pl.DataFrame, layout: Layout) -> list[str]:
+def _compared_columns(new: pl.DataFrame, old: pl.DataFrame, layout: Layout) -> list[str]:
     every = {*frames.columns_of(new), *frames.columns_of(old)}
     return sorted(every - {*layout.key, *layout.ignore})
 
@@ -251,7 +253,7 @@ def _is_noise(a: pl.Expr, b: pl.Expr) -> pl.Expr:
 
 
 def _is_close(x: pl.Expr, y: pl.Expr) -> pl.Expr:
-    return ((x - y).abs() <= FLOAT_NOISE * pl.max_horizontal(x.abs(), y.abs())).fill_null(False)
+    return ((x - y).abs() <= _FLOAT_NOISE * pl.max_horizontal(x.abs(), y.abs())).fill_null(False)
 
 
 def _is_same_value(x: pl.Expr, y: pl.Expr) -> pl.Expr:

@@ -9,7 +9,7 @@ from graphs.analysis.names import Name
 from graphs.analysis.portable import Portable
 from graphs.analysis.timeline import Status
 
-PRODUCER = "urn:backtrail"
+_PRODUCER = "urn:backtrail"
 _SPEC = "https://openlineage.io/spec"
 _KINDS = {Status.PUBLISHED: "COMPLETE", Status.UNFINISHED: "RUNNING", Status.FAILED: "FAIL"}
 _SCHEMAS = {
@@ -51,7 +51,7 @@ def event_of(made: Portable, kind: str = "") -> dict[str, Any]:
     return {
         "eventType": kind or _KINDS[Status(made.status)],
         "eventTime": made.at.isoformat(),
-        "producer": PRODUCER,
+        "producer": _PRODUCER,
         "schemaURL": f"{_SPEC}/2-0-2/OpenLineage.json#/$defs/RunEvent",
         "run": {"runId": made.run_id, **_facets(extractionError=made.partial and _PARTIAL)},
         "job": _named(made.writer, sql=_told(query=made.sql)),
@@ -107,7 +107,7 @@ def _facets(**given: Any) -> dict[str, Any]:
     def signed(name: str, facet: dict[str, Any]) -> dict[str, Any]:
         file, definition = _SCHEMAS[name]
         address = f"{_SPEC}/facets/{file}.json#/$defs/{definition}"
-        return {"_producer": PRODUCER, "_schemaURL": address, **facet}
+        return {"_producer": _PRODUCER, "_schemaURL": address, **facet}
 
     return _told(facets={name: signed(name, facet) for name, facet in given.items() if facet})
 

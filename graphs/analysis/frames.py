@@ -65,6 +65,11 @@ def join_key(parts: Sequence[str]) -> str:
     return SEPARATOR.join(parts)
 
 
+def typed_key(text: str) -> list[str]:
+    """As pages write one, with " / " between its parts."""
+    return [part.strip() for part in text.split(" / ")]
+
+
 def split_key(key: str) -> list[str]:
     return key.split(SEPARATOR)
 

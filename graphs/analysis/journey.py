@@ -11,7 +11,7 @@ from graphs.analysis.ids import Ids, as_ids, union
 from graphs.analysis.record import Record, Stage
 from lineage_core import limits
 
-PLACES_LISTED = 50
+_PLACES_LISTED = 50
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def places_of(record: Record, stages: Sequence[Stage], parts: Sequence[str]) -> 
         place
         for place in places
         if not any((edge.source, *place.key) in held for edge in place.stage.edges)
-    ][:PLACES_LISTED]
+    ][:_PLACES_LISTED]
 
 
 def exactly(record: Record, stages: Sequence[Stage], parts: Sequence[str]) -> Iterator[Place]:
@@ -73,5 +73,5 @@ def _holding(record: Record, stages: Sequence[Stage], parts: Sequence[str]) -> I
     for stage in (stage for stage in stages if len(stage.layout.key) >= len(parts)):
         keys = record.table(stage).everything().select(frames.KEY)
         found = keys.filter(cells.list.contains(part.lower()) for part in parts).to_series()
-        for key in found.unique(maintain_order=True).tail(PLACES_LISTED).reverse():
+        for key in found.unique(maintain_order=True).tail(_PLACES_LISTED).reverse():
             yield Place(stage, frames.split_key(key))

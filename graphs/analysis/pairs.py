@@ -14,7 +14,7 @@ from graphs.analysis.matching import Edges, Matching, Slot, Stages, edges_from, 
 from graphs.analysis.record import Edge, Expired, Layout, Record, Stage, expiry_among
 from graphs.analysis.sides import Side, Stack
 
-Name = tuple[str, ...]
+_InputName = tuple[str, ...]
 
 
 class Pair:
@@ -161,9 +161,9 @@ class Pairs:
             for via in self._inputs(pair, name, slot)
         ]
 
-    def _edges(self, stages: Stages) -> dict[Name, list[Edge]]:
+    def _edges(self, stages: Stages) -> dict[_InputName, list[Edge]]:
         """Runs match inputs by stage name within a pipeline, and by dataset between pipelines."""
-        edges: dict[Name, list[Edge]] = defaultdict(list)
+        edges: dict[_InputName, list[Edge]] = defaultdict(list)
         for stage in stages:
             for edge in stage.edges:
                 source = self.record.stage(edge.source)
@@ -171,7 +171,7 @@ class Pairs:
                 edges[(source.name,) if within else (source.namespace, source.dataset)].append(edge)
         return edges
 
-    def _inputs(self, pair: Pair, name: Name, slot: Slot) -> Iterator[Input]:
+    def _inputs(self, pair: Pair, name: _InputName, slot: Slot) -> Iterator[Input]:
         if pair.compared and len(name) == 1 and not (slot.now and slot.baseline):
             yield Input(slot, self._with_namesakes(pair, name, slot), slot.now, slot.baseline)
             return
@@ -182,7 +182,7 @@ class Pairs:
                 slot, source, edges_from(new, slot.now), edges_from(old, slot.baseline), guessed
             )
 
-    def _with_namesakes(self, pair: Pair, name: Name, slot: Slot) -> Pair:
+    def _with_namesakes(self, pair: Pair, name: _InputName, slot: Slot) -> Pair:
         """A stage that only one run read here, beside the other run's of that name, if any."""
         new, old = sources_of(self.record, slot.now), sources_of(self.record, slot.baseline)
         unread_by = pair.baseline_stages if new else pair.now_stages

@@ -14,7 +14,7 @@ from graphs.analysis.timeline import Status
 from lineage_core import limits
 from lineage_core.errors import BacktrailError, TooLarge
 
-DEFAULT_NAMESPACE = "dplyneage"
+_DEFAULT_NAMESPACE = "dplyneage"
 
 
 class Input(NamedTuple):
@@ -53,7 +53,7 @@ class Portable:
 
 
 def names_in(document: Document, namespace: str = "") -> dict[str, Name]:
-    home = namespace or document.namespace or DEFAULT_NAMESPACE
+    home = namespace or document.namespace or _DEFAULT_NAMESPACE
     return {
         id_: Name(node.namespace or home, node.dataset or id_)
         for id_, node in document.nodes.items()

@@ -10,7 +10,7 @@ from uuid import UUID
 import numpy as np
 import polars as pl
 
-from graphs.analysis.frames import KEY, POSITION, distinct
+from graphs.analysis.frames import KEY, POSITION, SEPARATOR, distinct
 from graphs.analysis.ids import Ids, as_ids, union
 from lineage_core.errors import BacktrailError
 
@@ -157,6 +157,12 @@ class Table:
     def find(self, key: str) -> Ids:
         """The key's position, or nothing."""
         return self.find_all([key])
+
+    def begins(self, parts: str) -> bool:
+        """Whether a key is this, or has more parts after it."""
+        after = bisect_right(self.blocks, parts, key=lambda block: block.first_key)
+        keys = self.read(self.blocks[max(after - 1, 0) : after + 1])[KEY]
+        return bool((keys + SEPARATOR).str.starts_with(parts + SEPARATOR).any())
 
     def find_all(self, keys: Collection[str]) -> Ids:
         afters = {bisect_right(self.blocks, key, key=lambda b: b.first_key) for key in keys}

@@ -48,7 +48,7 @@ class Masking(NamedTuple):
 
 
 @dataclass
-class Spread:
+class SensitiveSpread:
     holdings: dict[UUID, list[Holding]] = field(default_factory=dict)
     """Nearest to a tag first."""
     doubts: dict[UUID, UUID] = field(default_factory=dict)
@@ -61,7 +61,9 @@ Hops = Callable[[Sequence[Node], bool], Iterable[Hop]]
 """Those at these nodes; upstream, if the flag is set."""
 
 
-def spread_of(tags: Mapping[Place, str], hops: Hops, columns: Mapping[UUID, set[str]]) -> Spread:
+def spread_of(
+    tags: Mapping[Place, str], hops: Hops, columns: Mapping[UUID, set[str]]
+) -> SensitiveSpread:
     """`tags` gives labels. `columns` has, in folded case, those of each table that `hops` met."""
     crossed: list[Hop] = []
 
@@ -78,7 +80,7 @@ def spread_of(tags: Mapping[Place, str], hops: Hops, columns: Mapping[UUID, set[
         starts, partial(step, False), upstream=False, follows=_passes, every_link=True
     )
 
-    spread = Spread(complete=up.reached.complete and down.reached.complete)
+    spread = SensitiveSpread(complete=up.reached.complete and down.reached.complete)
     copies = dict(_copies(down, origins))
     for number in down.reached.depth:
         table, held = down.node(number).dataset, copies.get(number)

@@ -33,7 +33,7 @@ class Intake(APIView):
     body_limit = limits.ENTITY_BATCH_BYTES
 
     def stored(self, shape: type[shapes.Timed], store: Callable[[Any], int]) -> Response:
-        limit_of(self.request).require([ENTITIES], "Every record")
+        limit_of(self.request).require([ENTITIES], "Every entity")
         body = inflated_body(self.request, self.body_limit)
         items, ignored = shapes.batch_in(body, shape)
         return Response({"received": len(items), "new": store(items), "ignored_fields": ignored})
@@ -82,7 +82,7 @@ class ReportIntake(Intake):
 class OfRecords(Lists):
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
-        Veil.of(request).refuse_records()
+        Veil.of(request).refuse_entities()
 
 
 class EntityList(OfRecords):

@@ -1,4 +1,4 @@
-"""Single records of other services, the links between them, their events and their projections."""
+"""Single entities of other services, the links between them, their events and their projections."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Finding single records: by id, by correlation id, and those that lack a source."""
+"""Finding single entities: by id, by correlation id, and those that lack a source."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Both sides of a record, or of all that share a correlation id, for a page to draw and list."""
+"""Both sides of an entity, or of all that share a correlation id, for a page to draw and list."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -73,10 +73,10 @@ class Chain:
 
     @cached_property
     def aggregates(self) -> list[Entity]:
-        """Its records, and those that its events are about. The nearest first."""
+        """Its entities, and those that its events are about. The nearest first."""
         nodes = [*self.up.reached.depth, *self.down.others]
-        records = (self.entities[node] for node in nodes)
-        return list(dict.fromkeys(map(aggregate_of, records)))
+        entities = (self.entities[node] for node in nodes)
+        return list(dict.fromkeys(map(aggregate_of, entities)))
 
     @cached_property
     def standings(self) -> list[Standing]:
@@ -96,7 +96,7 @@ class Chain:
     def summary(self) -> str:
         subject = str(self.starts[0])
         if self.correlation_id:
-            covered = count(len(self.starts), "record")
+            covered = count(len(self.starts), "entity")
             extent = covered if self.has_every_start else f"more than {covered}"
             subject = f"Correlation {self.correlation_id} ({extent})"
         sources, uses = self._named(self.up), self._named(self.down)
@@ -113,9 +113,9 @@ class Chain:
         if not side.complete:
             other_starts = len(self.starts) - 1  # A hub's neighbours may be among them.
             sizes = [len(side.others), *(size - other_starts for size in side.hubs.values())]
-            return f"at least {count(max(sizes), 'record')}" if max(sizes) else "too many to follow"
+            return f"at least {count(max(sizes), 'entity')}" if max(sizes) else "too many to follow"
         if len(side.others) > _NAMED:
-            return count(len(side.others), "record")
+            return count(len(side.others), "entity")
         return some([str(self.entities[node]) for node in side.others])
 
     def _of_projections(self) -> str:

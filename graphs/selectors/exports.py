@@ -14,6 +14,7 @@ from graphs.analysis.versions import Node
 from graphs.models import Dataset, Version
 from graphs.selectors.derivations import derivations, digests_of
 from graphs.selectors.lineage import Direction, Lineage
+from graphs.selectors.versions import versions
 from lineage_core.batches import batches
 
 
@@ -100,11 +101,12 @@ class _Export:
 
 
 def _versions(uids: Iterable[UUID]) -> dict[UUID, Version]:
-    found = Version.objects.select_related("dataset", "run__job").defer("run__stack_trace")
     same = Version.objects.writes().filter(dataset__group=OuterRef("dataset__group"))
     namesakes = same.filter(name=OuterRef("name")).exclude(pk=OuterRef("pk"))
-    found = found.prefetch_related("schema", "run__sql").annotate(
-        beside=Count("run__outputs"), has_namesakes=Exists(namesakes)
+    found = (
+        versions()
+        .prefetch_related("schema", "run__sql")
+        .annotate(beside=Count("run__outputs"), has_namesakes=Exists(namesakes))
     )
     return {v.uid: v for batch in batches(set(uids)) for v in found.filter(uid__in=batch)}
 

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from graphs.analysis.derivations import is_among
-from graphs.analysis.sensitive import Basis, Holding, Place, Spread, spread_of
+from graphs.analysis.sensitive import Basis, Holding, Place, SensitiveSpread, spread_of
 from graphs.models import ColumnTag, Dataset, ManualFlow, Purge
 from graphs.selectors.ever import EveryHop
 from graphs.selectors.flows import flows_into
@@ -33,7 +33,7 @@ class Sensitivity:
         return list(column_tags())
 
     @cached_property
-    def spread(self) -> Spread:
+    def spread(self) -> SensitiveSpread:
         labels = {Place(tag.dataset.group_id, tag.column): tag.label for tag in self.tags}
         return spread_of(labels, self._hops, self._hops.columns)
 

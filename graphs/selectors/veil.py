@@ -97,9 +97,9 @@ class Veil:
                 "look up or trace its rows."
             )
 
-    def refuse_records(self) -> None:
-        """A record is little but its id, which is a key."""
-        self.limit.require([ENTITIES], "Every record")
+    def refuse_entities(self) -> None:
+        """An entity is little but its id, which is a key."""
+        self.limit.require([ENTITIES], "Every entity")
 
     def unquoted(self, message: str) -> str:
         """An import's warning, less the cells that it quotes."""

@@ -37,9 +37,9 @@ def catalog_note(statements: Iterable[Statement]) -> None:
     """Makes what is named, if it is new. Call this under the record's lock."""
     told = list(statements)
     told += (
-        Statement(Dataset, twin)
+        Statement(Dataset, on_s3)
         for statement in list(told)
-        if statement.model is Dataset and (twin := statement.name.on_s3)
+        if statement.model is Dataset and (on_s3 := statement.name.on_s3)
     )
     facts = [fact for statement in told for fact in statement.facts.items()]
     documents_store(value for _, value in facts if isinstance(value, Document))
@@ -107,5 +107,5 @@ def _aliases(dataset: Dataset) -> Iterator[Alias]:
             other = UUID(topic.removeprefix(SYMLINK))
             if other != dataset.pk:
                 yield Alias(dataset=dataset, same_as_id=other, origin=Alias.Origin.SYMLINK)
-    if twin := dataset.full_name.on_s3:
-        yield Alias(dataset=dataset, same_as_id=twin.id, origin=Alias.Origin.SCHEME)
+    if on_s3 := dataset.full_name.on_s3:
+        yield Alias(dataset=dataset, same_as_id=on_s3.id, origin=Alias.Origin.SCHEME)

@@ -1,4 +1,4 @@
-"""Stores what services say of their records. A batch is stored whole or not at all."""
+"""Stores what services say of their entities. A batch is stored whole or not at all."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence

@@ -19,7 +19,7 @@ from lineage_core.audit import audit
 from lineage_core.batches import batches
 from lineage_core.errors import BacktrailError, Conflict, NotFound
 
-REVIEW_EVERY = timedelta(days=180)
+_REVIEW_EVERY = timedelta(days=180)
 
 _DETAILS = "kind", "owner", "note", "review_on"
 _REGISTERED = "A flow between those two is registered already. Edit that one."
@@ -109,7 +109,7 @@ def flows_load(
 
 
 def _next_review() -> date:
-    return timezone.localdate() + REVIEW_EVERY
+    return timezone.localdate() + _REVIEW_EVERY
 
 
 def _held(pk: int) -> ManualFlow:

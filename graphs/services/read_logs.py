@@ -19,7 +19,7 @@ from lineage_core.batches import batches
 from lineage_core.errors import BacktrailError, NotFound
 from lineage_core.wording import count, some
 
-READERS_NAMESPACE = "manual"
+_READERS_NAMESPACE = "manual"
 """Where a registered reader's copy lies, until someone says better."""
 
 _STORED_AT_ONCE = 5_000
@@ -82,7 +82,7 @@ def reader_register(*, pk: UUID, actor: str, **given: Any) -> ManualFlow:
         raise BacktrailError(f"{logged.table!r} may be any of {names}. Say which, as source.")
     told: dict[str, Any] = {
         "source": reader.source,
-        "target": Name(READERS_NAMESPACE, logged.reader),
+        "target": Name(_READERS_NAMESPACE, logged.reader),
         "owner": logged.reader,
         "note": f"Found in a read log of {logged.namespace}.",
     }

@@ -26,8 +26,8 @@ from lineage_core.errors import Conflict, NotFound
 @record_lock()
 def spec_save(*, spec: Spec, replacing: int | None = None, actor: str) -> Spec:
     old = [_held(replacing)] if replacing else []
-    twin = Spec.objects.filter(key=spec.key, version=spec.version).first()
-    if twin and twin.pk != replacing:
+    namesake = Spec.objects.filter(key=spec.key, version=spec.version).first()
+    if namesake and namesake.pk != replacing:
         raise Conflict(f"The {spec.sort} {spec} is declared already. Edit that one.")
     spec.pk = replacing
     _replace(old, [spec])

@@ -1,4 +1,4 @@
-"""Records: finding one, its page, and the one answer that fills both its graph and its panel."""
+"""Entities: finding one, its page, and the one answer that fills both its graph and its panel."""
 
 from collections import Counter
 from typing import Any
@@ -11,7 +11,7 @@ from rest_framework import serializers
 
 from graphs.models import Entity
 from graphs.models.entities import EVENT, EntityName
-from graphs.selectors import entities as records
+from graphs.selectors import entities as selectors
 from graphs.selectors.entity_chains import Chain, aggregate_of, event_of
 from graphs.selectors.lineage import Direction
 from graphs.selectors.projections import State, events_of
@@ -40,7 +40,7 @@ class View(serializers.Serializer[Any]):
 
 @page(GET=READERS)
 def entities(request: HttpRequest) -> HttpResponse:
-    Veil.of(request).refuse_records()
+    Veil.of(request).refuse_entities()
     asked = validated(View, request.GET)
     if asked["number"]:
         return redirect(get_object_or_404(Entity, pk=asked["number"]))
@@ -48,19 +48,19 @@ def entities(request: HttpRequest) -> HttpResponse:
         return render(request, "graphs/entity.html", asked)
     if asked["type"]:
         return render(request, "graphs/entity.html", {"entity": _named(asked)})
-    meanings = records.meanings_of(asked["id"])
+    meanings = selectors.meanings_of(asked["id"])
     if len(meanings) == 1 and meanings.entities:
         return redirect(meanings.entities[0])
     if len(meanings) == 1:
         return redirect(f"{request.path}?{urlencode({'correlation': meanings.correlation_ids[0]})}")
-    newest = records.entities().order_by("-pk")[:_LISTED]
+    newest = selectors.entities().order_by("-pk")[:_LISTED]
     context = {"pasted": asked["id"], "meanings": meanings, "newest": newest}
     return render(request, "graphs/entities.html", context)
 
 
 @page(GET=READERS)
 def entity_view(request: HttpRequest) -> HttpResponse:
-    Veil.of(request).refuse_records()
+    Veil.of(request).refuse_entities()
     asked = validated(View, request.GET)
     correlation_id = asked["correlation"]
     chain = Chain.correlated(correlation_id) if correlation_id else Chain([_named(asked)])
@@ -88,7 +88,7 @@ def entity_view(request: HttpRequest) -> HttpResponse:
 
 
 def _named(asked: dict[str, Any]) -> Entity:
-    return records.entity_named(EntityName(asked["type"], asked["id"]))
+    return selectors.entity_named(EntityName(asked["type"], asked["id"]))
 
 
 def _graph_of(chain: Chain, asked: dict[str, Any]) -> Json:

@@ -2,6 +2,6 @@
 
 from lineage_core.accounts.links import sign_in_path
 from lineage_core.accounts.people import user_grant
-from lineage_core.accounts.tokens import token_create, token_for_secret, token_refusal
+from lineage_core.accounts.tokens import token_create
 
-__all__ = ["sign_in_path", "token_create", "token_for_secret", "token_refusal", "user_grant"]
+__all__ = ["sign_in_path", "token_create", "user_grant"]

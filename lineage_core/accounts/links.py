@@ -13,7 +13,7 @@ from lineage_core.audit import audit
 from lineage_core.errors import Conflict
 from lineage_core.models import User
 
-LINK_LIFETIME = timedelta(hours=24)
+_LINK_LIFETIME = timedelta(hours=24)
 NO_LINK = {"link_digest": "", "link_expires_at": None}
 
 
@@ -26,7 +26,7 @@ def sign_in_path(user: User, *, direct: bool = True) -> str:
     secret = secrets.token_urlsafe(32)
     if not User.objects.filter(pk=user.pk, is_active=True).update(
         link_digest=digest(secret),
-        link_expires_at=timezone.now() + LINK_LIFETIME,
+        link_expires_at=timezone.now() + _LINK_LIFETIME,
         link_direct=direct,
     ):
         raise Conflict(f"{user} is deactivated. Reactivate them first.")

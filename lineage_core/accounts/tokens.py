@@ -54,6 +54,12 @@ def unrevoked_tokens() -> QuerySet[Token]:
     return tokens.order_by(F("expires_at").asc(nulls_last=True), "-pk")
 
 
+def bearer_secret(authorization: str) -> str | None:
+    """None if the header is of another scheme."""
+    scheme, _, secret = authorization.partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
 def token_known_by(secret: str) -> Token | None:
     """Valid or not."""
     return Token.objects.filter(digest=digest(secret)).first()

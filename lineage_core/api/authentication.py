@@ -6,8 +6,8 @@ from rest_framework.exceptions import AuthenticationFailed, MethodNotAllowed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
-from lineage_core import accounts, roles
-from lineage_core.accounts.tokens import token_refusal
+from lineage_core import roles
+from lineage_core.accounts.tokens import bearer_secret, token_for_secret, token_refusal
 from lineage_core.api.confinement import is_confined, limit_of
 from lineage_core.errors import Forbidden
 from lineage_core.models import Token, User
@@ -19,12 +19,11 @@ if TYPE_CHECKING:  # DRF's views import this module, through the settings.
 
 class BearerAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[Token, None] | None:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
+        if (secret := bearer_secret(request.headers.get("Authorization", ""))) is None:
             return None
-        token = accounts.token_for_secret(secret.strip())
+        token = token_for_secret(secret)
         if token is None:
-            raise AuthenticationFailed(token_refusal(secret.strip()))
+            raise AuthenticationFailed(token_refusal(secret))
         return token, None
 
     def authenticate_header(self, request: Request) -> str:

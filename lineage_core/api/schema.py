@@ -38,11 +38,11 @@ _ERRORS = {
 class Description(SpectacularJSONAPIView):
     @extend_schema(exclude=True)
     def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        return Response(_generated())
+        return Response(description())
 
 
 @cache
-def _generated() -> Any:
+def description() -> Any:
     """Once, since it takes long and anyone may ask."""
     return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
 

@@ -3,7 +3,7 @@ from django.urls import path
 from lineage_core.api import accounts, schema, work
 
 urlpatterns = [
-    path("schema", schema.Description.as_view()),
+    path("schema", schema.Description.as_view(), name="api-schema"),
     path("status", work.Status.as_view()),
     path("work", work.WorkList.as_view()),
     path("work/<int:pk>", work.WorkDiscard.as_view(), name="api-work"),

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from django import template
 from django.utils import timezone
+from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
 from lineage_core import wording
@@ -43,6 +44,14 @@ def beside(moment: datetime, other: datetime) -> str:
 @register.filter
 def words(code: str) -> str:
     return code.replace("_", " ")
+
+
+@register.filter
+def with_code(text: str) -> str:
+    """What stands between backticks is code."""
+    parts = enumerate(text.split("`"))
+    each = ((format_html("<code>{}</code>", part) if at % 2 else part,) for at, part in parts)
+    return format_html_join("", "{}", each)
 
 
 @register.filter

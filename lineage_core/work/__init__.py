@@ -7,7 +7,7 @@ can run twice, and must be repeatable.
 """
 
 from lineage_core.work.attempts import MAX_ATTEMPTS, NotYet
-from lineage_core.work.leases import LEASE, Lease
+from lineage_core.work.leases import Lease
 from lineage_core.work.queueing import (
     run_here,
     start_what_is_due,
@@ -30,7 +30,6 @@ __all__ = [
     "ANSWERS",
     "BULK",
     "DELIVERIES",
-    "LEASE",
     "MAX_ATTEMPTS",
     "About",
     "Lane",

@@ -19,7 +19,7 @@ from lineage_core.outages import first_line
 logger = getLogger(__name__)
 
 LEASE = timedelta(seconds=20)
-HEARTBEAT_SECONDS = 0.5  # How fresh the progress on a page is.
+_HEARTBEAT_SECONDS = 0.5  # How fresh the progress on a page is.
 
 _WRITES = ("INSERT", "UPDATE", "DELETE")
 
@@ -92,7 +92,7 @@ class Lease:
 
     def _beat(self, finished: threading.Event) -> None:
         shown = self.work.step, self.work.fraction
-        while not finished.wait(HEARTBEAT_SECONDS) and not self._lost:
+        while not finished.wait(_HEARTBEAT_SECONDS) and not self._lost:
             now, (step, fraction) = timezone.now(), (self.work.step, self.work.fraction)
             if (step, fraction) != shown or now - self._renewed_at > LEASE / 5:
                 with surviving_outages():

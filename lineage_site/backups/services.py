@@ -17,8 +17,8 @@ from lineage_site.backups.archive import Manifest
 from lineage_site.backups.tables import Table, all_or_nothing, snapshot
 from lineage_site.database import MigrationName
 
-LEFT_OUT = {"django_session"}  # A restore must not sign in again someone who has signed out.
-FILLED_BY_MIGRATING = {"auth_permission", "django_content_type"}
+_LEFT_OUT = {"django_session"}  # A restore must not sign in again someone who has signed out.
+_FILLED_BY_MIGRATING = {"auth_permission", "django_content_type"}
 
 
 def backup_make(*, path: Path, actor: str, progress: Progress = unwatched) -> Manifest:
@@ -29,7 +29,7 @@ def backup_make(*, path: Path, actor: str, progress: Progress = unwatched) -> Ma
             raise NotFound(
                 "There is no database to back up. Check BACKTRAIL_HOME and DATABASE_URL."
             )
-        tables = [table for table in _tables(loader, migrations) if table.name not in LEFT_OUT]
+        tables = [table for table in _tables(loader, migrations) if table.name not in _LEFT_OUT]
         manifest = Manifest(
             format=archive.FORMAT,
             release=version("backtrail"),
@@ -51,7 +51,7 @@ def backup_restore(*, path: Path, actor: str, progress: Progress = unwatched) ->
     """Into the tables that the backup was made from, which are then migrated as in an upgrade."""
     with archive.reading(path) as reader, database.alone(), all_or_nothing():
         manifest = reader.manifest
-        tables = [table for table in _make_room(manifest) if table.name not in LEFT_OUT]
+        tables = [table for table in _make_room(manifest) if table.name not in _LEFT_OUT]
         _refuse_other_tables(manifest, tables)
         for done, table in enumerate(tables):
             progress(f"Restoring {table.name}", done / len(tables))
@@ -93,7 +93,7 @@ def _make_room(manifest: Manifest) -> list[Table]:
 def _refuse_any_rows(tables: list[Table]) -> None:
     for table in tables:
         table.lock()
-    if used := [t.name for t in tables if t.name not in FILLED_BY_MIGRATING and t.count()]:
+    if used := [t.name for t in tables if t.name not in _FILLED_BY_MIGRATING and t.count()]:
         raise Conflict(
             f"This database is in use: it has rows in {some(used)}. Restore into a new "
             "BACKTRAIL_HOME or a new PostgreSQL database, before a server or worker starts on it."

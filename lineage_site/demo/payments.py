@@ -24,7 +24,7 @@ def record_payments(folder: Path, morning: date) -> Path:
     net = settled.join(fees, "channel").with_columns(
         eur=(pl.col("eur") * (1 - pl.col("fee"))).round(2)
     )
-    takings = net.group_by("day").agg(pl.sum("eur").round(2))
+    revenue = net.group_by("day").agg(pl.sum("eur").round(2))
 
     each: dict[str, Any] = {"key": "payment_id", "period": "day", "value": "eur"}
     daily: dict[str, Any] = each | {"key": "day", "served": True, "owner": "billing-analytics"}
@@ -34,7 +34,7 @@ def record_payments(folder: Path, morning: date) -> Path:
         run.stage("fees", fees, key="channel", owner="treasury")
         run.stage("settled", settled, inputs={"received": same_key()}, **each, owner="treasury")
         run.stage("net", net, inputs={"settled": same_key(), "fees": join("channel")}, **each)
-        run.stage("takings", takings, inputs={"net": group("day")}, **daily)
+        run.stage("revenue", revenue, inputs={"net": group("day")}, **daily)
     return folder
 
 

@@ -2,10 +2,11 @@
 
 export const FONT = 'system-ui, "Segoe UI", Inter, sans-serif';
 
+/** @param {string} name */
+export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+
 /** @returns {import("cytoscape").StylesheetJson} */
 export function stylesheet() {
-  const page = getComputedStyle(document.documentElement);
-  const colour = (/** @type {string} */ name) => page.getPropertyValue(`--${name}`).trim();
   /** @type {(ink: string, fill: string) => object} */
   const tone = (ink, fill) => ({
     color: colour(ink),

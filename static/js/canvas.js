@@ -16,6 +16,7 @@ const ZOOM = { readable: 0.62, largest: 1.25, step: 1.25 };
 // Beyond these, the page would freeze: a worker does the layout, and a frame adds only some elements.
 const PARTS_LAID_OUT_HERE = 40;
 const ELEMENTS_PER_FRAME = 150;
+const PICTURE_SIDE = 8000; // Browsers refuse a canvas of about twice this.
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 
 /** @template Action What a click asks for. */
@@ -97,6 +98,12 @@ export class Canvas {
     const cy = this.#cy;
     const renderedPosition = { x: cy.width() / 2, y: cy.height() / 2 };
     cy.zoom({ level: cy.zoom() * ZOOM.step ** direction, renderedPosition });
+  }
+
+  /** All of it, whatever is in view. */
+  picture() {
+    const { w, h } = this.#cy.elements().boundingBox();
+    return this.#cy.png({ output: "blob-promise", full: true, scale: Math.min(2, PICTURE_SIDE / Math.max(w, h)) });
   }
 
   /** Shows everything if it can still be read; else, around the card that matters. */

@@ -60,25 +60,6 @@ export function secret(text) {
 }
 
 /**
- * Shows times in the reader's zone. Their titles keep UTC at hand.
- * @param {ParentNode} within
- */
-export function localiseTimes(within) {
-  const format = new Intl.DateTimeFormat(undefined, {
-    year: "numeric",
-    month: "short",
-    day: "numeric",
-    hour: "2-digit",
-    minute: "2-digit",
-    hourCycle: "h23",
-    timeZoneName: "short",
-  });
-  for (const time of within.querySelectorAll("time")) {
-    time.textContent = format.format(new Date(time.dateTime));
-  }
-}
-
-/**
  * Whether replacing this part would lose what someone has typed or ticked, or a form that they have opened.
  * @param {Element} part
  */

@@ -1,4 +1,4 @@
-/** Turns a chain of records into cards and edges. It touches neither page nor canvas. */
+/** Turns a chain of entities into cards and edges. It touches neither page nor canvas. */
 
 import { fact, number } from "./cards.js";
 

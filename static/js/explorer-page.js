@@ -1,10 +1,12 @@
-/** The explorer, a blast radius or a chain of records. The server answers the address with a graph and a panel. */
+/** The explorer, a blast radius or a chain of entities. The server answers the address with a graph and a panel. */
 
 import { fetchJson } from "./api.js";
 import { Canvas } from "./canvas.js";
-import { byId, failure, isInUse, localiseTimes, on } from "./dom.js";
+import { byId, failure, isInUse, on } from "./dom.js";
 import { entityGraph } from "./entity-graph.js";
+import { wireControls } from "./graph-controls.js";
 import { lineageGraph } from "./lineage-graph.js";
+import { localiseTimes } from "./times.js";
 import { writeState } from "./url-state.js";
 
 /**
@@ -13,10 +15,10 @@ import { writeState } from "./url-state.js";
  */
 
 const { viewUrl, draws = "dataset" } = byId("explorer").dataset;
-const HINT = `Data flows left to right. Click a ${draws} to see its path.`;
+const HINT = `Data flows left to right. Click any ${draws} to see its path.`;
 const FULL = `No more can be drawn here. Use the list, or centre on another ${draws}.`;
 
-const graphOf = draws === "record" ? entityGraph : lineageGraph;
+const graphOf = draws === "entity" ? entityGraph : lineageGraph;
 const panel = byId("panel");
 const hint = byId("graph-hint");
 const canvas = new Canvas(byId("canvas"), act);
@@ -74,7 +76,5 @@ on("submit", "[data-search]", (form, event) => {
   go({ q: form.querySelector("input")?.value ?? "", page: "" }, "[data-search] input");
 });
 document.addEventListener("backtrail:changed", () => render(true));
-byId("fit").onclick = () => canvas.fit();
-byId("zoom-in").onclick = () => canvas.zoom(1);
-byId("zoom-out").onclick = () => canvas.zoom(-1);
+wireControls(canvas);
 render();

@@ -5,6 +5,7 @@ import { byId, failure, secret, working } from "./dom.js";
 
 const DONE = "backtrail-done";
 const SECRET = "backtrail-secret";
+const PLACE = "backtrail-place";
 
 /**
  * A field named "a.b" is sent as b within a.
@@ -92,6 +93,7 @@ export async function send(form, button) {
     const done = (answer.joined ? button?.dataset.joined : undefined) ?? button?.dataset.done ?? "Saved.";
     sessionStorage.setItem(DONE, done.replace(/\{(\w+)\}/, (_, name) => answer[name]));
     if (button?.dataset.secret) sessionStorage.setItem(SECRET, answer[button.dataset.secret]);
+    sessionStorage.setItem(PLACE, form.closest("[tabindex][id]")?.id ?? "");
     if (form.hasAttribute("data-visit")) location.assign(form.getAttribute("data-visit") || answer.url);
     else location.reload();
   } catch (error) {
@@ -127,10 +129,11 @@ export async function sendFile(input) {
   }
 }
 
-/** Says, on the page that follows a form, what the form did. */
+/** Says, on the page that follows a form, what the form did. The keyboard goes on from where it was. */
 export function announceLastChange() {
-  const [message, shownOnce] = [DONE, SECRET].map((key) => sessionStorage.getItem(key));
-  for (const key of [DONE, SECRET]) sessionStorage.removeItem(key);
+  const [message, shownOnce, place] = [DONE, SECRET, PLACE].map((key) => sessionStorage.getItem(key));
+  for (const key of [DONE, SECRET, PLACE]) sessionStorage.removeItem(key);
+  if (place) document.getElementById(place)?.focus({ preventScroll: true });
   if (message) Object.assign(byId("done"), { textContent: message, hidden: false });
   if (shownOnce) {
     byId("done").append(secret(shownOnce));

@@ -1,7 +1,8 @@
 /** Parts of a page that the server renders: loaded once seen, and again while work is pending. */
 
 import { fetchText } from "./api.js";
-import { failure, localiseTimes, working } from "./dom.js";
+import { failure, working } from "./dom.js";
+import { localiseTimes } from "./times.js";
 
 const POLL_MS = 500;
 

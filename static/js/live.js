@@ -1,10 +1,12 @@
 /** Keeps an incident's page current, without taking away anything that is being typed or read. */
 
 import { fetchJson, fetchText } from "./api.js";
-import { byId, isInUse, localiseTimes } from "./dom.js";
+import { byId, isInUse } from "./dom.js";
 import { loadVisible } from "./fragments.js";
+import { localiseTimes } from "./times.js";
 
 const POLL_MS = { busy: 300, idle: 1500, hidden: 15_000 };
+const STOPS = "a, button, summary, [tabindex]";
 
 const url = String(byId("status").dataset.watch);
 let shown = byId("status").dataset.stamp;
@@ -16,9 +18,9 @@ async function refresh() {
   const parts = [...document.querySelectorAll("[data-live]")];
   const free = parts.filter((part) => !isInUse(part));
   for (const part of free) {
-    const focused = [...part.querySelectorAll("a, button, summary")].indexOf(document.activeElement ?? part);
+    const focused = [...part.querySelectorAll(STOPS)].indexOf(document.activeElement ?? part);
     part.replaceChildren(...(fresh.getElementById(part.id)?.childNodes ?? []));
-    /** @type {HTMLElement | undefined} */ (part.querySelectorAll("a, button, summary")[focused])?.focus();
+    /** @type {HTMLElement | undefined} */ (part.querySelectorAll(STOPS)[focused])?.focus({ preventScroll: true });
     localiseTimes(part);
     loadVisible(part);
   }

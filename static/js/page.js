@@ -1,9 +1,10 @@
 /** What every page does. */
 
 import { askTrace } from "./api.js";
-import { byId, failure, localiseTimes, on } from "./dom.js";
+import { byId, failure, on } from "./dom.js";
 import { addRow, announceLastChange, removeRow, send, sendFile } from "./forms.js";
 import { load, loadVisible, reveal } from "./fragments.js";
+import { localiseTimes, offerUtc } from "./times.js";
 
 const COPIED_MS = 1500;
 
@@ -11,6 +12,19 @@ localiseTimes(document);
 loadVisible(document);
 announceLastChange();
 document.body.classList.add("ready");
+
+const find = document.getElementById("find");
+if (find instanceof HTMLInputElement) {
+  offerUtc(byId("utc"));
+  addEventListener("keydown", (event) => {
+    const isTyping = document.activeElement?.matches("input, textarea, select");
+    if (event.ctrlKey || event.metaKey ? event.key === "k" : event.key === "/" && !isTyping) {
+      event.preventDefault();
+      find.focus();
+      find.select();
+    }
+  });
+}
 
 on("submit", "form[data-method]", (form, event) => {
   event.preventDefault();

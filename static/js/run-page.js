@@ -4,6 +4,7 @@ import { askTrace, awaitTrace, fetchJson, withId, withQuery } from "./api.js";
 import { Canvas } from "./canvas.js";
 import { byId, failure, on, working } from "./dom.js";
 import { load, reveal, show } from "./fragments.js";
+import { wireControls } from "./graph-controls.js";
 import { readState, writeState } from "./url-state.js";
 import { keyText, narrowed, wholeRun } from "./visible-graph.js";
 
@@ -189,8 +190,6 @@ on("submit", "[data-search]", async (form, event) => {
   panel.querySelector("input")?.focus();
 });
 byId("whole-run").onclick = () => go({ trace: "", open: [] });
-byId("fit").onclick = () => canvas.fit();
-byId("zoom-in").onclick = () => canvas.zoom(1);
-byId("zoom-out").onclick = () => canvas.zoom(-1);
+wireControls(canvas);
 addEventListener("popstate", render);
 render();

@@ -142,6 +142,15 @@ def crawl(client, pages, canary=CANARY):
 
 
 @pytest.mark.analysis
+def test_a_search_does_not_confirm_a_hidden_cell(clinic, estate, api):
+    tag(estate, "clinic")
+    found = [api(role).get("/api/v1/search?q=canary-clinic-1") for role in ("admin", "viewer")]
+    whole, veiled = (each.json()["counts"] for each in found)
+    assert (whole["incidents"], whole["row_keys"]) == (1, 1)
+    assert not any(veiled.values())
+
+
+@pytest.mark.analysis
 def test_no_route_shows_a_sensitive_cell_or_one_outside_a_limit(clinic, lab, estate, signed_in):
     garbled = [stage("visits", [{"patient": "x", "fee": "canary-fee"}], "patient", value="fee")]
     dangling = [*garbled, stage("out", {"a": 1}, inputs={"visits": [("a", "canary-patient-99")]})]
@@ -209,6 +218,7 @@ def test_a_viewer_traces_by_a_harmless_key_and_cannot_probe_a_sensitive_one(lab,
             ask(viewer, broken, "visits", [guess, DAYS[0]]),
             viewer.get(f"{rows}/rows", {"stage": "visits", "q": guess}),
             viewer.get(f"{rows}/journeys", {"stage": "visits", "key": guess}),
+            viewer.get("/api/v1/search", {"q": guess}),
             viewer.get(f"{rows}/journeys", {"key": guess}),
             viewer.get(f"{rows}/journeys", {"key": [guess, DAYS[0]]}),
         ]
@@ -216,7 +226,7 @@ def test_a_viewer_traces_by_a_harmless_key_and_cannot_probe_a_sensitive_one(lab,
 
     right = probes("canary-patient-1")
     assert right == probes("nobody")
-    assert [status for status, _ in right] == [403, 403, 403, 200, 200]
+    assert [status for status, _ in right] == [403, 403, 403, 200, 200, 200]
     assert right[-1][1]["unsearched"] == ["visits", "by_clinic"]
 
 

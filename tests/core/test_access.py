@@ -42,6 +42,7 @@ MAY = {
     "GET traces/<uuid:pk>": READ,
     "GET imports": ALL,
     "GET account": ALL,
+    "GET docs/api": ALL,
     "POST account": ALL,
     "GET tokens": "admin",
     "GET fragments/imports": ALL,

@@ -303,4 +303,4 @@ def test_records_lie_in_a_namespace_of_their_own(estate):
         refused(responder, "GET", route)
     for page in ("/entities", f"/entities?number={number}", "/fragments/entities/graph"):
         assert responder.client.get(page).status_code == 403
-    assert "1 record" not in responder.client.get("/search?q=canary").text
+    assert "1 entity" not in responder.client.get("/search?q=canary").text

@@ -22,7 +22,7 @@ def view(reader, **query):
     return answer.json()
 
 
-def test_a_pasted_id_finds_its_record_or_offers_what_it_may_mean(records, reader):
+def test_a_pasted_id_finds_its_entity_or_offers_what_it_may_mean(records, reader):
     assert "No service has posted a link yet" in reader.get("/entities").text
     records.post([link("quote:7", "order:7", correlation_id="story"), link("order:7", "x:<b>ab")])
     for pasted, address in [
@@ -37,7 +37,7 @@ def test_a_pasted_id_finds_its_record_or_offers_what_it_may_mean(records, reader
     assert "may exist all the same" in reader.get("/entities", {"id": "8"}).text
     assert reader.get("/entities", {"type": "order", "id": "8"}).status_code == 404
     panel = view(reader, correlation="story")["panel"]
-    assert "Correlation story (1 record) comes from quote 7, and leads to x &lt;b&gt;ab." in panel
+    assert "Correlation story (1 entity) comes from quote 7, and leads to x &lt;b&gt;ab." in panel
     assert "<b>ab" not in panel
     assert "whether one has missed an event is not known" in panel
 
@@ -70,8 +70,8 @@ def test_a_hub_is_folded_with_its_exact_total_and_gives_no_all_clear(records, re
     assert costs[1] <= costs[0]
     hub, *others = shown["nodes"]
     assert hub["downstream"]["folded"] + sum(node["kind"] == "order" for node in others) == 400
-    assert "product p leads directly to 400 records" in shown["panel"]
-    assert "leads to at least 400 records." in shown["panel"]
+    assert "product p leads directly to 400 entities" in shown["panel"]
+    assert "leads to at least 400 entities." in shown["panel"]
     assert len(view(reader, type="product", id="p", down=hub["id"])["nodes"]) > len(shown["nodes"])
     assert records.get("product:p", "downstream")["count"] == 800
 

@@ -1,4 +1,4 @@
-"""Aliases, teams and search."""
+"""Aliases and teams."""
 
 import pytest
 
@@ -163,17 +163,3 @@ def test_what_people_set_outlasts_later_events(estate):
     assert (
         estate.call("PATCH", f"datasets/{found['id']}", {"criticality": ""})["criticality"] == "low"
     )
-
-
-def test_search_finds_datasets_jobs_and_runs_by_any_words(estate):
-    estate.send(
-        run("load_Rates7", 0, 1, "fx.rates_by_day 100%", ds("lake/rates", **symlink("fx.rates")))
-    )
-    found = estate.get("search", q="RATES")
-    assert found["counts"] == {"datasets": 2, "jobs": 1, "runs": 1}
-    assert [each["dataset"] for each in found["datasets"]] == ["fx.rates", "fx.rates_by_day"]
-    assert [estate.get("search", q=q)["counts"]["datasets"] for q in ("db lake", "%", "zz")] == [
-        1,
-        1,
-        0,
-    ]

@@ -26,7 +26,7 @@ def test_from_a_pasted_id_to_a_step_and_back_by_its_address(page, site, monkeypa
     page.get_by_label("Id", exact=True).fill("EU/1042")
     page.keyboard.press("Enter")
     expect(page.locator("#summary")).to_have_text(
-        "order EU/1042 comes from quote Q-7, and leads to 12 records; "
+        "order EU/1042 comes from quote Q-7, and leads to 12 entities; "
         "summary has missed Amended (version 2 of order EU/1042)."
     )
     graph = Graph(page)

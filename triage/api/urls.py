@@ -13,6 +13,7 @@ from triage.api import (
     messages,
     notices,
     replay,
+    search,
 )
 
 of_an_incident = [
@@ -49,6 +50,7 @@ of_an_erasure = [
 ]
 
 urlpatterns = [
+    path("search", search.Searching.as_view()),
     path("runs/<str:uid>/rows", inquiries.StageRows.as_view(), name="api-stage-rows"),
     path("runs/<str:uid>/journeys", journeys.Journeys.as_view()),
     path("traces", inquiries.TraceCreate.as_view(), name="api-traces"),

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import product
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import TextField
+from django.db.models import F, TextField
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Length
 
@@ -16,13 +17,17 @@ from graphs.analysis.derivations import Derivation
 from graphs.models import Dataset, Declaration, Document, SpecField, Version
 from graphs.selectors.datasets import datasets
 from graphs.selectors.profiles import Profile, profiles
-from lineage_core.batches import batches
+from lineage_core.batches import among, batches
 
 _SHOWN = 30
+_DIGESTS_AT_ONCE = 30_000  # Each batch reads every dataset.
 _STEM = 3  # Names that are near one with a slip in it are sought by so many letters of each end.
 _QUOTES = re.compile(r"[`\"'?]")
 # Only these are spelled alike in every database's JSON.
 _PLAIN = re.compile(r"[a-z0-9_]+")
+
+_Columns = dict[tuple[UUID, str], str]
+"""Each one's spelling, by its group and its name in lower case."""
 
 
 class Subject(NamedTuple):
@@ -40,62 +45,68 @@ class Subjects:
 
 
 def subjects(q: str) -> Subjects:
-    """The last word may be a column, with its table before it or joined to it by a dot."""
-    *words, last = _QUOTES.sub("", q).casefold().split() or [""]
-    table, _, sought = last.rpartition(".")
     named = datasets(q=q).order_by(Length("name"), "name", "namespace")
     total, wholes = named.count(), list(named.values_list("pk", flat=True)[:_SHOWN])
-    found = _columns_with(sought) if sought else {}
-    if only_near := bool(sought) and not (found or wholes):
-        found = _columns_near(sought)
-    known = profiles([*wholes, *(group for group, _ in found)])
+    columns = columns_named(q)
+    if only_near := not (columns or wholes):
+        columns = columns_named(q, _columns_near)
+    known, more = profiles(wholes), max(len(columns) - _SHOWN, 0) + total - len(wholes)
+    return Subjects(columns[:_SHOWN], [Subject(known[pk]) for pk in wholes], more, only_near)
+
+
+def columns_named(q: str, find: Callable[[str], _Columns] | None = None) -> list[Subject]:
+    """The last word is sought, with its table before it or joined to it by a dot."""
+    *words, last = _QUOTES.sub("", q).casefold().split() or [""]
+    table, _, sought = last.rpartition(".")
+    found = (find or _columns_with)(sought) if sought else {}
+    known = profiles(group for group, _ in found)
 
     def is_meant(each: Subject) -> bool:
         names = [f"{name.namespace} {name}.{each.column}" for name in each.profile.names]
         return any(all(word in name.casefold() for word in (*words, table)) for name in names)
 
-    columns = sorted(
+    return sorted(
         filter(is_meant, (Subject(known[group], name) for (group, _), name in found.items())),
         key=lambda each: (len(each.column), each.profile.dataset.name, each.column),
     )
-    more = max(len(columns) - _SHOWN, 0) + total - len(wholes)
-    return Subjects(columns[:_SHOWN], [Subject(known[pk]) for pk in wholes], more, only_near)
 
 
-def _columns_near(sought: str) -> dict[tuple[UUID, str], str]:
+def _columns_near(sought: str) -> _Columns:
     found = _columns_with(sought[:_STEM]) | _columns_with(sought[-_STEM:])
     near = get_close_matches(sought, {folded for _, folded in found})
     return {key: name for key, name in found.items() if key[1] in near}
 
 
-def _columns_with(text: str) -> dict[tuple[UUID, str], str]:
-    """Each one's spelling, by its group and its name in lower case."""
+def _columns_with(text: str) -> _Columns:
     listed = Dataset.objects.filter(incidental=False).values_list("pk", "group")
     named = {(pk, name) for pk, name in _named_by_documents(text) if text in name.casefold()}
     declared = (
         SpecField.objects.in_force().filter(field__contains=text).values_list("dataset", "field")
     )
     found = [*declared, *sorted(named)]  # The declared have lost their letter case.
-    groups = dict(listed) if found else {}
+    groups = dict(listed.filter(pk__in=among({pk for pk, _ in found})))
     return {(groups[pk], name.casefold()): name for pk, name in found if pk in groups}
 
 
 def _named_by_documents(text: str) -> Iterator[tuple[UUID, str]]:
     """The columns in today's schemas and derivations, of those that the database finds likely."""
+    plain = max(_PLAIN.findall(text), key=len, default="")
+    documents = Document.objects.alias(text=Cast("content", TextField()))
+    likely = list(documents.filter(text__icontains=plain).values_list("pk", flat=True))
+    schemas = (Cast(KT(f"facts__{topic}__1"), TextField()) for topic in ("schema", "stage schema"))
     holders = [
-        Dataset.objects.values_list("pk").annotate(digest=KT("facts__schema__1")),
-        Dataset.objects.values_list("pk").annotate(digest=KT("facts__stage schema__1")),
-        Version.objects.filter(is_current=True).values_list("dataset", "derivation"),
-        Declaration.objects.values_list("target", "derivation"),
+        *(Dataset.objects.values_list("pk").annotate(digest=digest) for digest in schemas),
+        Version.objects.filter(is_current=True)
+        .values_list("dataset")
+        .annotate(digest=F("derivation")),
+        Declaration.objects.values_list("target").annotate(digest=F("derivation")),
     ]
     held: dict[str, set[UUID]] = defaultdict(set)
-    for holder in holders:
-        for pk, digest in holder.distinct():
+    for holder, batch in product(holders, batches(likely, _DIGESTS_AT_ONCE)):
+        for pk, digest in holder.filter(digest__in=batch):
             held[digest].add(pk)
-    plain = max(_PLAIN.findall(text), key=len, default="")
-    likely = Document.objects.alias(text=Cast("content", TextField())).filter(text__icontains=plain)
-    for batch in batches(filter(None, held)):
-        for digest, content in likely.filter(pk__in=batch).values_list("pk", "content").iterator():
+    for batch in batches(held):
+        for digest, content in Document.objects.filter(pk__in=batch).values_list("pk", "content"):
             if isinstance(content, list):
                 own = [column["name"] for column in content]
             else:

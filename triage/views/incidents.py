@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from itertools import takewhile
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -118,7 +119,12 @@ def replay(request: HttpRequest, outline: Outline) -> Context:
         paged(request, steps_of(outline.incident)),
         pass_for(outline.incident, request.user),
     )
-    return {"page": shown, "steps": instructions(shown, replay_pass), "pass": replay_pass}
+    steps = instructions(shown, replay_pass)
+    # Up to the first that needs a person, since later ones may build on that.
+    due = takewhile(lambda each: each.command, (each for each in steps if not each.step.done))
+    commands = [] if shown.has_previous() else list(dict.fromkeys(each.command for each in due))
+    script = " &&\n".join(commands)
+    return {"page": shown, "steps": steps, "pass": replay_pass, "due": commands, "script": script}
 
 
 @tab

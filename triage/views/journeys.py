@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from graphs.analysis.frames import typed_key
 from graphs.selectors.pipelines import pipeline_run
 from graphs.selectors.veil import Veil
 from lineage_core.pages import page, validated
@@ -11,11 +12,10 @@ from triage.serializers.journeys import JourneyQuery
 
 @page(GET=READERS)
 def journeys(request: HttpRequest, uid: str) -> HttpResponse:
-    """`q` is a key as the pages write it, with " / " between its parts."""
     run, typed = pipeline_run(uid), request.GET.get("q", "").strip()
     context = {"run": run, "q": typed, "runs_searched": OTHER_RUNS_SEARCHED}
     if typed:
-        key = [part.strip() for part in typed.split(" / ")]
+        key = typed_key(typed)
         asked = validated(JourneyQuery, {"key": key, "stage": request.GET.get("stage", "")})
         context["found"] = journeys_in(run=run, **asked, veil=Veil.of(request))
     return render(request, "triage/journeys.html", context)

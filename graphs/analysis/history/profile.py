@@ -49,15 +49,7 @@ def profile_of(record: Record, run_id: str, scope: Sequence[str]) -> dict[str, p
     found: dict[str, pl.DataFrame] = {}
     lags = [pl.DataFrame(schema=dict.fromkeys(("stage", "input", PERIOD, "from"), pl.String))]
     for sheet in sheets_of(record, run_id, scope):
-        name, rows = sheet.stage.name, sheet.rows
-        by = [frames.field(column) for column in (*scope, *segment_columns(sheet))]
-        by = [column for column in dict.fromkeys([PERIOD, *by]) if column in rows.columns]
-        first = pl.min(LINE).over(by) if by else pl.min(LINE)
-        rows = rows.select(*by, POSITION).with_row_index(LINE).with_columns(first)
-        found[measure("cells", name)] = _cells(sheet, rows, by)
-        found[measure("lines", name)] = rows.select(POSITION, LINE)
-        if not sheet.stage.edges and (members := _members(sheet, by)) is not None:
-            found[measure("members", name)] = members
+        found |= {measure(kind, sheet.stage.name): frame for kind, frame in _frames(sheet, scope)}
         lags += (_lags(feed) for feed in sheet.inputs if sheet.is_dated and feed.source.is_dated)
     return found | {LAGS: pl.concat(lags)}
 
@@ -74,9 +66,25 @@ def by_period(
     return dict(within(cells, scope).drop_nulls(PERIOD).group_by(PERIOD).agg(summed).iter_rows())
 
 
-def segment_columns(sheet: Sheet) -> list[str]:
+def _frames(sheet: Sheet, scope: Sequence[str]) -> Iterator[tuple[str, pl.DataFrame]]:
+    rows = sheet.read()
+    by = [frames.field(column) for column in (*scope, *_segment_columns(sheet, rows))]
+    by = [column for column in dict.fromkeys([PERIOD, *by]) if column in rows.columns]
+    first = pl.min(LINE).over(by) if by else pl.min(LINE)
+    firsts = rows.select(*by, POSITION).with_row_index(LINE).with_columns(first)[LINE].to_numpy()
+    is_first = firsts == np.arange(sheet.height)
+    lines = (np.cumsum(is_first, dtype=np.uint32) - 1)[firsts]
+    cells = rows.filter(is_first).with_row_index(LINE).select(LINE, *(pl.col(c) + "" for c in by))
+    sums = {name: np.bincount(lines, each, cells.height) for name, each in _measures(sheet, rows)}
+    yield "cells", cells.with_columns(pl.Series(*each, dtype=pl.Float64) for each in sums.items())
+    yield "lines", pl.DataFrame({POSITION: sheet.positions, LINE: lines})
+    if not sheet.stage.edges and (members := _members(sheet, rows, by)) is not None:
+        yield "members", members
+
+
+def _segment_columns(sheet: Sheet, rows: pl.DataFrame) -> list[str]:
     """Those with few values. A number counts if it is a code, or whole and has very few."""
-    sample, counts = Sheet.sample(sheet.rows), {}
+    sample, counts = Sheet.sample(rows), {}
     for column in sheet.columns[:_MOST_COLUMNS]:
         cells = sample[frames.field(column)]
         most = MOST_VALUES
@@ -94,22 +102,18 @@ def segment_columns(sheet: Sheet) -> list[str]:
     return [column for column in counts if column in kept]
 
 
-def _cells(sheet: Sheet, rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
-    measures = [*_of_keys(sheet), *_of_columns(sheet), *_of_formulas(sheet)]
-    measures += (each for feed in sheet.readers for each in _of_reader(feed))
-    table = rows.with_columns(pl.Series(*each) for each in measures)
-    sums = (pl.col(name).sum().cast(pl.Float64) for name, _ in measures)
-    return table.group_by(LINE).agg(*map(pl.first, by), *sums).sort(LINE)
+def _measures(sheet: Sheet, rows: pl.DataFrame) -> Measures:
+    yield from _of_keys(sheet)
+    yield from _of_columns(sheet, rows)
+    yield from _of_formulas(sheet)
+    for feed in sheet.readers:
+        yield from _of_reader(feed)
 
 
 def _first(sheet: Sheet) -> Numbers:
-    first = np.zeros(sheet.rows.height)
+    first = np.zeros(sheet.height)
     first[sheet.firsts] = 1
     return first
-
-
-def _is_erased(sheet: Sheet) -> Mask:
-    return sheet.rows[frames.SEAL].is_not_null().to_numpy()
 
 
 def _of_keys(sheet: Sheet) -> Measures:
@@ -118,21 +122,18 @@ def _of_keys(sheet: Sheet) -> Measures:
     for feed in sheet.inputs:
         if not feed.is_lookup:
             np.maximum.at(handed, feed.children, feed.source.copies[feed.parents])
-    copy = np.arange(sheet.rows.height) - sheet.firsts[sheet.positions]
-    yield measure("rows"), np.ones(sheet.rows.height)
+    copy = np.arange(sheet.height) - sheet.firsts[sheet.positions]
+    yield measure("rows"), np.ones(sheet.height)
     yield measure("keys"), _first(sheet)
-    if frames.SEAL in sheet.rows.columns:
-        yield measure("erased"), _is_erased(sheet)
+    if sheet.erased is not None:
+        yield measure("erased"), sheet.erased
     yield measure("repeats"), (copy >= handed[sheet.positions]).astype(float)
 
 
-def _of_columns(sheet: Sheet) -> Measures:
+def _of_columns(sheet: Sheet, rows: pl.DataFrame) -> Measures:
     for column in sheet.columns[:_MOST_COLUMNS]:
         if column not in sheet.numbers and column not in sheet.stage.layout.key:
-            yield (
-                measure("filled", column),
-                sheet.rows[frames.field(column)].is_not_null().to_numpy(),
-            )
+            yield measure("filled", column), rows[frames.field(column)].is_not_null().to_numpy()
     for column, numbers in sheet.numbers.items():
         yield measure("numbers", column), ~np.isnan(numbers)
         yield measure("negative", column), np.nan_to_num(numbers) < 0
@@ -144,8 +145,9 @@ def _of_formulas(sheet: Sheet) -> Measures:
     """A repeated key's sum says nothing of how its numbers were computed. Nor does a row some of
     whose inputs were erased."""
     telling = sheet.copies == 1
-    for feed in (feed for feed in sheet.inputs if frames.SEAL in feed.source.rows.columns):
-        telling[feed.children[_is_erased(feed.source)[feed.source.firsts[feed.parents]]]] = False
+    for feed in sheet.inputs:
+        if (erased := feed.source.erased) is not None:
+            telling[feed.children[erased[feed.source.firsts[feed.parents]]]] = False
     single = telling[sheet.positions]
     for column, name, logs in formulas(sheet):
         yield from _moments(np.where(single, logs[sheet.positions], np.nan), column, name)
@@ -174,15 +176,15 @@ def _of_reader(feed: Feed) -> Measures:
     yield measure("fanned", reader), first * (children > 1)
 
 
-def _members(sheet: Sheet, by: list[str]) -> pl.DataFrame | None:
+def _members(sheet: Sheet, rows: pl.DataFrame, by: list[str]) -> pl.DataFrame | None:
     """The keys of a source, less their period, where they may come again in the next."""
     layout = sheet.stage.layout
     identity = [column for column in layout.key if column != layout.period]
     if not identity or (
-        len(identity) == len(layout.key) and sheet.is_dated and sheet.rows[PERIOD].n_unique() > 1
+        len(identity) == len(layout.key) and sheet.is_dated and rows[PERIOD].n_unique() > 1
     ):
         return None
-    return sheet.rows[sheet.firsts].select(*by, POSITION, frames.joined(identity).alias(IDENTITY))
+    return rows[sheet.firsts].select(*by, POSITION, frames.joined(identity).alias(IDENTITY))
 
 
 def _lags(feed: Feed) -> pl.DataFrame:

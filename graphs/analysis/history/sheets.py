@@ -1,7 +1,7 @@
-"""A run's stages in memory, each row with its period and the columns that scope a target."""
+"""A run's stages, each row with its period and the columns that scope a target."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from graphs.analysis import frames
 from graphs.analysis.frames import POSITION
 from graphs.analysis.gaps import unrecorded
 from graphs.analysis.ids import Ids, Mask, Numbers
-from graphs.analysis.record import Edge, Record, Stage
+from graphs.analysis.record import Edge, Record, Stage, Table
 
 PERIOD = "period"
 _NEARLY_ALL = 0.9
@@ -21,16 +21,41 @@ _MOST_NUMBERS = 8
 _ISO = r"^\d{4}-\d\d"
 
 
-@dataclass(eq=False)
 class Sheet:
-    stage: Stage
-    rows: pl.DataFrame
-    inputs: list["Feed"] = field(default_factory=list)
-    readers: list["Feed"] = field(default_factory=list)
+    """Keeps only numbers. A whole run's text may not fit in memory, so it is read again."""
 
-    @cached_property
-    def positions(self) -> Ids:
-        return self.rows[POSITION].to_numpy()
+    def __init__(self, stage: Stage, table: Table) -> None:
+        self.stage, self._table = stage, table
+        self.inputs: list[Feed] = []
+        self.readers: list[Feed] = []
+        self._added: dict[str, pl.Series] = {}
+        self.columns = [
+            c for c in stage.columns if c not in (*stage.layout.ignore, stage.layout.period)
+        ]
+        rows = table.everything()
+        self.positions: Ids = rows[POSITION].to_numpy()
+        self.erased: Mask | None = None
+        if frames.SEAL in rows.columns:
+            self.erased = rows[frames.SEAL].is_not_null().to_numpy()
+        self.numbers = self._numbers(rows)
+        """Its measured columns, the value first. NaN stands for any cell that is no number."""
+        if stage.layout.period:
+            self.date(rows.select(frames.cell(rows, stage.layout.period)).to_series())
+
+    def read(self) -> pl.DataFrame:
+        return self._table.everything().with_columns(**self._added)
+
+    def add(self, name: str, cells: pl.Series) -> None:
+        self._added[name] = cells + ""  # A copy: the original holds on to all its table's text.
+
+    def date(self, periods: pl.Series) -> None:
+        if periods.n_unique() > _MOST_PERIODS and periods.str.contains(_ISO).any():
+            periods = periods.str.slice(0, 13)
+        self.add(PERIOD, periods)
+
+    @property
+    def height(self) -> int:
+        return len(self.positions)
 
     @cached_property
     def copies(self) -> Ids:
@@ -42,15 +67,8 @@ class Sheet:
         """The row at which each key starts."""
         return np.cumsum(self.copies) - self.copies
 
-    @cached_property
-    def columns(self) -> list[str]:
-        layout = self.stage.layout
-        return [c for c in self.stage.columns if c not in (*layout.ignore, layout.period)]
-
-    @cached_property
-    def numbers(self) -> dict[str, Numbers]:
-        """Its measured columns, the value first. NaN stands for any cell that is no number."""
-        layout, sample, found = self.stage.layout, self.sample(self.rows), dict[str, Numbers]()
+    def _numbers(self, rows: pl.DataFrame) -> dict[str, Numbers]:
+        layout, sample, found = self.stage.layout, self.sample(rows), dict[str, Numbers]()
         for column in sorted(self.columns, key=lambda column: column != layout.value):
             text = sample[frames.field(column)].drop_nulls()
             is_number = 2 * text.str.contains(frames.NUMBER).sum() > len(text)
@@ -58,15 +76,15 @@ class Sheet:
             is_measured = column == layout.value or (is_number and not is_name)
             if is_measured and len(found) < _MOST_NUMBERS:
                 number = frames.number(pl.col(frames.field(column))).clip(-1e100, 1e100)
-                found[column] = self.rows.select(number).to_series().to_numpy()
+                found[column] = rows.select(number).to_series().to_numpy()
         return found
 
     @property
     def is_dated(self) -> bool:
-        return PERIOD in self.rows.columns
+        return PERIOD in self._added
 
     def periods(self, positions: Ids) -> pl.Series:
-        return self.rows[PERIOD].gather(self.firsts[positions])
+        return self._added[PERIOD].gather(self.firsts[positions])
 
     def totals(self, column: str) -> Numbers:
         """By key."""
@@ -102,7 +120,7 @@ def is_identifier(column: str) -> bool:
 def sheets_of(record: Record, run_id: str, scope: Sequence[str]) -> list[Sheet]:
     """Upstream first."""
     stages = record.stages_of(run_id)
-    sheets = {stage.id: Sheet(stage, record.table(stage).everything()) for stage in stages}
+    sheets = {stage.id: Sheet(stage, record.table(stage)) for stage in stages}
     for sheet in sheets.values():
         for edge in sheet.stage.edges:
             if edge.source in sheets and _is_linked(record, sheet, edge):
@@ -125,30 +143,22 @@ def _is_linked(record: Record, sheet: Sheet, edge: Edge) -> bool:
 def _date(sheets: Sequence[Sheet]) -> None:
     """A stage that names no period may have its readers' or its inputs'."""
     named = [sheet.stage.layout.period for sheet in reversed(sheets)]
-    for sheet in sheets:
-        own = sheet.stage.layout.period
-        if column := own or next((c for c in named if c in sheet.stage.columns), None):
-            _set_period(sheet, sheet.rows.select(frames.cell(sheet.rows, column)).to_series())
+    for sheet in (sheet for sheet in sheets if not sheet.is_dated):
+        if column := next((c for c in named if c in sheet.stage.columns), None):
+            sheet.date(sheet.read()[frames.field(column)])
     for sheet in reversed(sheets):
         if not sheet.is_dated and (found := next(_columns_like_readers(sheet), None)) is not None:
-            _set_period(sheet, found)
+            sheet.date(found)
     for sheet in sheets:
         if not sheet.is_dated and (found := next(_inherited(sheet), None)) is not None:
-            _set_period(sheet, found)
-
-
-def _set_period(sheet: Sheet, periods: pl.Series) -> None:
-    if periods.n_unique() > _MOST_PERIODS and periods.str.contains(_ISO).any():
-        periods = periods.str.slice(0, 13)
-    sheet.rows = sheet.rows.with_columns(periods.alias(PERIOD))
+            sheet.date(found)
 
 
 def _columns_like_readers(sheet: Sheet) -> Iterator[pl.Series]:
     for feed in (feed for feed in sheet.readers if feed.target.is_dated and len(feed.parents)):
         some = slice(None, None, len(feed.parents) // _SAMPLE + 1)
         theirs = feed.target.periods(feed.children[some])
-        for column in sheet.columns:
-            cells = sheet.rows[frames.field(column)]
+        for cells in sheet.read().select(map(frames.field, sheet.columns)):
             agree = same_period(cells.gather(sheet.firsts[feed.parents[some]]), theirs)
             if agree.mean() >= _NEARLY_ALL:
                 yield cells
@@ -159,9 +169,8 @@ def _inherited(sheet: Sheet) -> Iterator[pl.Series]:
         links = pl.DataFrame({POSITION: feed.children, PERIOD: feed.source.periods(feed.parents)})
         found = links.group_by(POSITION).agg(pl.max(PERIOD), one=pl.n_unique(PERIOD) == 1)
         if found["one"].sum() >= _NEARLY_ALL * len(sheet.copies):
-            yield sheet.rows.select(POSITION).join(found, POSITION, "left", maintain_order="left")[
-                PERIOD
-            ]
+            rows = pl.DataFrame({POSITION: sheet.positions})
+            yield rows.join(found, POSITION, "left", maintain_order="left")[PERIOD]
 
 
 def same_period(a: pl.Series, b: pl.Series) -> Mask:
@@ -176,25 +185,27 @@ def _look_up(column: str, sheets: Sequence[Sheet]) -> None:
     """An order has no country, but its customer has. Dropped rows have no links to say so."""
     wanted = frames.field(column)
     holders = [sheet for sheet in sheets if column in sheet.stage.columns]
-    for sheet in (sheet for sheet in sheets if sheet not in holders):
-        best, covered = None, _NEARLY_ALL * sheet.rows.height
-        for holder in holders:
-            for shared in (frames.field(c) for c in sheet.columns if c in holder.columns):
-                if (table := _determines(holder, shared, wanted, sheet)) is not None:
-                    found = sheet.rows.select(shared).join(
-                        table, shared, "left", maintain_order="left"
-                    )
-                    if found[wanted].count() > covered:
-                        best, covered = found[wanted], found[wanted].count()
-        if best is not None:
-            sheet.rows = sheet.rows.with_columns(best)
+    lacking = {sheet: _leads(sheet) for sheet in sheets if sheet not in holders}
+    leads = set[str]().union(*lacking.values())
+    tables = [table for holder in holders for table in _determined(holder, leads, wanted)]
+    for sheet, own in lacking.items():
+        if usable := [table for table in tables if table.columns[0] in own]:
+            rows = sheet.read().select(own)
+            found = (rows.join(t, t.columns[0], "left", maintain_order="left") for t in usable)
+            best = max((each[wanted] for each in found), key=pl.Series.count)
+            if best.count() > _NEARLY_ALL * sheet.height:
+                sheet.add(wanted, best)
 
 
-def _determines(holder: Sheet, shared: str, wanted: str, sheet: Sheet) -> pl.DataFrame | None:
-    """A row's own key would place only the rows that were not dropped."""
-    if [shared] == [frames.field(column) for column in sheet.stage.layout.key]:
-        return None
-    if shared.removeprefix(frames.field("")) in sheet.numbers:
-        return None
-    table = holder.rows.select(shared, wanted).drop_nulls().unique()
-    return table if table[shared].n_unique() == table.height else None
+def _leads(sheet: Sheet) -> set[str]:
+    """The fields to look up by. A row's own key would place only the rows that were not dropped."""
+    names = (c for c in sheet.columns if (c,) != sheet.stage.layout.key and c not in sheet.numbers)
+    return set(map(frames.field, names))
+
+
+def _determined(holder: Sheet, leads: set[str], wanted: str) -> Iterator[pl.DataFrame]:
+    """For each of the leads that settles what is wanted, a table of the two."""
+    if shared := [field for field in map(frames.field, holder.columns) if field in leads]:
+        rows = holder.read()
+        tables = (rows.select(lead, wanted).drop_nulls().unique() for lead in shared)
+        yield from (t.select(pl.all() + "") for t in tables if t[:, 0].n_unique() == t.height)

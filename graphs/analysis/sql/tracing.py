@@ -23,7 +23,7 @@ from graphs.analysis.sql.inference import infer
 from graphs.analysis.sql.writes import By, Write, writes_in
 from lineage_core import limits
 
-OTHERS = "*"
+_OTHERS = "*"
 """Among the undescribed, it stands for columns whose names are not known."""
 
 _WORK = 1_000_000  # For all of a script, in the tracer's units.
@@ -154,6 +154,6 @@ def _together(writes: Sequence[_Traced], output: Known) -> Derivation | None:
         return None
     edges = [e for write in writes for column in columns.items() for e in write.edges(*column)]
     described = [name for c, name in columns.items() if all(w.describes(c) for w in writes)]
-    others = [OTHERS] if any(write.has_others for write in writes) and not output.is_whole else []
+    others = [_OTHERS] if any(write.has_others for write in writes) and not output.is_whole else []
     schema = [*output.columns, *columns.values(), *others]
     return Derivation.of(edges, described, schema) if edges else None

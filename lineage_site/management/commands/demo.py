@@ -27,6 +27,7 @@ class Command(base.Command):
             self.say(replay_job(replay, last_day_of(settings.HOME), replay_pass))
             return
         print_messages()
+        settings.IS_DEMO = True
         path = sign_in_path(user_grant(username="demo", role=Role.ADMIN, actor=base.ACTOR))
 
         def announce(address: str) -> None:

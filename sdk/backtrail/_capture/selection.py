@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from backtrail._capture.artifacts import Artifacts
 from backtrail._dbt.project import Node
 from backtrail._errors import BacktrailError
+from backtrail._reach import reach
 
 _TERM = re.compile(
     r"(?P<up>[0-9]*\+)?(?:(?P<method>[\w.]+):)?(?P<pattern>[^@+]+)(?P<down>\+[0-9]*)?"
@@ -45,16 +46,12 @@ def _term(artifacts: Artifacts, text: str) -> set[str]:
     for key in nodes:
         for parent in artifacts.parents(key):
             children[parent].append(key)
-    above = _reach(found, artifacts.parents, term["up"])
-    return above | _reach(found, children.__getitem__, term["down"])
+    above = reach(found, artifacts.parents, _steps(term["up"]))
+    return {*above, *reach(found, children.__getitem__, _steps(term["down"]))}
 
 
-def _reach(start: set[str], near: Callable[[str], Iterable[str]], plus: str | None) -> set[str]:
-    found, fresh = set(start), start
-    steps = 0 if plus is None else int(plus.strip("+") or -1)
-    while steps and (fresh := {other for key in fresh for other in near(key)} - found):
-        found, steps = found | fresh, steps - 1
-    return found
+def _steps(plus: str | None) -> int:
+    return 0 if plus is None else int(plus.strip("+") or -1)
 
 
 def _named(node: Node, pattern: str) -> bool:

@@ -1,12 +1,13 @@
 """Which nodes to ask about, which to leave out, and how to tell dbt."""
 
 import re
-from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from pathlib import PureWindowsPath
 
 from backtrail._dbt.arguments import SELECTION, Arguments
 from backtrail._dbt.project import Node, Project
+from backtrail._reach import reach
 
 WRITES = {
     "build": ("model", "seed", "snapshot"),
@@ -30,7 +31,7 @@ def written(project: Project, command: str) -> set[str]:
 
 
 def with_ancestors(project: Project, keys: Iterable[str]) -> set[str]:
-    found = _reach(keys, project.parents)
+    found = reach(keys, lambda key: project.parents.get(key, []))
     # A model of another project is a parent, and may be missing from the manifest.
     return {k for k in found if project.nodes.get(k, {}).get("resource_type") in HAS_DATASET}
 
@@ -41,19 +42,7 @@ def with_descendants(project: Project, keys: Iterable[str]) -> dict[str, str]:
     for child, parents in project.parents.items():
         for parent in parents:
             children[parent].append(child)
-    return _reach(keys, children)
-
-
-def _reach(starts: Iterable[str], edges: Mapping[str, list[str]]) -> dict[str, str]:
-    origin = {key: key for key in sorted(starts)}
-    queue = deque(origin)
-    while queue:
-        key = queue.popleft()
-        for neighbour in edges.get(key, []):
-            if neighbour not in origin:
-                origin[neighbour] = origin[key]
-                queue.append(neighbour)
-    return origin
+    return reach(sorted(keys), children.__getitem__)
 
 
 def narrowed(arguments: Arguments, project: Project, blocked: Collection[str]) -> Arguments | None:

@@ -11,6 +11,7 @@ from typing import Self
 
 from backtrail._columns.graph import INDIRECT
 from backtrail._errors import BacktrailError
+from backtrail._reach import reach
 from backtrail._record.relations import columns_of
 from backtrail._record.stages import STAND_IN, Stage
 from backtrail._text import plain
@@ -140,7 +141,4 @@ class _Flows:
 
 
 def _closure(start: set[Place], steps: Mapping[Place, set[Place]]) -> set[Place]:
-    found, fresh = set(start), start
-    while fresh := {near for place in fresh for near in steps.get(place, ())} - found:
-        found |= fresh
-    return found
+    return set(reach(start, lambda place: steps.get(place, ())))

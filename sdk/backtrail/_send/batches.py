@@ -7,9 +7,9 @@ import time
 from collections.abc import Sequence
 from typing import IO
 
-from backtrail._errors import BacktrailError, Refused, Unreachable
+from backtrail._errors import BacktrailError, Refused
 from backtrail._send.outbox import Outbox, Parcel
-from backtrail._send.sender import TIMEOUT, Outcome
+from backtrail._send.sender import TIMEOUT, Outcome, deliver_each
 from backtrail._server import Server
 
 SUFFIX = ".json"
@@ -37,23 +37,12 @@ def send_batches(
 ) -> dict[str, Outcome]:
     """The caller's own first; then, for as long as `wait` lasts, what others have left."""
     parcels, deadline = dict.fromkeys([*own, *outbox.parcels(SUFFIX)]), time.monotonic() + wait
-    outcomes: dict[str, Outcome] = {parcel.name: "kept" for parcel in parcels}
-    try:
-        for parcel in parcels:
-            if parcel not in own and time.monotonic() > deadline:
-                break
-            try:
-                outcomes[parcel.name] = _deliver(server, parcel, wait)
-            except FileNotFoundError:  # Another job has dealt with it, and reports on it.
-                del outcomes[parcel.name]
-    except (Unreachable, BacktrailError, OSError) as error:
-        logger.warning(
-            "Cannot send (%s). Batches kept in %s: %d. The next, or `backtrail send`, sends them.",
-            str(error).rstrip("."),
-            outbox.folder,
-            list(outcomes.values()).count("kept"),
-        )
-    return outcomes
+
+    def deliver(parcel: Parcel) -> Outcome:
+        is_due = parcel in own or time.monotonic() <= deadline
+        return _deliver(server, parcel, wait) if is_due else "kept"
+
+    return deliver_each("Batches", parcels, deliver)
 
 
 def _deliver(server: Server, parcel: Parcel, wait: float) -> Outcome:

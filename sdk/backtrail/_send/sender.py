@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, Literal, TypeVar
 
 from backtrail._errors import BacktrailError, Refused, Unreachable
@@ -24,21 +24,31 @@ logger = logging.getLogger("backtrail")
 
 def send(server: Server, outbox: Outbox, wait: float) -> dict[str, Outcome]:
     """What became of each parcel, by its name."""
-    parcels, deadline = outbox.parcels(), time.monotonic() + wait
+    deadline = time.monotonic() + wait
+    return deliver_each(
+        "Runs", outbox.parcels(), lambda parcel: _Delivery(server, parcel, deadline).outcome()
+    )
+
+
+def deliver_each(
+    what: str, parcels: Collection[Parcel], deliver: Callable[[Parcel], Outcome]
+) -> dict[str, Outcome]:
+    """Once the server or the disk fails, the rest are kept."""
     outcomes: dict[str, Outcome] = {parcel.name: "kept" for parcel in parcels}
-    try:
-        for parcel in parcels:
-            try:
-                outcomes[parcel.name] = _Delivery(server, parcel, deadline).outcome()
-            except FileNotFoundError:  # Another job has dealt with it, and reports on it.
-                del outcomes[parcel.name]
-    except (Unreachable, BacktrailError, OSError) as error:
-        logger.warning(
-            "Cannot send (%s). Runs kept in %s: %d. The next run or `backtrail send` sends them.",
-            str(error).rstrip("."),
-            outbox.folder,
-            list(outcomes.values()).count("kept"),
-        )
+    for parcel in parcels:
+        try:
+            outcomes[parcel.name] = deliver(parcel)
+        except FileNotFoundError:  # Another job has dealt with it, and reports on it.
+            del outcomes[parcel.name]
+        except (Unreachable, BacktrailError, OSError) as error:
+            logger.warning(
+                "Cannot send (%s). %s kept in %s: %d. The next, or `backtrail send`, sends them.",
+                str(error).rstrip("."),
+                what,
+                parcel.path.parent,
+                list(outcomes.values()).count("kept"),
+            )
+            break
     return outcomes
 
 

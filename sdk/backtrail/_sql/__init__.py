@@ -12,7 +12,7 @@ Importing this package needs sqlglot, so the rest of the SDK imports it only whe
             ...  # Read `stage.rows` and each `edge.links`, one after another.
 
 `engine_for(connection) -> Engine`
-    Also lists a table's columns, streams rows and checks keys.
+    Also lists a table's columns and streams its rows.
 `tables_read(engine, sql) -> list[Table]`
     Resolved tables, in order of first mention.
 `infer_key(engine, sql, keys) -> tuple[str, ...] | None`
@@ -35,7 +35,7 @@ from backtrail._sql.errors import OverBudget, SqlError
 from backtrail._sql.planning import Plan, plan
 from backtrail._sql.questions import derive, infer_key, tables_read
 from backtrail._sql.results import Capture, Derivation, Edge, Origin, Rows, Stage
-from backtrail._sql.tables import Column, KeyCheck, Period, Table
+from backtrail._sql.tables import Column, Period, Table
 
 __all__ = [
     "Capture",
@@ -43,7 +43,6 @@ __all__ = [
     "Derivation",
     "Edge",
     "Engine",
-    "KeyCheck",
     "Origin",
     "OverBudget",
     "Period",

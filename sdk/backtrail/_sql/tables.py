@@ -60,17 +60,6 @@ class Period:
         return " AND ".join(tests) or "TRUE"
 
 
-@dataclass(frozen=True)
-class KeyCheck:
-    rows: int
-    repeated: int  # Keys that more than one row has.
-    null: int  # Rows with a null in their key.
-
-    @property
-    def ok(self) -> bool:
-        return not self.repeated and not self.null
-
-
 def quote(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 

@@ -9,7 +9,7 @@ import pytest
 from psycopg.rows import dict_row
 
 from backtrail import _sql
-from backtrail._sql import KeyCheck, Period, SqlError, Table
+from backtrail._sql import Period, SqlError, Table
 from backtrail._sql.engines import base
 from tests.sdk.sql.database import SHOP, Database, read
 
@@ -151,15 +151,6 @@ def test_a_table_is_described_counted_and_read_by_period(shop):
     ]
     assert shop.engine.count(orders, period) == 3
     assert sorted(row[0] for row in read(shop.engine.rows(orders, period))) == ["o2", "o3", "o4"]
-
-
-def test_a_key_check_counts_repeats_and_nulls(shop):
-    assert shop.engine.check_key(Table("orders"), ["ID"]).ok
-    assert shop.engine.check_key(Table("orders"), ["day"]) == KeyCheck(rows=5, repeated=1, null=0)
-    assert shop.engine.check_key(Table("orders"), ["customer", "day"]) == KeyCheck(5, 0, 1)
-    assert shop.engine.check_key("SELECT id FROM orders WHERE FALSE", ["id"]) == KeyCheck(0, 0, 0)
-    with pytest.raises(SqlError, match='no column "nope"'):
-        shop.engine.check_key(Table("orders"), ["nope"])
 
 
 def test_another_kind_of_connection_is_refused():

@@ -10,7 +10,7 @@ from sqlglot import exp
 from backtrail._sql.errors import SqlError
 from backtrail._sql.results import Batch, Rows
 from backtrail._sql.statements import from_item
-from backtrail._sql.tables import Column, KeyCheck, Period, Table, listed, position, quote
+from backtrail._sql.tables import Column, Period, Table, listed, position
 
 BATCH_ROWS = 10_000
 
@@ -69,17 +69,6 @@ class Engine(ABC):
     def count(self, source: Table | str, period: Period | None = None) -> int:
         names = [column.name for column in self.columns(source)]
         return int(self.fetch(f"SELECT count(*) FROM {self.within(source, names, period)}")[0][0])
-
-    def check_key(self, source: Table | str, key: Sequence[str]) -> KeyCheck:
-        names = [column.name for column in self.columns(source)]
-        key = [names[position(name, names, "the table")] for name in key]
-        null = " OR ".join(f"{quote(name)} IS NULL" for name in key) or "FALSE"
-        [counts] = self.fetch(
-            "SELECT sum(n), count(*) FILTER (WHERE n > 1), sum(n) FILTER (WHERE blank) FROM ("
-            f"SELECT count(*), {null} FROM {self.within(source, names, None)}"
-            f" GROUP BY {listed(key) or '()'}) AS k(n, blank)"
-        )
-        return KeyCheck(*(int(count or 0) for count in counts))
 
     def within(self, source: Table | str, names: Sequence[str], period: Period | None) -> str:
         """A FROM clause: the source's rows in the period, with its columns under these names."""

@@ -1,0 +1,3 @@
+select meadow, sum(kg) as kg, sum(eur) as eur
+from {{ ref('priced_harvests') }}
+group by meadow

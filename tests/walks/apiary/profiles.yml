@@ -1,0 +1,6 @@
+apiary:
+  target: dev
+  outputs:
+    dev:
+      type: duckdb
+      path: apiary.duckdb
