@@ -52,6 +52,7 @@ class BackfillDetail(APIView):
     @extend_schema(responses=shapes.BackfillSerializer)
     @confined
     def get(self, request: Request, uid: str) -> Response:
+        """Gives a backfill with its mapping, validation and checksums."""
         return answer(request, shapes.BackfillSerializer, _reached(request, uid))
 
     @extend_schema(request=ReportFields, responses=shapes.BackfillSerializer)
@@ -69,6 +70,7 @@ class Cutover(APIView):
 
     @extend_schema(request=shapes.CutoverRequest, responses=shapes.BackfillSerializer)
     def post(self, request: Request, uid: str) -> Response:
+        """Records the decision to go, hold or roll back."""
         told = validated(shapes.CutoverRequest, request.data)
         found = services.cutover_decide(run_id=uid, **told, actor=str(request.user))
         return answer(request, shapes.BackfillSerializer, found)
@@ -82,6 +84,7 @@ class ExceptionList(Lists):
     @extend_schema(responses=shapes.ExceptionSerializer(many=True))
     @confined
     def get(self, request: Request, uid: str) -> Response:
+        """Lists a backfill's exception rows."""
         table = ExceptionTable(_reached(request, uid), Veil.of(request))
         return self.listed(
             table.rows,
@@ -111,6 +114,7 @@ class ExceptionDownload(IgnoresAccept):
 
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request, uid: str) -> StreamingHttpResponse:
+        """Gives a backfill's exception rows as CSV."""
         table = ExceptionTable(backfill_by_id(uid), Veil.of(request))
         return csv_download("exceptions", [table.columns, *table.cells(table.rows)])
 

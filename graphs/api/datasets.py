@@ -36,6 +36,7 @@ class DatasetDetail(APIView):
     @extend_schema(responses=shapes.DatasetDetailSerializer)
     @confined
     def get(self, request: Request, pk: UUID) -> Response:
+        """Gives a dataset with its owner and facts."""
         profile = profile_of(get_object_or_404(Dataset, pk=pk))
         require_datasets(limit_of(request), [profile.dataset.group_id])
         return answer(request, shapes.DatasetDetailSerializer, profile)
@@ -62,6 +63,7 @@ class AliasList(Lists):
 
     @extend_schema(responses=shapes.AliasSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """Lists the names that stand for another dataset."""
         return self.listed(datasets.aliases(), shapes.AliasSerializer)
 
     @extend_schema(request=shapes.AliasRequest, responses=shapes.AliasSerializer)

@@ -57,16 +57,19 @@ class FlowDetail(APIView):
 
     @extend_schema(responses=shapes.FlowSerializer)
     def get(self, request: Request, pk: int) -> Response:
+        """Gives a manual flow."""
         return answer(request, shapes.FlowSerializer, get_object_or_404(flows(), pk=pk))
 
     @extend_schema(request=fields.FlowChange, responses=shapes.FlowSerializer)
     def patch(self, request: Request, pk: int) -> Response:
+        """Changes a manual flow."""
         changes = validated(fields.FlowChange, request.data)
         flow = flow_edit(pk=pk, **changes, actor=str(request.user))
         return answer(request, shapes.FlowSerializer, flow)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
+        """Withdraws a manual flow."""
         flow_remove(pk=pk, actor=str(request.user))
         return Response(status=204)
 

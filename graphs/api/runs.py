@@ -34,6 +34,7 @@ class JobList(Lists):
     @extend_schema(parameters=[Listing], responses=shapes.JobSerializer(many=True))
     @confined
     def get(self, request: Request) -> Response:
+        """Lists the jobs."""
         found = jobs.jobs(**validated(Listing, request.query_params))
         return self.listed_within(Limit.on, found, shapes.JobSerializer, jobs.job_profiles)
 

@@ -30,6 +30,7 @@ class TagList(Lists):
 
     @extend_schema(responses=shapes.ColumnTagSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """Lists the columns tagged as sensitive."""
         return self.listed(column_tags(), shapes.ColumnTagSerializer)
 
     @extend_schema(request=shapes.TagRequest, responses={201: shapes.ColumnTagSerializer})
@@ -46,6 +47,7 @@ class TagWithdrawal(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: UUID) -> Response:
+        """Withdraws a tag."""
         tag = get_object_or_404(column_tags(), pk=pk)
         Limit.of(request.user).require([tag.dataset.namespace], "That column")
         column_untag(tag=tag, actor=str(request.user))
@@ -68,6 +70,7 @@ class ChecklistDownload(IgnoresAccept):
 
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request) -> StreamingHttpResponse:
+        """Gives the purge checklist as CSV."""
         return csv_download("sensitive", list(_rows(Checklist())))
 
 

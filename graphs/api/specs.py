@@ -37,6 +37,7 @@ class SpecList(Lists):
         return self.listed(found.filter(sort=self.sort), shapes.SERIALIZERS[self.sort])
 
     def post(self, request: Request) -> Response:
+        """Declares a new one."""
         spec = spec_save(spec=_checked(self.sort, request.data), actor=str(request.user))
         return answer(request, shapes.SERIALIZERS[self.sort], spec, 201)
 
@@ -46,6 +47,7 @@ class SpecDetail(APIView):
     sort = Sort.MAPPING
 
     def get(self, request: Request, pk: int) -> Response:
+        """Gives one as it was declared."""
         return answer(request, shapes.SERIALIZERS[self.sort], self._spec(pk))
 
     def patch(self, request: Request, pk: int) -> Response:
@@ -57,6 +59,7 @@ class SpecDetail(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
+        """Removes one."""
         spec_remove(pk=self._spec(pk).pk, actor=str(request.user))
         return Response(status=204)
 

@@ -20,10 +20,12 @@ class TeamList(Lists):
 
     @extend_schema(responses=shapes.TeamSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """Lists the teams."""
         return self.listed(teams(), shapes.TeamSerializer)
 
     @extend_schema(request=shapes.NewTeam, responses={201: shapes.TeamSerializer})
     def post(self, request: Request) -> Response:
+        """Makes a team."""
         fields = validated(shapes.NewTeam, request.data)
         team = team_save(team=Team(), **fields, actor=str(request.user))
         return answer(request, shapes.TeamSerializer, team, 201)
@@ -34,10 +36,12 @@ class TeamDetail(APIView):
 
     @extend_schema(responses=shapes.TeamSerializer)
     def get(self, request: Request, pk: int) -> Response:
+        """Gives a team."""
         return answer(request, shapes.TeamSerializer, get_object_or_404(teams(), pk=pk))
 
     @extend_schema(request=shapes.TeamChanges, responses=shapes.TeamSerializer)
     def patch(self, request: Request, pk: int) -> Response:
+        """Changes a team's details. Its name cannot change."""
         team, fields = get_object_or_404(Team, pk=pk), validated(shapes.TeamChanges, request.data)
         team_save(team=team, **fields, actor=str(request.user))
         return self.get(request, pk)
@@ -86,6 +90,7 @@ class RuleWithdrawal(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
+        """Withdraws the rule."""
         rule = self.model.objects.filter(pk=pk).first()
         if rule is None:
             raise NotFound("There is no such rule.")

@@ -41,6 +41,7 @@ class VersionDetail(APIView):
     @extend_schema(responses=shapes.VersionDetailSerializer)
     @confined
     def get(self, request: Request, uid: UUID) -> Response:
+        """Gives one version of a dataset."""
         version = get_object_or_404(versions.versions(), uid=uid)
         require_datasets(limit_of(request), [version.dataset.group_id])
         return answer(request, shapes.VersionDetailSerializer, versions.describe(version))

@@ -30,6 +30,11 @@ def pipelines() -> QuerySet[Job]:
     )
 
 
+def newest_run_ids() -> QuerySet[Job, str]:
+    """One for each pipeline, the most recent first."""
+    return pipelines().values_list("newest_run", flat=True)  # type: ignore[misc]
+
+
 def runs_of(pipeline: Job) -> RunQuerySet:
     return Run.objects.of_pipelines().filter(job=pipeline).newest_first()
 

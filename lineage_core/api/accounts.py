@@ -79,6 +79,7 @@ class PersonList(Lists):
 
     @extend_schema(responses=PersonSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """Lists the people."""
         return self.listed(people.everyone(), PersonSerializer)
 
     @extend_schema(request=PersonSerializer, responses={201: InvitedSerializer})
@@ -94,6 +95,7 @@ class PersonDetail(APIView):
 
     @extend_schema(responses=PersonSerializer)
     def get(self, request: Request, pk: int) -> Response:
+        """Gives a person's role and namespaces."""
         return answer(request, PersonSerializer, get_object_or_404(User, pk=pk))
 
     @extend_schema(request=PersonChange, responses=PersonSerializer)
@@ -132,10 +134,12 @@ class TokenList(Lists):
 
     @extend_schema(responses=TokenSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """Lists the tokens, without their secrets."""
         return self.listed(tokens.unrevoked_tokens(), TokenSerializer)
 
     @extend_schema(request=NewToken, responses={201: IssuedSerializer})
     def post(self, request: Request) -> Response:
+        """Makes a token. Only this answer has its secret."""
         asked = validated(NewToken, request.data)
         asked["expires_at"] = asked.get("expires_at") or None
         secret = tokens.token_create(**asked, actor=str(request.user))
@@ -147,6 +151,7 @@ class TokenRevocation(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
+        """Revokes a token."""
         tokens.token_revoke(token=get_object_or_404(Token, pk=pk), actor=str(request.user))
         return Response(status=204)
 

@@ -19,9 +19,8 @@ class IgnoresAccept(APIView):
         return super().perform_content_negotiation(request, force=True)
 
 
+# A view whose GET answers with a page of a list. A docstring here would describe each such route.
 class Lists(GenericAPIView[Any]):
-    """A view whose GET answers with a page of a list."""
-
     roles = {"GET": READERS}
 
     def listed(

@@ -78,6 +78,7 @@ class Acceptance(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: UUID) -> Response:
+        """Takes back the acceptance of a blind spot."""
         blind_spot_reopen(pk=pk, actor=str(request.user))
         return Response(status=204)
 

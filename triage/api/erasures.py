@@ -20,6 +20,7 @@ class ErasureList(Lists):
 
     @extend_schema(responses=shapes.ErasureSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """Lists the erasures."""
         return self.listed(erasures(), shapes.ErasureSerializer)
 
     @extend_schema(request=shapes.ErasureRequest, responses={202: shapes.ErasureDetailSerializer})
@@ -35,6 +36,7 @@ class ErasureDetail(APIView):
 
     @extend_schema(responses=shapes.ErasureDetailSerializer)
     def get(self, request: Request, pk: UUID) -> Response:
+        """Gives an erasure and its state."""
         return answer(request, shapes.ErasureDetailSerializer, erasure_by_id(pk))
 
     @extend_schema(responses={204: None})

@@ -39,6 +39,7 @@ class Pause(OfIncident, Lists):
     @extend_schema(request=shapes.Pausing, responses=shapes.Changed)
     @confined
     def post(self, request: Request, pk: int) -> Response:
+        """Pauses the publication of affected datasets, by default all."""
         asked = _with_datasets(request, self.acting(shapes.Pausing))
         notify = asked.pop("notify")
         paused = incident_pause(**asked)
@@ -51,6 +52,7 @@ class Resume(Action):
     @extend_schema(request=shapes.Resuming, responses=shapes.Changed)
     @confined
     def post(self, request: Request, pk: int) -> Response:
+        """Lifts an incident's pauses, by default all."""
         resumed = incident_resume(**_with_datasets(request, self.acting(shapes.Resuming)))
         return answer(request, shapes.Changed, {"datasets": resumed})
 

@@ -70,6 +70,7 @@ class ChangeList(OfIncident, Lists):
 class Activity(OfIncident, Lists):
     @extend_schema(responses=EntrySerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
+        """Lists an incident's audit entries."""
         return self.listed(activity_of(self.incident), EntrySerializer)
 
 
@@ -78,6 +79,7 @@ class AuditLog(Lists):
 
     @extend_schema(responses=EntrySerializer(many=True))
     def get(self, request: Request) -> Response:
+        """Lists the whole audit log."""
         return self.listed(AuditEntry.objects.all(), EntrySerializer)
 
 

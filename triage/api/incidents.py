@@ -60,6 +60,7 @@ class IncidentList(Lists):
     )
     @confined
     def get(self, request: Request) -> Response:
+        """Lists the incidents."""
         found = selectors.incidents(**validated(shapes.IncidentQuery, request.query_params))
         return self.listed_within(concerning, found, shapes.IncidentSerializer, selectors.tallies)
 
@@ -115,6 +116,7 @@ class IncidentDetail(OfIncident):
     @extend_schema(responses=shapes.IncidentDetailSerializer)
     @confined
     def get(self, request: Request, pk: int) -> Response:
+        """Gives an incident with its summary and gaps."""
         outline = outline_now(self.incident)
         facts = {
             "summary": summary(outline),
@@ -125,6 +127,7 @@ class IncidentDetail(OfIncident):
 
     @extend_schema(request=shapes.IncidentChanges, responses=shapes.IncidentSerializer)
     def patch(self, request: Request, pk: int) -> Response:
+        """Sets an incident's title, severity or assignee."""
         services.incident_change(**self.acting(shapes.IncidentChanges))
         return _brief(request, self.incident)
 
@@ -132,6 +135,7 @@ class IncidentDetail(OfIncident):
 @extend_schema(request=None, responses=shapes.IncidentSerializer)
 class Acknowledge(Action):
     def post(self, request: Request, pk: int) -> Response:
+        """Acknowledges an incident."""
         person = request.user if isinstance(request.user, User) else None
         services.incident_acknowledge(
             incident=self.incident, actor=str(request.user), person=person
@@ -143,6 +147,7 @@ class Acknowledge(Action):
 class CommentCreate(Action):
     @confined
     def post(self, request: Request, pk: int) -> Response:
+        """Adds a comment to an incident."""
         services.incident_comment(**self.acting(shapes.Comment))
         return self.done()
 
@@ -159,6 +164,7 @@ class Close(Action):
 @extend_schema(request=shapes.Reason, responses=shapes.IncidentSerializer)
 class Reopen(Action):
     def post(self, request: Request, pk: int) -> Response:
+        """Opens a closed incident again."""
         services.incident_reopen(**self.acting(shapes.Reason))
         return self.done()
 

@@ -51,6 +51,8 @@ class InquiryDetail(RetrieveAPIView[Any]):
 
 
 class TraceDetail(InquiryDetail):
+    """Gives a trace's state, and its answer once it has one."""
+
     serializer_class = serializers.TraceSerializer
     queryset = selectors.traces()
 
@@ -71,6 +73,8 @@ class ComparisonCreate(APIView):
 
 
 class ComparisonDetail(InquiryDetail):
+    """Gives a comparison's state, and its answer once it has one."""
+
     serializer_class = serializers.ComparisonSerializer
     queryset = Comparison.objects.select_related("work", "run__job", "baseline")
 
@@ -113,6 +117,7 @@ class GroupDownload(IgnoresAccept):
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
     @confined
     def get(self, request: Request, pk: str) -> StreamingHttpResponse:
+        """Gives the rows behind a finding or a count as CSV."""
         group = get_object_or_404(RowGroup, pk=pk)
         rows = selectors.rows_of_group(group, Veil.of(request))
         limit_of(request).require(rows.outside, "That stage")

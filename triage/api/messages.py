@@ -23,6 +23,7 @@ class MessageList(OfIncident, Lists):
 
     @extend_schema(responses=shapes.MessageSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
+        """Lists an incident's messages, and whether each arrived."""
         return self.listed(messages().filter(incident=self.incident), shapes.MessageSerializer)
 
     @extend_schema(request=shapes.Telling, responses=shapes.MessageSerializer(many=True))
@@ -37,6 +38,7 @@ class DestinationList(Lists):
 
     @extend_schema(responses=shapes.DestinationSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
+        """Lists where a team's messages go."""
         team = get_object_or_404(Team, pk=pk)
         return self.listed(team.destinations.all(), shapes.DestinationSerializer)
 
@@ -44,6 +46,7 @@ class DestinationList(Lists):
         request=shapes.DestinationSerializer, responses={201: shapes.DestinationSerializer}
     )
     def post(self, request: Request, pk: int) -> Response:
+        """Adds a destination for a team's messages."""
         team, asked = (
             get_object_or_404(Team, pk=pk),
             validated(shapes.DestinationSerializer, request.data),
@@ -57,6 +60,7 @@ class DestinationRemoval(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
+        """Removes a destination."""
         found = get_object_or_404(Destination, pk=pk)
         services.destination_remove(destination=found, actor=str(request.user))
         return Response(status=204)
@@ -67,6 +71,7 @@ class TeamMessages(Lists):
 
     @extend_schema(responses=shapes.MessageSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
+        """Lists the messages sent to a team."""
         team = get_object_or_404(Team, pk=pk)
         return self.listed(messages().filter(team=team), shapes.MessageSerializer)
 
@@ -82,10 +87,12 @@ class WebhookList(Lists):
 
     @extend_schema(responses=shapes.DestinationSerializer(many=True))
     def get(self, request: Request) -> Response:
+        """Lists the webhooks."""
         return self.listed(Webhook.objects.all(), shapes.DestinationSerializer)
 
     @extend_schema(request=shapes.NewWebhook, responses={201: shapes.NewWebhook})
     def post(self, request: Request) -> Response:
+        """Adds a webhook. Only this answer has its secret."""
         made = webhook_add(**validated(shapes.NewWebhook, request.data), actor=str(request.user))
         return answer(request, shapes.NewWebhook, made, 201)
 
@@ -95,6 +102,7 @@ class WebhookRemoval(APIView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
+        """Removes a webhook."""
         webhook_remove(webhook=get_object_or_404(Webhook, pk=pk), actor=str(request.user))
         return Response(status=204)
 
@@ -104,5 +112,6 @@ class CallList(Lists):
 
     @extend_schema(responses=shapes.CallSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
+        """Lists the calls of a webhook."""
         calls = get_object_or_404(Webhook, pk=pk).calls.order_by("-sequence")
         return self.listed(calls, shapes.CallSerializer)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from graphs.models import Run
-from graphs.selectors.pipelines import pipelines
+from graphs.selectors.pipelines import newest_run_ids
 from graphs.selectors.veil import Veil
 from lineage_core.models import Work
 from triage.models import Cause, Check, Incident, Notice, OffValue, Trace
@@ -81,7 +81,7 @@ class CheckTotals:
 
 
 def check_totals() -> CheckTotals:
-    newest = pipelines().values_list("newest_run", flat=True)  # type: ignore[misc]
+    newest = newest_run_ids()
     checks = list(Check.objects.filter(run__uid__in=newest).select_related("run__job"))
     awaited = set(newest) - {check.run.uid for check in checks}
     failures = Work.objects.filter(task=CHECK_TASK, status=Work.Status.FAILED)

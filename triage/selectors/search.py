@@ -14,7 +14,7 @@ from graphs.rows.store import StoredRecord
 from graphs.selectors.datasets import datasets
 from graphs.selectors.jobs import JobProfile, job_profiles, jobs, runs
 from graphs.selectors.matching import matching, words_of
-from graphs.selectors.pipelines import pipelines
+from graphs.selectors.pipelines import newest_run_ids
 from graphs.selectors.profiles import Profile, profiles_of
 from graphs.selectors.teams import teams
 from triage.selectors.change_subjects import Subject, columns_named
@@ -94,9 +94,9 @@ def _incidents(q: str, veil: IncidentVeil) -> Found[Tally]:
 
 def _row_keys(q: str, veil: IncidentVeil) -> Iterator[KeyMatch]:
     """A key or its first parts, in the newest run of each pipeline that has run lately."""
-    newest = pipelines().values_list("newest_run", flat=True)[: PIPELINES_SEARCHED if q else 0]
+    newest = list(newest_run_ids()[: PIPELINES_SEARCHED if q else 0])
     key, record = frames.join_key(canonical_key(frames.typed_key(q))), StoredRecord()
-    for run in Run.objects.filter(uid__in=list(newest)).select_related("job").newest_first():
+    for run in Run.objects.filter(uid__in=newest).select_related("job").newest_first():
         stages = (s for s in record.stages_of(run.uid) if not (s.part_of or s.expired_at))
         holding = (s for s in stages if not veil.hides_key(s) and record.table(s).begins(key))
         if stage := next(holding, None):

@@ -121,8 +121,8 @@ def replay(request: HttpRequest, outline: Outline) -> Context:
     )
     steps = instructions(shown, replay_pass)
     # Up to the first that needs a person, since later ones may build on that.
-    due = takewhile(lambda each: each.command, (each for each in steps if not each.step.done))
-    commands = [] if shown.has_previous() else list(dict.fromkeys(each.command for each in due))
+    due = takewhile(bool, (each.command or "" for each in steps if not each.step.done))
+    commands = [] if shown.has_previous() else list(dict.fromkeys(due))
     script = " &&\n".join(commands)
     return {"page": shown, "steps": steps, "pass": replay_pass, "due": commands, "script": script}
 
