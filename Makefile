@@ -70,7 +70,7 @@ bench: .venv/dev.ok
 	$(BIN)/python -m benchmarks.history --speed
 
 screenshot: .venv/dev.ok
-	$(BIN)/python -m tests.support.screenshot docs/trace.png
+	$(BIN)/python -m tests.support.screenshot docs/pictures
 
 UV_COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock" pyproject.toml

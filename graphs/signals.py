@@ -5,6 +5,9 @@ from django.dispatch import Signal
 run_recorded = Signal()
 """A run folder's `run` has been published."""
 
+health_withdrawn = Signal()
+"""Nobody vouches for the `run` any more."""
+
 graph_changed = Signal()
 """A walk may now find something else. `written` has the ids of the datasets whose versions, or the
 way that they replace each other, may have changed."""

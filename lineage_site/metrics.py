@@ -25,7 +25,7 @@ from lineage_core.models import Tally, Token, Work, Worker
 from lineage_core.roles import EVERYONE
 from lineage_core.tallies import BOUNDS
 from lineage_core.work.registry import tasks
-from triage.models import Hold, Incident
+from triage.models import Incident, Pause
 
 logger = logging.getLogger(__name__)
 
@@ -90,7 +90,7 @@ def _record() -> Iterator[Metric]:
     yield _gauge("events_waiting", "Events stored and not yet folded.", waiting.count())
     yield _gauge("events_failed", "Events stored that could not be folded.", failed.count())
     yield _gauge("incidents_open", "Open incidents.", Incident.objects.open().count())
-    yield _gauge("pauses", "Pauses in force.", Hold.objects.active().count())
+    yield _gauge("pauses", "Pauses in force.", Pause.objects.active().count())
 
 
 def _backlog() -> Iterator[Metric]:

@@ -23,7 +23,7 @@ class Evidence(StrEnum):
     COLUMNS = "column_lineage"
     SAME_RUN = "same_run"
     COPY = "copy"
-    DECLARED_LINK = "declared_link"
+    DECLARED_EDGE = "declared_edge"
     DECLARED = "declared"
     MANUAL = "manual"
     NO_COLUMNS = "no_column_lineage"

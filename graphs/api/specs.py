@@ -124,7 +124,7 @@ def routes_of(sort: Sort) -> list[URLPattern]:
     return [
         path(route, listing.as_view(sort=sort), name=f"api-{sort}s"),
         path(f"{route}/<int:pk>", detail.as_view(sort=sort), name=f"api-{sort}"),
-        path(f"{route}/download", SpecDownload.as_view(sort=sort), name=f"api-{sort}s-download"),
+        path(f"{route}.csv", SpecDownload.as_view(sort=sort), name=f"api-{sort}s-download"),
     ]
 
 

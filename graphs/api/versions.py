@@ -6,17 +6,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from graphs.api.gaps import with_gaps
 from graphs.models import Dataset
 from graphs.selectors import versions
 from graphs.selectors.columns import ColumnStop, lineage_of
 from graphs.selectors.datasets import dataset_named
-from graphs.selectors.events import events_waiting
+from graphs.selectors.gaps import backlog
 from graphs.selectors.lineage import Direction, Stop
 from graphs.selectors.profiles import load_writers
 from graphs.selectors.within import require_datasets
 from graphs.serializers import versions as shapes
 from graphs.services.artifacts import artifact_register
-from graphs.services.links import link_declare
+from graphs.services.edges import edge_declare
 from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.views import Lists, answer
 from lineage_core.pages import validated
@@ -63,18 +64,18 @@ class ArtifactCreate(APIView):
         return answer(request, shapes.VersionSerializer, found, 201 if new else 200)
 
 
-class LinkCreate(APIView):
-    """Declare that one version went into another. A link that would close a cycle is refused."""
+class EdgeCreate(APIView):
+    """Declare that one version went into another. An edge that would close a cycle is refused."""
 
     roles = {"POST": RECORDERS}
 
-    @extend_schema(request=shapes.LinkRequest, responses={201: shapes.LinkRequest})
+    @extend_schema(request=shapes.EdgeRequest, responses={201: shapes.EdgeRequest})
     @confined
     def post(self, request: Request) -> Response:
-        asked = validated(shapes.LinkRequest, request.data)
+        asked = validated(shapes.EdgeRequest, request.data)
         limit_of(request).require([asked["target"]["namespace"]], "The target")
         ends = {end: versions.version_named(**name) for end, name in asked.items()}
-        return Response(asked, 201 if link_declare(**ends, actor=str(request.user)) else 200)
+        return Response(asked, 201 if edge_declare(**ends, actor=str(request.user)) else 200)
 
 
 class Walk(Lists):
@@ -85,14 +86,14 @@ class Walk(Lists):
 
     @extend_schema(parameters=[shapes.WalkQuery], responses=shapes.WalkSerializer)
     def get(self, request: Request) -> Response:
-        name, waiting = validated(self.query, request.query_params), events_waiting()
+        name, gaps = validated(self.query, request.query_params), backlog()
         depth, ranked, column = name.pop("depth", None), name.pop("ranked"), name.pop("column", "")
         start = versions.versions_named(**name) if "version" in name else dataset_named(**name)
         lineage = lineage_of(start, column, self.direction, depth)
         response = self.listed(lineage.results(ranked=ranked), shapes.StopSerializer, _with_owners)
         facts = shapes.ColumnWalkFacts if column else shapes.WalkFacts
-        response.data |= {**facts(lineage).data, "events_waiting": waiting}
-        return response
+        response.data |= facts(lineage).data
+        return with_gaps(gaps, response)
 
 
 @extend_schema_view(get=extend_schema(parameters=[shapes.ImpactQuery]))

@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from graphs.analysis.backfills import Exceptions, filled
+from graphs.analysis.cells import canonical_key
 from graphs.analysis.names import Name, run_id
 from graphs.analysis.record import Control, Expectations, Layout
 from graphs.intake.errors import BadFile
@@ -15,7 +16,6 @@ from graphs.intake.exception_rows import read_exceptions
 from graphs.intake.folders import MANIFEST, Folder
 from graphs.intake.manifest_columns import column_edges, refuse_too_many_edges
 from graphs.intake.manifest_fields import REPORT_FIELDS, RunFields
-from graphs.intake.tables.cells import canonical_key
 from graphs.intake.tables.spelling import Spelling
 from graphs.intake.text import decode
 from graphs.models import Dataset

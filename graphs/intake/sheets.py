@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 
 import polars as pl
 
-from graphs.analysis import frames
+from graphs.analysis import cells, frames
 from graphs.intake.errors import BadFile
-from graphs.intake.tables import cells, dates
+from graphs.intake.tables import dates
 from graphs.intake.tables.column import Column
 from graphs.intake.tables.raw import PLACE, RawTable
 from graphs.intake.text import column_name

@@ -179,6 +179,7 @@ class Migration(migrations.Migration):
                 ('body', models.BinaryField(help_text='Canonical JSON, deflated.')),
                 ('state', models.CharField(choices=[('waiting', 'Waiting'), ('folded', 'Folded'), ('spent', 'Spent'), ('failed', 'Failed')], default='waiting', max_length=8)),
                 ('aside', models.BooleanField(default=False, help_text='It broke a batch, and is folded alone.')),
+                ('was_folded', models.BooleanField(default=False, help_text='So a rebuild may rely on it at once.')),
             ],
         ),
         migrations.CreateModel(

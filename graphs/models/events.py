@@ -27,6 +27,9 @@ class Event(models.Model):
     body = models.BinaryField(help_text="Canonical JSON, deflated.")
     state = models.CharField(max_length=8, choices=State, default=State.WAITING)
     aside = models.BooleanField(default=False, help_text="It broke a batch, and is folded alone.")
+    was_folded = models.BooleanField(
+        default=False, help_text="So a rebuild may rely on it at once."
+    )
 
     class Meta:
         indexes = [

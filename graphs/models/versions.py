@@ -12,7 +12,6 @@ from graphs.analysis.timeline import Mode, Status
 from graphs.analysis.versions import Evidence
 from graphs.models.catalog import Criticality, Dataset, Document
 from graphs.models.runs import Run
-from lineage_core.errors import Conflict
 
 
 class VersionQuerySet(models.QuerySet["Version"]):
@@ -91,11 +90,6 @@ class Version(models.Model):
 
     def __str__(self) -> str:
         return f"{self.dataset}@{self.name}"
-
-    def save(self, *args: Any, **kwargs: Any) -> None:
-        if not self._state.adding:
-            raise Conflict(f"{self} is already written, and a version never changes.")
-        super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
         return reverse("version", args=[self.uid])

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db.models import QuerySet
 
 from graphs.analysis import names
@@ -14,6 +16,11 @@ def events(*, run_id: str = "") -> QuerySet[Event]:
 
 def events_waiting() -> int:
     return Event.objects.filter(state=Event.State.WAITING).count()
+
+
+def events_failed(since: datetime) -> int:
+    """Those that were accepted and could not be folded, by when they happened."""
+    return Event.objects.filter(state=Event.State.FAILED, at__gte=since).count()
 
 
 def rejections() -> QuerySet[Rejection]:

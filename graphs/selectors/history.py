@@ -83,7 +83,7 @@ class StoredHistory:
         ends = [f"{end}__{part}" for end in (near, far) for part in ("dataset__group", "whole")]
         edges = Edge.objects.of_versions().filter(**{f"{near}__whole__in": among(versions)})
         for *ids, declared in edges.values_list(*ends, "declared"):
-            why = Evidence.DECLARED_LINK if declared else Evidence.RUN_FOLDER
+            why = Evidence.DECLARED_EDGE if declared else Evidence.RUN_FOLDER
             yield Link(Node(*ids[:2]), Node(*ids[2:]), True, why)
 
     def readings(self, runs: QuerySet[Run]) -> Iterator[tuple[int, UUID, Reading]]:

@@ -90,7 +90,7 @@ def dependencies(*, derivations: bool = False, **ends: Sequence[UUID]) -> Iterat
         if why := Read.evidence(feeds, output):
             yield Dependency(source, target, job, why, False, digest)
     for source, target, job, digest, by_api in edges:
-        why = Evidence.DECLARED_LINK if by_api else Evidence.RUN_FOLDER
+        why = Evidence.DECLARED_EDGE if by_api else Evidence.RUN_FOLDER
         yield Dependency(source, target, job, why, False, digest)
     for source, target, job, digest, evidence in declarations:
         yield Dependency(source, target, job, evidence, True, digest)

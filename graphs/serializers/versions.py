@@ -9,6 +9,7 @@ from graphs.selectors.versions import Described
 from graphs.serializers.common import DatasetName, OrNull, VersionName
 from graphs.serializers.datasets import ColumnSerializer
 from graphs.serializers.derivations import DerivationSerializer, HowSerializer
+from graphs.serializers.gaps import GapSerializer
 from lineage_core import limits
 from lineage_core.api.serializers import InstantField, LinkField, LongNameField, NameField
 
@@ -59,7 +60,7 @@ class ArtifactRequest(DatasetName):
     inputs = serializers.ListField(child=VersionName(), default=list, max_length=100)
 
 
-class LinkRequest(serializers.Serializer[Any]):
+class EdgeRequest(serializers.Serializer[Any]):
     source = VersionName()  # type: ignore[assignment]
     target = VersionName()
 
@@ -113,7 +114,7 @@ class ColumnWalkFacts(WalkFacts):
 class WalkSerializer(ColumnWalkFacts):
     """Describes the answer, which is a list with these facts beside it."""
 
-    events_waiting = serializers.IntegerField()
+    gaps = GapSerializer(many=True, help_text="What has come in, and is not yet in the graph.")
     count = serializers.IntegerField()
     next = serializers.URLField(allow_null=True)
     results = StopSerializer(many=True)

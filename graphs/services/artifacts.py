@@ -13,7 +13,7 @@ from graphs.models import Dataset, Job, Run, Version
 from graphs.selectors.versions import versions_taken
 from graphs.services.catalog import Statement, catalog_note
 from graphs.services.derived import derived_refresh
-from graphs.services.links import link_declare
+from graphs.services.edges import edge_declare
 from graphs.services.lock import record_lock
 from lineage_core.audit import audit
 from lineage_core.errors import Conflict
@@ -54,7 +54,7 @@ def artifact_register(
         **details,
     )
     for source in inputs:
-        link_declare(source=source, target=made, actor=actor)
+        edge_declare(source=source, target=made, actor=actor)
     return made, not known
 
 

@@ -14,7 +14,7 @@ from graphs.models import Checkpoint, Entity, EntityEvent, EntityLink, Projectio
 from graphs.models.entities import EVENT, EntityName
 from graphs.selectors.entities import entities_named
 from graphs.selectors.entity_walks import links_between
-from graphs.services.links import Cycle
+from graphs.services.edges import Cycle
 from lineage_core.batches import batches
 from lineage_core.errors import Conflict
 from lineage_core.locks import exclusively

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import Q
 
 from graphs.models import Event, Rejection
 from graphs.services.lock import in_turn, record_lock
@@ -52,7 +53,8 @@ def event_reject(event: Event, rejection: Rejection) -> None:
 @transaction.atomic
 def events_refold(*, actor: str) -> int:
     """Folding overwrites in place, so the record can be queried all the while."""
-    events = Event.objects.update(state=Event.State.WAITING)
+    was_folded = Q(state=Event.State.FOLDED) | Q(state=Event.State.WAITING, was_folded=True)
+    events = Event.objects.update(state=Event.State.WAITING, was_folded=was_folded)
     work_ensure(_FOLD)
     audit(actor=actor, action="events.refold", subject="all events", events=events)
     return events

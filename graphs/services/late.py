@@ -13,19 +13,21 @@ _OUTRANKING = ["running", "complete", "aborted", "failed"]
 
 def observation_add(run: Run, late: Observation) -> None:
     """A repeat changes nothing. Call this under the record's lock."""
-    written, read = (
-        set(each.values_list("dataset", flat=True)) for each in (run.outputs, run.reads)
-    )
+    written = set(run.outputs.values_list("dataset", flat=True))
+    read = set(run.reads.values_list("dataset", "version"))
+    read |= {(dataset, "") for dataset, _ in read}  # Naming no version adds nothing to naming one.
     versions = [version for version in late.versions if version.dataset_id not in written]
-    reads = [each for each in late.reads if each.dataset_id not in read]
+    reads = [each for each in late.reads if (each.dataset_id, each.version) not in read]
     ended_worse = _OUTRANKING.index(late.run.state) > _OUTRANKING.index(run.state)
+    newly_partial = late.run.lineage_is_partial and not run.lineage_is_partial
     _add_failed_tests(run, late.assertions)
     _add_evidence(run, late)
-    if not (versions or reads or ended_worse):
+    if not (versions or reads or ended_worse or newly_partial):
         return
     if ended_worse:
         run.state, run.error = late.run.state, late.run.error or run.error
-        run.save(update_fields=["state", "error"])
+    run.lineage_is_partial |= newly_partial
+    run.save(update_fields=["state", "error", "lineage_is_partial"])
     for version in versions:
         version.run, version.written_at = run, run.at
     documents_store(d for version in versions for d in (version.schema, version.derivation))

@@ -26,7 +26,7 @@ from graphs.services.blocks import blocks_store
 from graphs.services.catalog import PART, Statement, catalog_note, documents_store
 from graphs.services.derived import derived_refresh
 from graphs.services.drafts import InputDraft, RunDraft, RunFacts, StageDraft, VersionName
-from graphs.services.links import refuse_if_built_on_itself
+from graphs.services.edges import refuse_if_built_on_itself
 from graphs.services.lock import record_lock
 from graphs.services.reports import folder_report_store
 from graphs.signals import run_recorded

@@ -7,6 +7,7 @@ from graphs.services.blocks import bases_for, blocks_store
 from graphs.services.drafts import RunDraft
 from graphs.services.lock import record_lock
 from graphs.services.publish import run_publish
+from graphs.signals import health_withdrawn
 from lineage_core.audit import audit
 from lineage_core.errors import Conflict
 from lineage_core.progress import Progress, unwatched
@@ -35,6 +36,8 @@ def run_mark_healthy(*, run: Run, healthy: bool, actor: str) -> None:
     if Run.objects.filter(pk=run.pk).exclude(healthy=healthy).update(healthy=healthy):
         action = "run.mark_healthy" if healthy else "run.withdraw_healthy"
         audit(actor=actor, action=action, subject=run, run_id=run.uid)
+        if not (healthy or run.rows_expired_at):
+            health_withdrawn.send(Run, run=run)
 
 
 def _already_recorded(draft: RunDraft) -> Run | None:

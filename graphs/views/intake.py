@@ -3,6 +3,7 @@ from django.shortcuts import render
 
 from graphs.models import Import
 from graphs.selectors import events as stored
+from graphs.selectors.gaps import backlog
 from lineage_core.pages import absolute_url, page, paged, paged_without_end
 from lineage_core.roles import EVERYONE
 
@@ -12,7 +13,7 @@ def events(request: HttpRequest) -> HttpResponse:
     context = {
         "page": paged_without_end(request, stored.events(), 20),
         "rejected": paged(request, stored.rejections(), 10, "rejected"),
-        "waiting": stored.events_waiting(),
+        "waiting": backlog(),
         "address": absolute_url("/", request).removesuffix("/"),
     }
     return render(request, "graphs/events.html", context)

@@ -7,7 +7,7 @@ is not.
 from backtrail._columns.call import commit_info
 from backtrail._entities import Entities
 from backtrail._errors import BacktrailError
-from backtrail._gate.answers import Answer, Hold
+from backtrail._gate.answers import Answer, Pause
 from backtrail._gate.call import gate
 from backtrail._record.call import record
 from backtrail._record.columns import using
@@ -18,7 +18,7 @@ __all__ = [
     "Answer",
     "BacktrailError",
     "Entities",
-    "Hold",
+    "Pause",
     "Relation",
     "Run",
     "commit_info",

@@ -58,7 +58,7 @@ def test_a_backfill_is_checked_for_its_own_periods_and_stops_nothing(lab, estate
     sound = record(DAYS[:15], DAYS[23], "backfill")
     broken = record(DAYS[:15], DAYS[24], "backfill", sales=lose(till="app", day=DAYS[12]))
     checks = [Check.objects.get(run=each) for each in (sound, broken)]
-    assert [(check.checked, check.off) for check in checks] == [(7, 0), (7, 1)]
+    assert [(each.checked, each.off, each.unchecked) for each in checks] == [(7, 0, 8), (7, 1, 8)]
     assert not Incident.objects.exists()
 
     record(DAYS[:21], DAYS[20], sales=lose(till="app", day=DAYS[20]))

@@ -179,7 +179,7 @@ def test_what_the_two_databases_read_differently(file):
     [
         (lambda m: m.update(format=2, release="9.0"), "a later release of Backtrail, 9.0"),
         (lambda m: m["migrations"].append("graphs.9999_x"), "a later release"),
-        (lambda m: m["tables"].pop("triage_hold"), "see triage_hold.actor"),
+        (lambda m: m["tables"].pop("triage_pause"), "see triage_pause.actor"),
         (lambda m: m.pop("migrations"), "is damaged"),
         (lambda m: m["tables"]["graphs_team"].update(sha256="0"), "is damaged"),
     ],

@@ -46,7 +46,7 @@ def test_a_file_loads_once_and_its_download_loads_to_the_same(estate, load):
     assert load(DEMO.read_bytes())["summary"] == "0 added, 0 changed, 8 unchanged."
     assert AuditEntry.objects.count() == audited
 
-    downloads = [estate.client.get(f"/api/v1/{sort}s/download").getvalue() for sort in Sort]
+    downloads = [estate.client.get(f"/api/v1/{sort}s.csv").getvalue() for sort in Sort]
     Spec.objects.all().delete()
     assert [load(each)["added"] for each in downloads] == [1, 1, 6]
     assert contents() == loaded

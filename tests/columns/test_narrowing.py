@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.events import ds, made, run
-from tests.support.incidents import Case, is_open
+from tests.support.incidents import Case, is_open, output
 
 
 @pytest.fixture
@@ -60,6 +60,8 @@ def test_a_reader_ruled_out_by_lineage_without_filters_is_a_gap(rates):
     rates.send(run("copy1", 6, 7, "priced", made("copy", day="priced.day")))
     assert "copy" not in case.suspects
     assert case.gaps == ["narrowed"]
+    settled = [rates.get("suspicion", **output(name))["settled"] for name in ("copy", "days")]
+    assert settled == [False, True]
     case.rule("mark", "copy")
     assert ("copy@copy1" in case.suspects, case.gaps) == (True, [])
 

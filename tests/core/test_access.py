@@ -59,7 +59,7 @@ MAY = {
     "GET api/v1/events": ALL,
     "GET api/v1/rejections": ALL,
     "POST api/v1/artifacts": RECORD,
-    "POST api/v1/links": RECORD,
+    "POST api/v1/edges": RECORD,
     "GET api/v1/events/<slug:digest>": READ,
     "GET api/v1/search": READ,
     "GET api/v1/datasets": READ,
@@ -181,19 +181,19 @@ MAY = {
     "GET api/v1/mappings/<int:pk>": READ,
     "PATCH api/v1/mappings/<int:pk>": RESPOND,
     "DELETE api/v1/mappings/<int:pk>": RESPOND,
-    "GET api/v1/mappings/download": READ,
+    "GET api/v1/mappings.csv": READ,
     "GET api/v1/contracts": READ,
     "POST api/v1/contracts": RESPOND,
     "GET api/v1/contracts/<int:pk>": READ,
     "PATCH api/v1/contracts/<int:pk>": RESPOND,
     "DELETE api/v1/contracts/<int:pk>": RESPOND,
-    "GET api/v1/contracts/download": READ,
+    "GET api/v1/contracts.csv": READ,
     "GET api/v1/metrics": READ,
     "POST api/v1/metrics": RESPOND,
     "GET api/v1/metrics/<int:pk>": READ,
     "PATCH api/v1/metrics/<int:pk>": RESPOND,
     "DELETE api/v1/metrics/<int:pk>": RESPOND,
-    "GET api/v1/metrics/download": READ,
+    "GET api/v1/metrics.csv": READ,
     "GET sensitive": READ,
     "GET api/v1/sensitive": READ,
     "GET api/v1/sensitive.csv": READ,
@@ -222,7 +222,7 @@ MAY = {
     "PATCH api/v1/flows/<int:pk>": RESPOND,
     "DELETE api/v1/flows/<int:pk>": RESPOND,
     "POST api/v1/flows/<int:pk>/review": RESPOND,
-    "GET api/v1/flows/download": READ,
+    "GET api/v1/flows.csv": READ,
     "POST api/v1/flows/upload": RECORD,
     "GET api/v1/read-logs": READ,
     "POST api/v1/read-logs": RECORD,
@@ -257,7 +257,7 @@ MAY = {
     "GET fragments/coverage/watch": READ,
     "GET incidents/<int:pk>/coverage": READ,
     "GET api/v1/coverage": READ,
-    "GET api/v1/coverage/download": READ,
+    "GET api/v1/coverage.csv": READ,
     "GET api/v1/incidents/<int:pk>/coverage": READ,
     "POST api/v1/coverage/refresh": RESPOND,
     "POST api/v1/coverage/<uuid:pk>/acceptance": RESPOND,
@@ -309,7 +309,7 @@ CONFINED = {
             groups/<uuid:pk>/rows groups/<uuid:pk>/rows.csv incidents incidents/<int:pk>
         """,
         "POST": """
-            lineage lineage/batch imports derivations derivations/check artifacts links alerts
+            lineage lineage/batch imports derivations derivations/check artifacts edges alerts
             backfills backfills/<text:uid>/exceptions flows gate traces comparisons
             entities/links entities/events entities/projections incidents
             incidents/<int:pk>/comments incidents/<int:pk>/pause incidents/<int:pk>/resume

@@ -166,7 +166,7 @@ def test_a_token_records_inside_from_anywhere_and_nothing_outside(both):
         target, whole = output(name, namespace), output(f"{name}@1", namespace)
         elsewhere = output("export", THEIRS)
         yield "artifacts", output("model@1", namespace) | {"sha256": "a" * 64, "inputs": [source]}
-        yield "links", {"source": source, "target": whole}
+        yield "edges", {"source": source, "target": whole}
         yield "flows", {"source": elsewhere, "target": target, "owner": "ops"}
         yield "backfills", {"kind": "backfill", "name": "b", "source": elsewhere, "target": target}
         yield "alerts", {"title": "Late", **target}

@@ -84,7 +84,7 @@ def test_a_check_that_fails_keeps_its_entries_and_stops_no_other(estate, board, 
     assert (failed["kind"], gaps(board)) == ("orphan_output", ["check_failed"])
     assert failed["checked_at"] < page["refreshed_at"]
     assert board.tally("unowned_dataset") == (0, 2)
-    download = estate.client.get("/api/v1/coverage/download").getvalue().decode()
+    download = estate.client.get("/api/v1/coverage.csv").getvalue().decode()
     assert "incomplete" in download.splitlines()[1]
     assert board.fresh("orphan_output") == {}
 
@@ -100,7 +100,7 @@ def test_entries_are_ranked_filtered_downloaded_and_accepted(estate, board, sign
     for bad in ({"kind": "nothing"}, {"team": "\0"}, {"accepted": "perhaps"}):
         assert estate.client.get("/api/v1/coverage", bad).status_code == 400
 
-    text = estate.client.get("/api/v1/coverage/download?q=plain").getvalue().decode("utf-8-sig")
+    text = estate.client.get("/api/v1/coverage.csv?q=plain").getvalue().decode("utf-8-sig")
     [row] = csv.DictReader(io.StringIO(text))
     assert (row["subject"], row["fix_url"]) == ("'=plain<b>", first["=plain<b>"]["fix_url"])
     assert "=plain&lt;b&gt;" in signed_in("responder").get("/coverage").text

@@ -95,7 +95,7 @@ def test_the_cells_are_gone_from_every_table(lab, privacy, estate):
         case = Case(estate, title=f"Orders of {EMAIL} are off", trace=trace["id"])
         case.post("pause", reason=trace["summary"], notify=True)
     canaries = "canary", str(AMOUNT), str(AMOUNT + 100), f"{AMOUNT + 100:,}"
-    assert tables_with(*canaries) >= {"block", "storeddiff", "trace", "run", "hold", "notice"}
+    assert tables_with(*canaries) >= {"block", "storeddiff", "trace", "run", "pause", "notice"}
     assert tables_with(*canaries) >= {"message", "webhookcall"}
     facts = list(Version.objects.order_by("pk").values())
 

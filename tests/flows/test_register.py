@@ -75,7 +75,7 @@ def test_a_spreadsheet_loads_and_its_download_loads_again(estate):
     assert [flow["target"]["dataset"], flow["kind"], flow["review_on"], flow["note"]] == [
         *("Größe.xlsx", "upload", "2031-03-31", "=1+1")
     ]
-    download = b"".join(estate.client.get("/api/v1/flows/download").streaming_content)
+    download = b"".join(estate.client.get("/api/v1/flows.csv").streaming_content)
     assert b",'=1+1" in download
     assert upload(estate, "flows/upload", download)["unchanged"] == 2
 

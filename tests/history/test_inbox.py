@@ -5,7 +5,8 @@ import pytest
 from graphs.models import Run
 from lineage_core.models import Work
 from lineage_core.progress import unwatched
-from tests.support.folders import source_and_total
+from lineage_core.work import working_here
+from tests.support.folders import source_and_total, zipped
 from tests.support.incidents import is_open
 from tests.support.tills import DAYS, LAST, after, lose, one_day, tills
 from triage.models import Trace
@@ -24,6 +25,10 @@ def inbox(estate):
     return [sorted("/".join(value["key"]) for value in each["values"]) for each in entries]
 
 
+def gaps(estate):
+    return [gap["message"] for gap in estate.get("inbox/off")["gaps"]]
+
+
 def test_values_with_one_cause_share_an_entry_whose_answer_is_waiting(estate, nightly, signed_in):
     run = nightly(SHORT, by="shop day", size=flat, sales=NO_APP)
     [entry] = estate.get("inbox/off")["results"]
@@ -40,7 +45,34 @@ def test_values_with_one_cause_share_an_entry_whose_answer_is_waiting(estate, ni
     assert Trace.objects.count() == 2
 
     estate.call("POST", f"inbox/off/{entry['id']}/dismiss", {"reason": "The app was down"}, 204)
+    assert (inbox(estate), gaps(estate)) == ([], ["Off and not listed: 2 values."])
+    page = signed_in().get("/fragments/off").text
+    assert ("2 values of p" in page, "None of" in page) == (True, False)
+
+
+@pytest.mark.analysis
+def test_a_run_is_checked_once_nobody_vouches_for_it(estate, nightly):
+    run = nightly(SHORT, size=flat, sales=NO_APP, run={"healthy": True})
     assert inbox(estate) == []
+    with working_here():
+        estate.client.patch(f"/api/v1/runs/{run.uid}", {"healthy": False}, "application/json")
+        assert gaps(estate) == ["Still to be checked: 1 run."]
+    assert (inbox(estate), gaps(estate)) == ([[LAST]], [])
+
+
+@pytest.mark.analysis
+def test_new_periods_past_the_limit_count_as_not_checked(estate, nightly):
+    nightly(DAYS[:-10], size=flat)
+    nightly(DAYS, size=flat)
+    assert gaps(estate) == ["Not checked: 3 values."]
+
+
+@pytest.mark.analysis
+def test_a_run_that_waits_to_be_imported_is_still_to_be_checked(estate, lab):
+    archive = zipped(lab.folder(source_and_total({"a": 1})))
+    with working_here():
+        estate.client.post("/api/v1/imports", archive, "application/zip")
+        assert gaps(estate) == ["Still to be checked: 1 run."]
 
 
 @pytest.mark.analysis

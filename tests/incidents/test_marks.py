@@ -17,6 +17,7 @@ from tests.support.events import (
     run,
     version,
 )
+from tests.support.folders import stage
 from tests.support.incidents import Case, output
 from triage.services import marking
 
@@ -48,7 +49,7 @@ def test_new_runs_are_marked_and_a_disproved_mark_is_withdrawn_on_the_record(est
     assert entry["details"]["outputs"] == ["audit@check2"]
 
 
-def test_marks_follow_an_alias_a_setting_and_a_declared_link(estate, rates):
+def test_marks_follow_an_alias_a_setting_and_a_declared_edge(estate, rates):
     estate.send(run("copy1", 20, 21, "PRICED", "copy"), run("other1", 0, 1, [], "other"))
     estate.call("POST", "aliases", {"dataset": output("PRICED"), "same_as": output("priced")})
     assert "copy@copy1" in rates.suspects
@@ -59,7 +60,7 @@ def test_marks_follow_an_alias_a_setting_and_a_declared_link(estate, rates):
     assert "late@late1" in rates.suspects
 
     estate.call(
-        "POST", "links", {"source": output("board@show2"), "target": output("other@other1")}
+        "POST", "edges", {"source": output("board@show2"), "target": output("other@other1")}
     )
     assert "other@other1" in rates.suspects
 
@@ -151,7 +152,26 @@ def test_a_window_of_many_appends_needs_no_link_from_each_to_each_reader(estate,
 def test_a_run_with_unreported_inputs_is_no_last_good_version(estate, rates):
     estate.send(run("price3", 20, 21, [], "priced", extractionError={"failedTasks": 1}))
     assert rates.impact["priced"]["last_good"]["version"] == "price1"
-    assert [suspicion(estate, name)["settled"] for name in ("priced", "board")] == [False, True]
+    settled = [suspicion(estate, name)["settled"] for name in ("priced", "board", "usage")]
+    assert settled == [False, False, True]
+
+
+def test_an_event_that_could_not_be_folded_is_a_gap(estate, rates, lab):
+    taken = lab.record([stage("s", {"a": 1})]).uid
+    estate.call("POST", "lineage/batch", [event("COMPLETE", 0, taken)])
+    assert rates.gaps == []
+    estate.call("POST", "lineage/batch", [event("COMPLETE", 20, taken, "priced", "audit")])
+    assert (rates.gaps, suspicion(estate, "audit")["settled"]) == (["events_failed"], False)
+    for part in ("impact", "served"):
+        assert [gap["code"] for gap in rates.get(part)["gaps"]] == ["events_failed"]
+
+
+def test_a_summary_does_not_reassure_over_a_gap(estate):
+    estate.send(run("load1", 0, 1, "feed", "rates"))
+    case = Case(estate, "rates@load1")
+    assert "No recorded run has built on it. Nothing" in case.get()["summary"]
+    estate.send(run("odd1", 2, 3, [], "priced", extractionError={"failedTasks": 1}))
+    assert "No recorded run has built on it. That may not be all" in case.get()["summary"]
 
 
 def test_runs_that_hide_inputs_or_outputs_are_gaps(estate, rates):

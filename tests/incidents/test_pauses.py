@@ -9,7 +9,7 @@ from tests.support.estate import Estate
 from tests.support.events import NS, ds, event, run
 from tests.support.incidents import Case, is_open, named, output
 from tests.support.servers import wait_for
-from triage.models import Hold
+from triage.models import Pause
 
 
 def shut(estate):
@@ -42,7 +42,7 @@ def test_pausing_all_covers_what_is_not_marked_yet_and_leaves_the_bad_dataset_op
     assert shut(estate) == ["audit", "board", "priced"]
     answer = estate.get("gate", **output("board"))
     assert (answer["known"], answer["incidents"]) == (True, [rates.id])
-    assert (answer["holds"][0]["reason"], answer["holds"][0]["by"]) == ("Because", "token admin")
+    assert (answer["pauses"][0]["reason"], answer["pauses"][0]["by"]) == ("Because", "token admin")
     rates.post("resume")
     assert shut(estate) == []
 
@@ -166,7 +166,7 @@ def test_the_gate_answers_while_a_writer_holds_the_database(estate, rates):
 
     def write():
         with record_lock():
-            Hold.objects.update(reason="Locked")
+            Pause.objects.update(reason="Locked")
             holding.set()
             write.in_time = answered.wait(20)
         connection.close()

@@ -189,7 +189,7 @@ class Installation:
         self.post(
             "artifacts", {**model, **more, "inputs": [{**CLEAN, "version": name("version2")}]}
         )
-        self.post("links", {"source": {**BOARD, "version": name("version3")}, "target": model})
+        self.post("edges", {"source": {**BOARD, "version": name("version3")}, "target": model})
         alias = {"namespace": NS, "name": name("alias")}
         self.post("lineage", {"eventTime": self.at(0, EPOCH), "dataset": alias})
         self.post("aliases", {"dataset": {**RAW, "dataset": name("alias")}, "same_as": RAW})

@@ -2,9 +2,11 @@ import gzip
 import json
 
 import pytest
+from django.core.management import call_command
 
 from graphs.intake.openlineage import fold
 from graphs.models import Event, Rejection, Run
+from graphs.services.events import events_refold
 from lineage_core import limits
 from lineage_core.addresses import without_passwords
 from lineage_core.work import working_here
@@ -203,6 +205,21 @@ def test_an_event_that_cannot_be_folded_is_set_aside_and_holds_up_no_other(
     estate.call("DELETE", f"work/{parked['id']}")
     reasons = sorted(each["reason"][:16] for each in estate.get("rejections")["results"])
     assert reasons == ["Backtrail failed", "run.runId: it is"]
+
+
+def test_the_command_fails_if_an_event_cannot_be_folded(lab, tmp_path):
+    taken = lab.record([stage("s", {"a": 1})]).uid
+    (file := tmp_path / "events.jsonl").write_text(json.dumps(event("FAIL", 0, taken)))
+    with pytest.raises(SystemExit, match="Could not use 1 event"):
+        call_command("import", str(file))
+
+
+def test_a_run_stays_whole_halfway_through_a_rebuild(estate):
+    estate.send(event("START", 0, "r1"), event("COMPLETE", 1, "r1", "a", "b"))
+    with working_here():
+        events_refold(actor="tests")
+        fold.fold_batch([Event.objects.get(kind="START").pk])
+        assert (Run.objects.get().state, estate.down("a")) == ("complete", "b")
 
 
 def test_a_stream_is_not_folded_from_its_start_at_every_heartbeat(estate):

@@ -105,12 +105,12 @@ def test_an_artifact_gives_its_fingerprint_to_a_version_from_events(estate):
     assert (only["run_id"], only["fingerprint"]) == ("train", f"sha256:{SHA}")
 
 
-def test_a_declared_link_joins_two_versions_unless_it_closes_a_cycle(estate):
+def test_a_declared_edge_joins_two_versions_unless_it_closes_a_cycle(estate):
     estate.send(run("a", 0, 1, [], "a"), run("b", 2, 3, "a", "b"), run("c", 4, 5, [], "c"))
 
     def link(source, target, status):
         return estate.call(
-            "POST", "links", {"source": name(source), "target": name(target)}, status
+            "POST", "edges", {"source": name(source), "target": name(target)}, status
         )
 
     link("b@b", "c@c", 201)

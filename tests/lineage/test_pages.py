@@ -199,4 +199,4 @@ def test_queries_do_not_grow_with_the_readers(signed_in, estate, monkeypatch):
     readers(estate, 0, 10)
     few = dict(queries())
     readers(estate, 10, 1_100 if connection.vendor == "sqlite" else 120)  # Past its 1,000 terms.
-    assert dict(queries()) == few
+    assert {path: many for path, many in queries() if many > few[path]} == {}

@@ -85,7 +85,9 @@ def test_a_walk_tells_of_events_that_it_could_not_see_yet(estate):
         estate.client.post(
             "/api/v1/lineage", event("COMPLETE", 5, "k", "b", "c"), "application/json"
         )
-        assert estate.walk("downstream", "a")["events_waiting"] == 1
+        assert estate.walk("downstream", "a")["gaps"] == [
+            {"code": "events_waiting", "message": "Not yet in the graph: 1 event."}
+        ]
         assert estate.get("status")["pending"] == 1
     assert (estate.down("a"), events_waiting(), estate.get("status")["pending"]) == ("b c", 0, 0)
 

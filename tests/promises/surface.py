@@ -144,7 +144,7 @@ def arguments(command, configure):
     configure(parser := argparse.ArgumentParser(add_help=False))
     yield command, []
     positionals = [action for action in parser._actions if not action.option_strings]
-    for action in parser._actions:
+    for action in (each for each in parser._actions if each.help != argparse.SUPPRESS):
         words = [f"={choice}" for choice in action.choices or []]
         words += [f"takes-{'1' if action.nargs is None else action.nargs}"]
         words += [action.required and "required", getattr(action.type, "__name__", None)]

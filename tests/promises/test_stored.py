@@ -19,6 +19,8 @@ from triage.models import Destination, Incident, Trace, Webhook
 EMPTY = {
     "auth_group": "Backtrail has roles instead",
     "auth_group_permissions": "Backtrail has roles instead",
+    "graphs_measuredusage": "A cache, of large records only",
+    "triage_outlinecopy": "A cache, of large incidents only",
     "lineage_core_user_groups": "Backtrail has roles instead",
     "lineage_core_user_user_permissions": "Backtrail has roles instead",
     "lineage_core_signinattempt": "A row matters for some minutes",

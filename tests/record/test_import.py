@@ -129,8 +129,6 @@ def test_a_run_is_recorded_as_stage_runs_that_read_and_write_versions(lab):
     assert (edge.source.run.owner.name, edge.source.run.code_version) == ("crm", "s1")
     assert (edge.target.run.owner, edge.target.run.code_version) == (None, "c1")
     assert AuditEntry.objects.get().subject == "p / night"
-    with pytest.raises(Conflict, match="never changes"):
-        edge.source.save()
 
 
 @pytest.mark.parametrize("form", ["write_ndjson", "write_parquet"])

@@ -8,7 +8,7 @@ from graphs.models import Assertion, Document, Event, Run, StoredProfile
 from graphs.services.events import events_refold
 from lineage_core.work import working_here
 from tests.retention.conftest import ago, reading
-from tests.support.events import STREAM, at, ds, event, nominal, run
+from tests.support.events import STREAM, at, ds, event, nominal, run, version
 from tests.support.folders import source_and_total
 from tests.support.incidents import Case
 from tests.support.lab import gaps
@@ -196,6 +196,21 @@ def test_history_from_events_expires_and_late_events_only_add(keeper, estate):
     estate.send(event("FAIL", minute(79), "load2"))
     assert [each["status"] for each in estate.versions("t")] == ["published", "failed", "published"]
     assert estate.down("t@load1") == graph[0]
+
+
+def test_a_late_event_adds_another_version_read_and_a_doubt(keeper, estate):
+    def source(name):
+        return ds("s", **version(name))
+
+    estate.send(run("fill1", 0, 1, [], source("a")), run("fill2", 2, 3, [], source("b")))
+    estate.send(run("move1", 10, 20, source("a"), "t"), run("move2", 30, 40))
+    keeper.set("move", history=1, namespace="jobs")
+    keeper.apply()
+    estate.send(event("OTHER", 25, "move1", source("b"), extractionError={"failedTasks": 1}))
+    estate.send(event("OTHER", 26, "move1", "s"))
+    late = Run.objects.get(uid="move1", history_expired_at__isnull=False)
+    assert sorted(late.reads.values_list("version", flat=True)) == ["a", "b"]
+    assert late.lineage_is_partial
 
 
 def test_late_evidence_counts_against_a_migration_whose_history_has_expired(keeper, estate):

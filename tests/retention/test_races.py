@@ -25,9 +25,9 @@ from tests.retention.conftest import ago, reading
 from tests.support.folders import source_and_total, zipped
 from triage.models import Trace
 from triage.services import causes
-from triage.services.groups import Groups
 from triage.services.opening import incident_open
-from triage.services.tracer import Tracer
+from triage.services.tracing.groups import Groups
+from triage.services.tracing.tracer import Tracer
 
 pytestmark = pytest.mark.unchecked
 

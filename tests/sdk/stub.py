@@ -36,19 +36,19 @@ class Gate:
     """`script` holds replies for the next requests, None for a proper one; then `always` does."""
 
     def __init__(self):
-        self.paused, self.unknown, self.hold = set(), set(), dict(HOLD)
+        self.paused, self.unknown, self.pause = set(), set(), dict(HOLD)
         self.route, self.script, self.always = "/api/v1/gate", [], None
         self.requests, self.headers, self.sizes = [], [], []
 
     def answer(self, name, body):
         through = "override" if "override" in body else None
         through = "pass" if PASS in body.get("passes", []) else through
-        holds = [self.hold | {"let_through": through}] * (name["dataset"] in self.paused)
+        pauses = [self.pause | {"let_through": through}] * (name["dataset"] in self.paused)
         return name | {
-            "open": not holds or bool(through),
+            "open": not pauses or bool(through),
             "known": name["dataset"] not in self.unknown,
-            "incidents": [hold["incident"] for hold in holds],
-            "holds": holds,
+            "incidents": [pause["incident"] for pause in pauses],
+            "pauses": pauses,
         }
 
     def handle(self, handler):

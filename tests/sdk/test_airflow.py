@@ -81,7 +81,7 @@ def airflow(request, tmp_path_factory):
 
 def test_the_task_is_rescheduled_until_the_gate_opens(airflow, stub):
     name = {"namespace": "db", "dataset": "rates"}
-    paused = name | {"open": False, "known": True, "holds": [HOLD]}
+    paused = name | {"open": False, "known": True, "pauses": [HOLD]}
     stub.script = [reply(200, {"results": [paused]}), DOWN]
     assert airflow.run() == PUBLISHED
     assert stub.requests == [{"datasets": [name]}] * 3

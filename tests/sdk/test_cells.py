@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import backtrail
 from backtrail._record import cells
-from graphs.intake.tables.cells import canonical_key
+from graphs.analysis.cells import canonical_key
 from tests.sdk.recorded import Recorded
 
 PIECES = ["0", "1", "50", "007", "-", "+", ".", ",", "e", "E-", " ", "\n", "\r", "\t", "\xa0", "\0"]

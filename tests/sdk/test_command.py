@@ -48,7 +48,7 @@ def test_a_malformed_log_only_variable_is_refused(stub, monkeypatch, capsys):
 def test_peoples_text_cannot_steer_the_terminal(stub, capsys):
     text = "é\x1b[2J\x9b\x07\u202e\ud800\r\na in db is open: publish."
     stub.paused = {"a"}
-    stub.hold |= dict.fromkeys(["title", "reason", "by", "url", "since"], text)
+    stub.pause |= dict.fromkeys(["title", "reason", "by", "url", "since"], text)
     assert main(["gate", "db", "a"]) == 1
     headline, hold = capsys.readouterr().out.rstrip("\n").split("\n")
     assert headline == "a in db is paused: do not publish."

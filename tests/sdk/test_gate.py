@@ -4,14 +4,14 @@ import time
 
 import pytest
 
-from backtrail import BacktrailError, Hold, gate
+from backtrail import BacktrailError, Pause, gate
 from backtrail._gate.answers import Name
 from backtrail._gate.asking import ask
 from backtrail._gate.options import Options
 from tests.sdk.stub import DOWN, HOLD, PASS, TOKEN, reply, serving
 from tests.support.servers import free_port
 
-OPEN = {"namespace": "db", "dataset": "a", "open": True, "known": True, "holds": []}
+OPEN = {"namespace": "db", "dataset": "a", "open": True, "known": True, "pauses": []}
 
 
 def results(*answers):
@@ -32,7 +32,7 @@ def trickle(handler):
 def test_an_open_dataset_may_be_published_quietly(stub, caplog):
     answer = gate("db", "a")
     assert answer
-    assert (answer.open, answer.known, answer.holds, answer.problem) == (True, True, (), None)
+    assert (answer.open, answer.known, answer.pauses, answer.problem) == (True, True, (), None)
     assert stub.requests == [{"datasets": [{"namespace": "db", "dataset": "a"}]}]
     assert caplog.text == ""
 
@@ -41,7 +41,7 @@ def test_a_paused_dataset_says_who_and_why(stub, caplog):
     stub.paused = {"a"}
     answer = gate("db", "a")
     assert not answer
-    assert answer.holds == (Hold(**HOLD, let_through=None),)
+    assert answer.pauses == (Pause(**HOLD, let_through=None),)
     assert all(str(value) in caplog.text for value in HOLD.values())
 
 
@@ -73,8 +73,8 @@ NOT_THE_GATE = {
     "another dataset": (results(OPEN | {"dataset": "b"}), "another dataset"),
     "open as text": (results(OPEN | {"open": "false"}), "`open`"),
     "open as a number": (results(OPEN | {"open": 1}), "`open`"),
-    "open though held": (results(OPEN | {"holds": [HOLD]}), "held dataset open"),
-    "a malformed hold": (results(OPEN | {"holds": [7]}), "`incident`"),
+    "open though held": (results(OPEN | {"pauses": [HOLD]}), "held dataset open"),
+    "a malformed hold": (results(OPEN | {"pauses": [7]}), "`incident`"),
     "a bad request": (reply(400, {"message": "Name too long."}), "400.*Name too long"),
     "a wrong token": (reply(401, {"results": [OPEN]}), "401.*BACKTRAIL_TOKEN"),
     "a low role": (reply(403), "403.*role pipeline"),
@@ -139,7 +139,7 @@ def test_a_job_may_choose_to_go_on(caplog):
 
 
 def test_waiting_outlasts_a_pause_and_an_outage(stub):
-    paused = results(OPEN | {"open": False, "holds": [HOLD]})
+    paused = results(OPEN | {"open": False, "pauses": [HOLD]})
     stub.script = [DOWN, paused, DOWN, paused]
     assert gate("db", "a", wait=math.inf).open
     assert len(stub.requests) == 5
@@ -179,7 +179,7 @@ def test_the_last_answer_is_kept_for_each_server_and_dataset(stub, caplog):
     stub.always = DOWN
     last = [gate("db", name, no_answer="last") for name in "abc"]
     assert [(bool(a), a.open) for a in last] == [(True, True), (False, False), (False, None)]
-    assert last[1].holds[0].reason == HOLD["reason"]
+    assert last[1].pauses[0].reason == HOLD["reason"]
     assert "Using the last answer, of 20" in caplog.text
     assert not gate("db", "a")
     assert not gate("other", "a", no_answer="last")
@@ -213,7 +213,7 @@ def test_an_unwritable_cache_does_not_stop_a_job(stub, tmp_path, caplog):
 def test_passes_come_from_the_argument_or_the_environment(stub, monkeypatch, caplog):
     stub.paused = {"a"}
     monkeypatch.setenv("BACKTRAIL_PASS", f"old, older {PASS}")
-    assert gate("db", "a").holds[0].let_through == "pass"
+    assert gate("db", "a").pauses[0].let_through == "pass"
     assert not gate("db", "a", passes=["old"])
     assert [r["passes"] for r in stub.requests] == [["old", "older", PASS], ["old"]]
     assert caplog.text.count("The pass did not open the gate") == 1

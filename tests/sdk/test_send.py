@@ -73,6 +73,14 @@ def test_a_run_is_sent_in_spite_of_a_hiccup(door, job, stored, tmp_path):
     assert (stored("a"), waiting(tmp_path)) == (7, [])
 
 
+def test_exception_rows_are_sent_with_their_run(site, door):
+    with backtrail.record("moved", run="a", kind="migration", wait=120) as run:
+        run.stage("s", [{"id": 1}], key="id")
+        run.report(exceptions=[{"id": 2, "reason": "Taken"}])
+    [moved] = site.api.get("/backfills").json()["results"]
+    assert (run.outcome, moved["exception_count"]) == ("imported", 1)
+
+
 def test_a_run_is_kept_if_the_server_asks_for_longer_than_it_may_wait(door, job, caplog):
     door.script = [reply(429, {"message": "Over the limit."}, **{"Retry-After": 600})]
     assert (job("a"), door.asked) == ("kept", ["POST"])

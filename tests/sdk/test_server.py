@@ -48,8 +48,8 @@ def test_only_its_own_pass_or_an_override_gets_a_job_through(site):
     site.settle()
     own, other = (site.api.get(f"{route}/replay").json()["pass"] for route in incidents)
     assert not gate(NS, "sales", passes=other)
-    assert gate(NS, "sales", passes=[other, own]).holds[0].let_through == "pass"
-    assert gate(NS, "sales", override="Month end").holds[0].let_through == "override"
+    assert gate(NS, "sales", passes=[other, own]).pauses[0].let_through == "pass"
+    assert gate(NS, "sales", override="Month end").pauses[0].let_through == "override"
     logged = gate(NS, "sales", log_only=True)
     assert (bool(logged), logged.open) == (True, False)
     assert not gate(NS, "sales")

@@ -23,7 +23,7 @@ def test_from_a_search_to_an_orphan_root_and_back_in_time(page, site):
     page.goto("/")
     page.get_by_label("Search everything").fill("revenue_bo")
     page.keyboard.press("Enter")
-    page.get_by_role("link", name="Lineage").click()
+    page.locator("#main").get_by_role("link", name="Lineage").click()
     graph = Graph(page)
     expect(page.locator("#summary")).to_have_text("It is built from 2 datasets, and feeds 0.")
     assert graph.line("orphan root")["card"] == str(dataset_id("vendor_feed"))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.intake.tables import cells
+from graphs.analysis import cells
 
 CANONICAL = {
     "1.50": "1.5",

@@ -50,6 +50,7 @@ def test_the_rates_were_wrong(browser, own_demo, device, by):
         walker.click("link", "Replay", tabs)
         left = 16
         while left:
+            expect(page.locator("#tab h2")).to_contain_text(f"{left} of")
             step = page.locator(".steps > li:not(.done)").first
             if step.locator(".command").count():
                 walker.click("button", "Copy the next")
@@ -61,7 +62,6 @@ def test_the_rates_were_wrong(browser, own_demo, device, by):
                 walker.write(step.get_by_label("Reason"), "Redone from the new figures.")
                 walker.click("button", "Tick", step, exact=True)
                 left -= 1
-            expect(page.locator("#tab h2")).to_contain_text(f"{left} of" if left else "Every step")
 
         walker.click("link", "Close the incident")
         walker.press(page.get_by_label("Fixed"), "Space")

@@ -11,7 +11,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from graphs.analysis.names import Name
+from graphs.api.gaps import with_gaps
 from graphs.selectors.marks import suspicion_of
+from graphs.serializers.gaps import page_with_gaps
 from lineage_core.api.confinement import confined, limit_of
 from lineage_core.api.views import IgnoresAccept, Lists, answer
 from lineage_core.models import AuditEntry
@@ -25,7 +27,7 @@ from triage.selectors.origins import Origins
 from triage.selectors.quotes import IncidentVeil
 from triage.selectors.report import report_of
 from triage.serializers import impact as shapes
-from triage.serializers.incidents import EntrySerializer, GapSerializer
+from triage.serializers.incidents import EntrySerializer
 from triage.services.outlines import outline_now
 from triage.wording.postmortem import markdown
 
@@ -33,30 +35,33 @@ from triage.wording.postmortem import markdown
 class SuspectList(OfIncident, Lists):
     """Every marked version, nearest first, under the name that its writer used."""
 
-    @extend_schema(responses=shapes.SuspectPage)
+    @extend_schema(responses=page_with_gaps("SuspectPage", shapes.SuspectSerializer))
     def get(self, request: Request, pk: int) -> Response:
         incident = self.incident
-        gaps = GapSerializer(outline_now(incident).gaps, many=True).data
-        response = self.listed(marks_of(incident), shapes.SuspectSerializer, suspects_of)
-        response.data["gaps"] = gaps
-        return response
+        gaps = outline_now(incident).gaps
+        return with_gaps(
+            gaps, self.listed(marks_of(incident), shapes.SuspectSerializer, suspects_of)
+        )
 
 
 class AffectedList(OfIncident, Lists):
     """The datasets that are suspect, have been, or lie downstream, by what matters most."""
 
-    @extend_schema(responses=shapes.AffectedSerializer(many=True))
+    @extend_schema(responses=page_with_gaps("AffectedPage", shapes.AffectedSerializer))
     def get(self, request: Request, pk: int) -> Response:
         outline = outline_now(self.incident)
-        return self.listed(outline.entries, shapes.AffectedSerializer, outline.shown)
+        return with_gaps(
+            outline.gaps, self.listed(outline.entries, shapes.AffectedSerializer, outline.shown)
+        )
 
 
 class ServedList(OfIncident, Lists):
     """Served outputs with row links, each with its touched, unknown and untouched rows."""
 
-    @extend_schema(responses=shapes.ServedSerializer(many=True))
+    @extend_schema(responses=page_with_gaps("ServedPage", shapes.ServedSerializer))
     def get(self, request: Request, pk: int) -> Response:
-        return self.listed(self.incident.marking.served, shapes.ServedSerializer)
+        outline = outline_now(self.incident)
+        return with_gaps(outline.gaps, self.listed(outline.marking.served, shapes.ServedSerializer))
 
 
 class ChangeList(OfIncident, Lists):

@@ -6,13 +6,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from graphs.api.gaps import with_gaps
 from graphs.selectors.pipelines import pipelines
 from graphs.selectors.veil import HIDDEN, Veil
+from graphs.serializers.gaps import page_with_gaps
 from lineage_core.api.views import Lists, answer
 from lineage_core.namespaces import Outside
 from lineage_core.pages import validated
 from lineage_core.roles import READERS, RESPONDERS
 from triage.models import Notice, Policy
+from triage.selectors.checks import check_totals
 from triage.selectors.notices import entries, notices
 from triage.selectors.past import policy_of
 from triage.serializers import notices as shapes
@@ -22,10 +25,11 @@ from triage.services.notices import notice_dismiss, policy_set
 class NoticeList(Lists):
     """Served values that are off, one entry for each cause."""
 
-    @extend_schema(responses=shapes.NoticeSerializer(many=True))
+    @extend_schema(responses=page_with_gaps("NoticePage", shapes.NoticeSerializer))
     def get(self, request: Request) -> Response:
-        veil = Veil.of(request)
-        return self.listed(notices(), shapes.NoticeSerializer, lambda some: entries(some, veil))
+        veil, gaps = Veil.of(request), check_totals().gaps
+        page = self.listed(notices(), shapes.NoticeSerializer, lambda some: entries(some, veil))
+        return with_gaps(gaps, page)
 
 
 class Dismiss(APIView):

@@ -46,6 +46,7 @@ class Migration(migrations.Migration):
                 ('checked', models.PositiveIntegerField()),
                 ('off', models.PositiveIntegerField()),
                 ('unchecked', models.PositiveIntegerField(help_text='With no baseline, or past the limit.')),
+                ('vouched', models.BooleanField(default=False, help_text='The run was healthy, so none was.')),
             ],
         ),
         migrations.CreateModel(
@@ -178,20 +179,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Hold',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('actor', models.TextField()),
-                ('reason', models.TextField()),
-                ('paused_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('resumed_at', models.DateTimeField(null=True)),
-                ('seen_at', models.DateTimeField(help_text='When the gate first refused a job.', null=True)),
-                ('let_through', models.JSONField(default=list, help_text='When a pass or override was used.')),
-                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='holds', to='graphs.dataset')),
-                ('incident', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='holds', to='triage.incident')),
-            ],
-        ),
-        migrations.CreateModel(
             name='Clearance',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -232,6 +219,20 @@ class Migration(migrations.Migration):
                 ('dismissed_at', models.DateTimeField(null=True)),
                 ('incident', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='triage.incident')),
                 ('job', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='graphs.job')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Pause',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('actor', models.TextField()),
+                ('reason', models.TextField()),
+                ('paused_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('resumed_at', models.DateTimeField(null=True)),
+                ('seen_at', models.DateTimeField(help_text='When the gate first refused a job.', null=True)),
+                ('let_through', models.JSONField(default=list, help_text='When a pass or override was used.')),
+                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='pauses', to='graphs.dataset')),
+                ('incident', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='pauses', to='triage.incident')),
             ],
         ),
         migrations.CreateModel(
@@ -386,7 +387,7 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(condition=models.Q(('outcome', ''), ('closed_at__isnull', False), _connector='XOR'), name='closed_with_an_outcome'),
         ),
         migrations.AddConstraint(
-            model_name='hold',
+            model_name='pause',
             constraint=models.UniqueConstraint(condition=models.Q(('resumed_at', None)), fields=('incident', 'dataset'), name='held_once'),
         ),
         migrations.AddIndex(

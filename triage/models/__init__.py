@@ -1,11 +1,11 @@
 from triage.models.change_plans import ChangePlan, Checklist
 from triage.models.coverage import BlindSpot, Inspection, Touch
-from triage.models.holds import GateAsk, Hold
 from triage.models.incidents import Cause, Clearance, Incident, Marking
 from triage.models.inquiries import Comparison, RowGroup, Trace
 from triage.models.messages import Destination, Message, Webhook, WebhookCall
 from triage.models.notices import Check, Notice, OffValue, Policy
 from triage.models.outlines import OutlineCopy
+from triage.models.pauses import GateAsk, Pause
 from triage.models.replay import CommandTemplate, Step
 
 __all__ = [
@@ -19,7 +19,6 @@ __all__ = [
     "Comparison",
     "Destination",
     "GateAsk",
-    "Hold",
     "Incident",
     "Inspection",
     "Marking",
@@ -27,6 +26,7 @@ __all__ = [
     "Notice",
     "OffValue",
     "OutlineCopy",
+    "Pause",
     "Policy",
     "RowGroup",
     "Step",

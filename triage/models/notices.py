@@ -31,9 +31,14 @@ class Check(models.Model):
     checked = models.PositiveIntegerField()
     off = models.PositiveIntegerField()
     unchecked = models.PositiveIntegerField(help_text="With no baseline, or past the limit.")
+    vouched = models.BooleanField(default=False, help_text="The run was healthy, so none was.")
 
     def __str__(self) -> str:
         return f"check of {self.run}"
+
+    @property
+    def is_due_again(self) -> bool:
+        return self.vouched and not self.run.healthy and not self.run.rows_expired_at
 
 
 class Notice(models.Model):

@@ -12,12 +12,12 @@ from graphs.analysis.columns import ANY
 from graphs.analysis.derivations import enclosing
 from graphs.models import Dataset, Version
 from graphs.selectors.columns import column_names
+from graphs.selectors.gaps import Gap, backlog
 from graphs.selectors.profiles import profile_of
 from lineage_core.errors import NotFound
 from lineage_core.wording import some
 from triage.models import ChangePlan, Checklist
 from triage.selectors.consumers import Basis, Consumer, Consumers
-from triage.selectors.gaps import Gap, backlog
 from triage.wording.requirements import suggestion
 
 _NEAR_NAMES = 5

@@ -10,6 +10,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from graphs.models import Dataset
+from graphs.selectors.gaps import Gap, backlog
 from graphs.selectors.matching import matching
 from lineage_core.batches import among
 from lineage_core.models import Work
@@ -17,7 +18,6 @@ from lineage_core.wording import count, duration, some
 from triage.models import BlindSpot, Inspection, Touch
 from triage.models.coverage import BY_RANK
 from triage.selectors.blind_spots import KINDS
-from triage.selectors.gaps import Gap, backlog
 from triage.selectors.impact import Impact
 
 _STALE_AFTER = 2 * Inspection.EVERY

@@ -2,28 +2,38 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from uuid import UUID
 
 from django.db.models import Min, Q, QuerySet
 
 from graphs.analysis.names import Name
-from graphs.models import Dataset, Mark, Read, Run
+from graphs.models import Dataset, Mark, Read, Run, Version
 from graphs.selectors.backfills import doubted_writes
+from graphs.selectors.events import events_failed
+from graphs.selectors.gaps import Gap, backlog
+from graphs.selectors.lineage import Direction, Lineage
 from graphs.selectors.storage import runs_among
 from lineage_core.batches import among
-from lineage_core.wording import some
-from triage.models import Marking
-from triage.selectors.gaps import Gap, backlog
+from lineage_core.wording import count, some
+from triage.models import Cause, Incident, Marking
+from triage.selectors.downstream import Downstream
 from triage.selectors.impact import Impact
 
 
 def delays_of(impact: Impact) -> Iterator[Gap]:
-    """What a worker has yet to do."""
+    """What a worker has yet to do, or failed at."""
     marking = impact.marking
     if marking.failed:
         yield Gap("marking_failed", "Marking failed, so marks may be missing. The log says why.")
     elif marking.is_behind:
         yield Gap("marking", "Marking has not caught up with the latest changes.")
     yield from impact.backlog
+    if impact.incident.is_open and marking.onset and (lost := events_failed(marking.onset)):
+        yield Gap(
+            "events_failed",
+            f"Since the onset, {count(lost, 'event')} could not be put in the graph. "
+            "The Events page says why.",
+        )
 
 
 def doubts_of(impact: Impact) -> Iterator[Gap]:
@@ -54,12 +64,31 @@ def marks_are_settled(name: Name) -> bool:
     """Whether the lack of a mark on this dataset means anything."""
     open_ = Marking.objects.filter(incident__outcome="")
     doubtful = open_.behind() | open_.filter(Q(complete=False) | ~Q(unresolved=[]))
-    blind = Dataset.objects.filter(group__members=name.id, latest__run__lineage_is_partial=True)
-    if open_.exists() and (backlog() or blind.exists() or doubtful.exists()):
+    if open_.exists() and (backlog() or doubtful.exists()):
         return False
+    if not (onset := open_.aggregate(first=Min("onset"))["first"]):
+        return True
     own = Q(dataset__group__members=name.id, incident__in=open_.values("incident"))
-    onset = open_.aggregate(first=Min("onset"))["first"]
-    return not (onset and _marks_under_doubt(onset).filter(own).exists())
+    if events_failed(onset) or _marks_under_doubt(onset).filter(own).exists():
+        return False
+    if not (blind := _may_lack_marks(onset)):
+        return True
+    group = Dataset.objects.filter(pk=name.id).values_list("group", flat=True)
+    above = Lineage.today_of(group, Direction.UP).reached
+    return above.complete and blind.isdisjoint(node.dataset for node in above.depth)
+
+
+def _may_lack_marks(since: datetime) -> set[UUID]:
+    """Datasets at which marking may have stopped short, so that none after them is sure."""
+    partial = Version.objects.filter(run__lineage_is_partial=True)
+    written = partial.exclude(run__finished_at__lt=since).values_list("dataset__group", flat=True)
+    narrowed = Incident.objects.filter(outcome="", causes__in=Cause.objects.exclude(columns=[]))
+    spared = (
+        each.pk
+        for incident in narrowed.distinct()
+        for each in Downstream(incident).ruled_out_by_values
+    )
+    return {*written.distinct(), *spared}
 
 
 def _marks_under_doubt(since: datetime) -> QuerySet[Mark]:

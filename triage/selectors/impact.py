@@ -14,14 +14,14 @@ from graphs.analysis.reach import Reach
 from graphs.analysis.versions import Node
 from graphs.models import Certainty, Dataset, ManualFlow, Mark, Team, Version
 from graphs.selectors.flows import flows_into
+from graphs.selectors.gaps import backlog
 from graphs.selectors.lineage import Direction, Lineage, VersionRef, version_refs
 from graphs.selectors.profiles import Profile, load_writers, profiles
 from graphs.selectors.teams import teams
 from lineage_core.batches import batches
-from triage.models import Hold, Incident, Marking
+from triage.models import Incident, Marking, Pause
 from triage.selectors.downstream import Downstream
-from triage.selectors.gaps import backlog
-from triage.selectors.holds import Held, State, fared
+from triage.selectors.pauses import Held, State, fared
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Affected:
 
     @property
     def is_contained(self) -> bool:
-        return bool(self.held and self.held.state.holds)
+        return bool(self.held and self.held.state.stops_it)
 
     @property
     def rank(self) -> tuple[object, ...]:
@@ -152,7 +152,7 @@ class Impact:
     def affected(self) -> list[Affected]:
         """Ranked."""
         marked = (suspect.dataset.group_id for suspect in self.suspects)
-        held = (each.hold.dataset.group_id for each in self.held)
+        held = (each.pause.dataset.group_id for each in self.held)
         ids = {*marked, *held, *self.bad, *(node.dataset for node in self._downstream.depth)}
         affected = [
             each
@@ -168,7 +168,7 @@ class Impact:
         """Some of those that are `among` the affected, less their teams, without the rest."""
         marks = (self._marks.filter(dataset__group__in=b) for b in batches({*ids, *on_the_way}))
         suspects = suspects_of(mark for batch in marks for mark in batch)
-        held = fared(self._holds.filter(dataset__group__in=ids))
+        held = fared(self._pauses.filter(dataset__group__in=ids))
         return self._gathered(ids, suspects, held, among=among)
 
     @cached_property
@@ -188,10 +188,10 @@ class Impact:
 
     @cached_property
     def held(self) -> list[Held]:
-        return fared(self._holds)
+        return fared(self._pauses)
 
     def is_pausable(self, each: Affected) -> bool:
-        """Whether it is among those that `holds.pausable` gives."""
+        """Whether it is among those that `pauses.pausable` gives."""
         reached = Node(each.id, each.id) in self._downstream.depth
         return reached and not (each.is_bad or each.profile.dataset.incidental)
 
@@ -222,8 +222,8 @@ class Impact:
         return Mark.objects.filter(incident=self.incident.pk).select_related("dataset")
 
     @property
-    def _holds(self) -> QuerySet[Hold]:
-        return self.incident.holds.filter(resumed_at=None).select_related("dataset")
+    def _pauses(self) -> QuerySet[Pause]:
+        return self.incident.pauses.filter(resumed_at=None).select_related("dataset")
 
     @cached_property
     def _downstream(self) -> Reach[Node]:
@@ -246,7 +246,7 @@ class Impact:
         for suspect in sorted(suspects, key=_best_first):
             marked[suspect.dataset.group_id].append(suspect)
         by_node: dict[UUID | None, Suspect] = {each.mark.node: each for each in suspects}
-        holds = {each.hold.dataset.group_id: each for each in held}
+        pauses = {each.pause.dataset.group_id: each for each in held}
         good = {id_: uid for id_ in ids for s in marked[id_][:1] if (uid := s.mark.last_good_id)}
         known, versions, flows = profiles(ids), version_refs(good.values()), flows_into(ids)
         load_writers(known.values())
@@ -256,7 +256,7 @@ class Impact:
                 is_bad=id_ in self.bad,
                 suspects=marked[id_],
                 last_good=versions[good[id_]] if id_ in good else None,
-                held=holds.get(id_),
+                held=pauses.get(id_),
                 by_node=by_node,
                 flows=[flow for flow in flows[id_] if flow.source.group_id in among],
             )

@@ -8,7 +8,7 @@ from graphs.models import Criticality, Mark, Version
 from graphs.selectors.datasets import group_of
 from lineage_core.errors import NotFound
 from lineage_core.models import AuditEntry, Work
-from triage.models import Hold, Incident, Inspection, Marking, Step
+from triage.models import Incident, Inspection, Marking, Pause, Step
 
 
 def incidents(*, status: str = "") -> QuerySet[Incident]:
@@ -45,7 +45,7 @@ def tallies(found: Iterable[Incident]) -> list[Tally]:
         .filter(among)
         .values_list("incident")
         .annotate(n=Count(group_of("dataset"), distinct=True)),
-        Hold.objects.active().filter(among).values_list("incident").annotate(n=Count("pk")),
+        Pause.objects.active().filter(among).values_list("incident").annotate(n=Count("pk")),
         Step.objects.filter(among, done=False).values_list("incident").annotate(n=Count("pk")),
     )
     counts: list[dict[int, int]] = [dict(each.order_by()) for each in counted]
@@ -71,8 +71,8 @@ def marking_work() -> Work | None:
 
 def stamp_of(incident: Incident) -> str:
     """Changes when its pages would."""
-    holds = incident.holds.filter(resumed_at=None)
-    published = Version.objects.filter(dataset__group__members__holds__in=holds)
+    pauses = incident.pauses.filter(resumed_at=None)
+    published = Version.objects.filter(dataset__group__members__pauses__in=pauses)
     marking = Marking.objects.filter(incident=incident)
     parts = (
         activity_of(incident).aggregate(Max("number")),
@@ -81,7 +81,7 @@ def stamp_of(incident: Incident) -> str:
             certain=Count("pk", filter=Q(certainty="certain")),
         ),
         incident.steps.aggregate(Count("pk"), Sum("outputs"), Sum("broken")),  # Stored after marks.
-        holds.aggregate(Count("seen_at")),
+        pauses.aggregate(Count("seen_at")),
         published.aggregate(Max("written_at")),
         incident.messages.aggregate(Sum("attempts")),
         incident.webhookcalls.aggregate(Sum("attempts")),

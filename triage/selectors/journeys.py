@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from graphs.analysis.cells import canonical_key
 from graphs.analysis.journey import Place, Stop, exactly, journey_of, places_of
 from graphs.analysis.pairs import Pairs
 from graphs.analysis.record import Stage, whole_of
-from graphs.intake.tables.cells import canonical_key
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
 from graphs.selectors.pipelines import pair_for, runs_of

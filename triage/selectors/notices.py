@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from graphs.models import Run
-from graphs.selectors.pipelines import newest_run_ids
 from graphs.selectors.veil import Veil
-from lineage_core.models import Work
-from triage.models import Cause, Check, Incident, Notice, OffValue, Trace
+from triage.models import Cause, Incident, Notice, OffValue, Trace
 from triage.selectors.veiled import veil_traces
 
 CHECK_TASK = "triage.tasks.check_run"
@@ -68,25 +66,3 @@ def entries(some: Iterable[Notice], veil: Veil, run: Run | None = None) -> list[
         )
         for notice in shown
     ]
-
-
-@dataclass(frozen=True)
-class CheckTotals:
-    """Of the newest run of each pipeline."""
-
-    checked: int
-    unchecked: list[Check]
-    waiting: int
-    failed: int
-
-
-def check_totals() -> CheckTotals:
-    newest = newest_run_ids()
-    checks = list(Check.objects.filter(run__uid__in=newest).select_related("run__job"))
-    awaited = set(newest) - {check.run.uid for check in checks}
-    failures = Work.objects.filter(task=CHECK_TASK, status=Work.Status.FAILED)
-    failed = awaited & {told["run_id"] for told in failures.values_list("arguments", flat=True)}
-    unchecked = [check for check in checks if check.unchecked]
-    return CheckTotals(
-        sum(c.checked for c in checks), unchecked, len(awaited - failed), len(failed)
-    )

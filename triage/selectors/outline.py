@@ -8,11 +8,11 @@ from uuid import UUID
 
 from graphs.analysis.owners import NearestOwner
 from graphs.models import Team
+from graphs.selectors.gaps import Gap
 from triage.selectors.coverage import blind_spots_touching
 from triage.selectors.doubts import delays_of, doubts_of
-from triage.selectors.gaps import Gap
-from triage.selectors.holds import gate_habits
 from triage.selectors.impact import Affected, Impact, Pausable, state_of
+from triage.selectors.pauses import gate_habits
 
 
 class Entry(NamedTuple):

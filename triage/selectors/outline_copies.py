@@ -10,9 +10,9 @@ from uuid import UUID
 
 from django.db.models import Count, Max, Q
 
+from graphs.selectors.gaps import Gap
 from lineage_core.models import AuditEntry
 from triage.models import GateAsk, Incident, Inspection, Marking, OutlineCopy
-from triage.selectors.gaps import Gap
 from triage.selectors.impact import Affected, Impact
 from triage.selectors.outline import Entry, Flow, Outline
 

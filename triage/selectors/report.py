@@ -9,11 +9,11 @@ from graphs.selectors.lineage import Stop, VersionRef
 from lineage_core.batches import batches
 from triage.models import Incident
 from triage.selectors.causes import causes_of
-from triage.selectors.holds import fared
 from triage.selectors.impact import Affected, Impact
 from triage.selectors.incidents import activity_of
 from triage.selectors.origins import Origins
 from triage.selectors.outline import Outline
+from triage.selectors.pauses import fared
 from triage.selectors.quotes import IncidentVeil
 from triage.selectors.replay import steps_of
 from triage.selectors.veiled import veil_traces
@@ -152,14 +152,14 @@ def _served(impact: Impact) -> list[Json]:
 def _pauses(incident: Incident) -> list[Json]:
     return [
         {
-            "namespace": held.hold.dataset.namespace,
-            "dataset": held.hold.dataset.name,
-            "paused_at": _time(held.hold.paused_at),
-            "seen_at": _time(held.hold.seen_at),
-            "resumed_at": _time(held.hold.resumed_at),
+            "namespace": held.pause.dataset.namespace,
+            "dataset": held.pause.dataset.name,
+            "paused_at": _time(held.pause.paused_at),
+            "seen_at": _time(held.pause.seen_at),
+            "resumed_at": _time(held.pause.resumed_at),
             "published_anyway": len(held.in_spite),
         }
-        for held in fared(incident.holds.select_related("dataset").order_by("pk"))
+        for held in fared(incident.pauses.select_related("dataset").order_by("pk"))
     ]
 
 

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 
 from graphs.analysis import frames
-from graphs.intake.tables.cells import canonical_key
+from graphs.analysis.cells import canonical_key
 from graphs.models import Dataset, Job, Run, Team
 from graphs.rows.store import StoredRecord
 from graphs.selectors.datasets import datasets

@@ -7,7 +7,7 @@ from django.db.models import Q
 from graphs.models import Mark
 from graphs.selectors.within import named_within, require_datasets
 from lineage_core.namespaces import Limit
-from triage.models import Cause, Hold
+from triage.models import Cause, Pause
 from triage.selectors.causes import starts_of
 
 
@@ -15,7 +15,7 @@ def concerning(limit: Limit) -> Q:
     """Those that report, mark or have paused something there."""
     there = named_within(limit, "dataset__group")
     reported = Cause.objects.filter(there | limit.on("run__job__namespace"))
-    found = reported, Mark.objects.filter(there), Hold.objects.filter(there)
+    found = reported, Mark.objects.filter(there), Pause.objects.filter(there)
     return Q(*(("pk__in", each.values("incident")) for each in found), _connector=Q.OR)
 
 

@@ -6,12 +6,12 @@ from rest_framework import serializers
 from graphs.analysis.columns import ANY
 from graphs.models import Criticality
 from graphs.serializers.common import DatasetName, OrNull, Search
+from graphs.serializers.gaps import GapSerializer
 from lineage_core import limits
 from lineage_core.api.serializers import LinkField, LongNameField, TextField
 from triage.models import ChangePlan
 from triage.selectors.change_plans import SHOWN, Line, Review
 from triage.selectors.consumers import Basis
-from triage.serializers.incidents import GapSerializer
 from triage.wording.change_plans import rollout, summary
 from triage.wording.requirements import use_text
 

@@ -3,10 +3,10 @@ from typing import Any
 from rest_framework import serializers
 
 from graphs.serializers.common import OrNull, Search
+from graphs.serializers.gaps import GapSerializer
 from lineage_core.api.serializers import LinkField, LongNameField, NameField
 from triage.models import BlindSpot
 from triage.selectors.blind_spots import KINDS
-from triage.serializers.incidents import GapSerializer
 
 
 class CoverageQuery(Search):

@@ -6,7 +6,7 @@ from graphs.serializers.common import DatasetName, OrNull
 from lineage_core.api.serializers import LongNameField
 from triage.results import Group
 from triage.selectors.impact import Affected
-from triage.serializers.incidents import ColumnsField, GapSerializer
+from triage.serializers.incidents import ColumnsField
 
 
 class VersionRefSerializer(serializers.Serializer[Any]):
@@ -28,15 +28,6 @@ class SuspectSerializer(SuspectName):
     depth = serializers.IntegerField(source="mark.depth")
     columns = ColumnsField(source="mark.columns", help_text="Empty: any of them may be wrong.")
     lasts = OrNull(source="mark.lasts", help_text="Null once it is replaced.")
-
-
-class SuspectPage(serializers.Serializer[Any]):
-    """Describes the answer, which is a list with the gaps beside it."""
-
-    count = serializers.IntegerField()
-    next = serializers.URLField(allow_null=True)
-    results = SuspectSerializer(many=True)
-    gaps = GapSerializer(many=True)
 
 
 class AffectedSerializer(serializers.Serializer[Affected]):

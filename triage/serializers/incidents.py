@@ -4,6 +4,7 @@ from rest_framework import serializers
 
 from graphs.models import Criticality
 from graphs.serializers.common import DatasetName, OrNull
+from graphs.serializers.gaps import GapSerializer
 from lineage_core import limits, roles
 from lineage_core.api.serializers import (
     ByName,
@@ -163,11 +164,6 @@ class IncidentSerializer(serializers.Serializer[Any]):
 
 class Opened(IncidentSerializer):
     joined = serializers.BooleanField(help_text="An open incident already had this cause.")
-
-
-class GapSerializer(serializers.Serializer[Any]):
-    code = serializers.CharField()
-    message = serializers.CharField()
 
 
 class IncidentFacts(serializers.Serializer[Any]):

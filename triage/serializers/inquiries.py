@@ -3,7 +3,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from graphs.intake.tables.cells import canonical_key
+from graphs.analysis.cells import canonical_key
 from graphs.selectors.veil import Veil
 from graphs.serializers.derivations import DiffSerializer
 from graphs.serializers.pipelines import BaselineChoice

@@ -4,9 +4,10 @@ from rest_framework import serializers
 
 from graphs.serializers.common import OrNull
 from graphs.serializers.flows import FlowSerializer
+from graphs.serializers.gaps import GapSerializer
 from lineage_core.api.serializers import LinkField, TextField
 from triage.selectors.replay import Instruction
-from triage.serializers.incidents import GapSerializer, Reason
+from triage.serializers.incidents import Reason
 
 
 class Tick(Reason):

@@ -22,11 +22,11 @@ from triage.results import TraceResult
 from triage.selectors.notices import values_still_off
 from triage.selectors.past import policy_of
 from triage.selectors.rows import served_stages
-from triage.services.groups import Groups
 from triage.services.log import SYSTEM
 from triage.services.notices import notices_file
-from triage.services.tracer import Tracer
 from triage.services.traces import default_against
+from triage.services.tracing.groups import Groups
+from triage.services.tracing.tracer import Tracer
 
 # Of each served stage. A worker must be free again soon, for the traces that people ask for.
 COMPARED_WITH_HISTORY = 200
@@ -36,6 +36,8 @@ Key = tuple[str, ...]
 
 
 def run_check(*, run: Run, work: Work, progress: Progress) -> None:
+    if not run.healthy:
+        Check.objects.filter(run=run, vouched=True).delete()
     if Check.objects.filter(run=run).exists():
         return
     checker = _Checker(run, work)
@@ -44,7 +46,8 @@ def run_check(*, run: Run, work: Work, progress: Progress) -> None:
         progress(f"Checking {stage.name}", done / len(stages))
         checker.check(pair_for(checker.tracer.pairs, run, checker.baseline, stage.name))
     with record_lock():
-        if Check.objects.get_or_create(run=run, defaults=checker.tally)[1]:
+        found = {**checker.tally, "vouched": run.healthy}
+        if Check.objects.get_or_create(run=run, defaults=found)[1]:
             OffValue.objects.filter(pk__in=checker.superseded).update(superseded=True)
             for trace, groups, result in checker.answers:
                 trace.save()
@@ -60,6 +63,8 @@ class _Checker:
     tally: dict[str, int] = field(default_factory=lambda: {"checked": 0, "off": 0, "unchecked": 0})
     answers: list[tuple[Trace, Groups, TraceResult]] = field(default_factory=list)
     superseded: list[int] = field(default_factory=list)
+    undecided: set[tuple[str, Key]] = field(default_factory=set)
+    """By stage, the values whose trace reached no verdict."""
 
     def __post_init__(self) -> None:
         self.references = policy_of(self.run.job).references
@@ -73,12 +78,16 @@ class _Checker:
         again = [tuple(value.trace.key) for value in earlier]
         record, stage = self.tracer.record, pair.stage
         if self.run.is_ordinary:
-            fresh = keys_to_check(record, stage, stage_before(record, self.run, stage))
+            fresh, left = keys_to_check(record, stage, stage_before(record, self.run, stage))
         else:  # A backfill owes no period that it was not run for.
-            fresh = keys_to_check(record, stage, None, all_new=True)
+            fresh, left = keys_to_check(record, stage, None, all_new=True)
+        if pair.compared:  # The twin answers for all but new data.
+            left = min(left, len(new_among(pair, pair.diff.ids)))
+        self.tally["unchecked"] += left
         keys = list(dict.fromkeys([*map(tuple, fresh), *again]))
         unsure = self._against_the_twin(pair, again) | self._against_history(pair, keys)
         self._beyond_the_twin(pair, keys)
+        unsure |= {key for name, key in self.undecided if name == stage.name}
         self.superseded += (v.pk for v in earlier if tuple(v.trace.key) not in unsure)
 
     def _written_again(self, pair: Pair) -> Iterator[OffValue]:
@@ -164,6 +173,7 @@ class _Checker:
         if is_off:
             self.answers.append((trace, groups, result))
         elif result["verdict"] == Verdict.NO_BASELINE:
+            self.undecided.add((pair.stage.name, key))
             self.tally["checked"] -= 1
             self.tally["unchecked"] += 1
         return is_off

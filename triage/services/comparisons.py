@@ -16,8 +16,8 @@ from lineage_core.work import work_enqueue
 from lineage_core.work.parking import work_withdraw
 from triage.models import Comparison
 from triage.results import ComparedStage
-from triage.services.answers import code_change
-from triage.services.groups import Groups
+from triage.services.tracing.answers import code_change
+from triage.services.tracing.groups import Groups
 
 
 def comparison_request(*, run: Run, baseline: str | None = None) -> Comparison:

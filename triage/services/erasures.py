@@ -10,8 +10,8 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from graphs.analysis.cells import canonical_key
 from graphs.analysis.names import Name
-from graphs.intake.tables.cells import canonical_key
 from graphs.models import Backfill, Erasure, Holding, Import, Job, RowSet
 from graphs.selectors.datasets import dataset_named
 from graphs.selectors.erasures import erasure_by_id, row_sets_within, spellings

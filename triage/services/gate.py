@@ -15,15 +15,15 @@ from graphs.models import Dataset
 from graphs.services.lock import record_lock
 from lineage_core import metrics
 from lineage_core.locks import write_without_waiting
-from triage.models import GateAsk, Hold, Incident
-from triage.selectors.holds import active_holds
+from triage.models import GateAsk, Incident, Pause
+from triage.selectors.pauses import active_pauses
 from triage.services.log import log
 
 _NOTED_EVERY = timedelta(minutes=10)  # A job that waits asks again and again.
 
 
 class Barrier(NamedTuple):
-    hold: Hold
+    pause: Pause
     let_through: str | None
 
 
@@ -45,7 +45,7 @@ class Answer:
 
     @property
     def incidents(self) -> list[int]:
-        return sorted({barrier.hold.incident_id for barrier in self.barriers})
+        return sorted({barrier.pause.incident_id for barrier in self.barriers})
 
 
 def gate_ask(
@@ -68,8 +68,8 @@ def gate_ask(
     known = Dataset.objects.filter(pk__in={id_ for ids in spellings.values() for id_ in ids})
     groups, barriers = dict(known.values_list("pk", "group")), defaultdict(list)
     ids = {name: id_ for name, each in spellings.items() for id_ in each if id_ in groups}
-    for hold in active_holds().filter(dataset__group__in=groups.values()):
-        barriers[hold.dataset.group_id].append(Barrier(hold, leave(hold.incident)))
+    for pause in active_pauses().filter(dataset__group__in=groups.values()):
+        barriers[pause.dataset.group_id].append(Barrier(pause, leave(pause.incident)))
     answers = [
         Answer(name, True, barriers[groups[ids[name]]]) if name in ids else Answer(name, False, [])
         for name in names
@@ -78,7 +78,7 @@ def gate_ask(
     if passed := [barrier for each in written if each.open for barrier in each.barriers]:
         _let_through(passed, actor, override)
     if by_job:
-        refused = [b.hold for each in written if not each.open for b in each.barriers]
+        refused = [b.pause for each in written if not each.open for b in each.barriers]
         _note_asking({ids[each.name] for each in written}, refused, log_only)
     for each in answers:
         metrics.GATE_ANSWERS.labels(each.kind).inc()
@@ -87,22 +87,22 @@ def gate_ask(
 
 @record_lock()
 def _let_through(barriers: Sequence[Barrier], actor: str, override: str) -> None:
-    passed: dict[tuple[Incident, str | None], dict[int, Hold]] = defaultdict(dict)
-    for hold, how in barriers:
-        passed[hold.incident, how][hold.pk] = hold
-    for (incident, how), holds in passed.items():
-        for hold in Hold.objects.filter(pk__in=holds):
-            hold.let_through.append(timezone.now().isoformat())
-            hold.save(update_fields=["let_through"])
-        named = sorted(hold.dataset.full_name for hold in holds.values())
+    passed: dict[tuple[Incident, str | None], dict[int, Pause]] = defaultdict(dict)
+    for pause, how in barriers:
+        passed[pause.incident, how][pause.pk] = pause
+    for (incident, how), pauses in passed.items():
+        for pause in Pause.objects.filter(pk__in=pauses):
+            pause.let_through.append(timezone.now().isoformat())
+            pause.save(update_fields=["let_through"])
+        named = sorted(pause.dataset.full_name for pause in pauses.values())
         log(incident, actor, f"gate.{how}", override if how == "override" else "", datasets=named)
 
 
-def _note_asking(datasets: set[UUID], refused: Sequence[Hold], log_only: bool) -> None:
+def _note_asking(datasets: set[UUID], refused: Sequence[Pause], log_only: bool) -> None:
     now = timezone.now()
     noted = GateAsk.objects.filter(pk__in=datasets, at__gt=now - _NOTED_EVERY, log_only=log_only)
     new = sorted(datasets - set(noted.values_list("pk", flat=True)))
-    unseen = [hold.pk for hold in refused if not hold.seen_at]
+    unseen = [pause.pk for pause in refused if not pause.seen_at]
 
     def write() -> None:
         GateAsk.objects.bulk_create(
@@ -111,7 +111,7 @@ def _note_asking(datasets: set[UUID], refused: Sequence[Hold], log_only: bool) -
             unique_fields=["dataset"],
             update_fields=["at", "log_only"],
         )
-        Hold.objects.filter(pk__in=unseen, seen_at=None).update(seen_at=now)
+        Pause.objects.filter(pk__in=unseen, seen_at=None).update(seen_at=now)
 
     if new or unseen:
         write_without_waiting(write)

@@ -11,10 +11,10 @@ from lineage_core.models import User
 from triage.models import Incident
 from triage.selectors.outline_copies import basis_of
 from triage.services.following import marks_outdate_all
-from triage.services.holds import incident_resume
 from triage.services.log import log, require_open
 from triage.services.messages import owners_tell_of_closing
 from triage.services.outlines import outline_now
+from triage.services.pauses import incident_resume
 from triage.wording.incidents import closing_warnings
 
 

@@ -21,10 +21,10 @@ from triage.selectors.plan import plan_for
 from triage.selectors.radius import Radius
 from triage.selectors.served import ServedValues
 from triage.services.following import marks_outdate, marks_outdate_all
-from triage.services.groups import row_group
-from triage.services.holds import pause_extend
 from triage.services.log import SYSTEM, log
+from triage.services.pauses import pause_extend
 from triage.services.replay import steps_set
+from triage.services.tracing.groups import row_group
 
 logger = logging.getLogger(__name__)
 

@@ -18,9 +18,9 @@ from triage.selectors.notices import unsettled
 from triage.selectors.past import policy_of
 from triage.selectors.veiled import veiled
 from triage.services import causes
-from triage.services.holds import incident_pause
 from triage.services.log import SYSTEM
 from triage.services.opening import incident_open
+from triage.services.pauses import incident_pause
 from triage.wording.findings import finding_text
 from triage.wording.traces import summary
 

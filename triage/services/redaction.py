@@ -14,10 +14,10 @@ from lineage_core.models import AuditEntry, Work
 from triage.models import (
     Clearance,
     Comparison,
-    Hold,
     Incident,
     Message,
     Notice,
+    Pause,
     Step,
     Trace,
     WebhookCall,
@@ -54,7 +54,7 @@ def _replace(erasure: Erasure, whole: Trace, shown: Trace, cells: set[str]) -> N
     phrases = rewordings(whole, shown, cells, ERASED)
     incidents = set(Incident.objects.filter(causes__trace=whole).values_list("pk", flat=True))
     _reword(Incident.objects.filter(pk__in=incidents), phrases, "title", "pausing_all")
-    for model in (Clearance, Hold, Step):
+    for model in (Clearance, Pause, Step):
         _reword(model.objects.filter(incident__in=incidents), phrases, "reason")
     _reword(Message.objects.filter(incident__in=incidents), phrases, "title", "body")
     _reword(WebhookCall.objects.filter(incident__in=incidents), phrases, "payload")

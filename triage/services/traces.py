@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from graphs.analysis import frames
+from graphs.analysis.cells import canonical_key
 from graphs.analysis.history.questions import has_series
 from graphs.analysis.new_data import baseline_covers
 from graphs.analysis.pairs import Pair, Pairs
 from graphs.analysis.record import Expired
-from graphs.intake.tables.cells import canonical_key
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
 from graphs.selectors.pipelines import baseline_for, pair_for, stage_before
@@ -21,8 +21,8 @@ from lineage_core.rates import TooMany
 from lineage_core.work import work_enqueue
 from triage.models import Trace
 from triage.selectors.past import policy_of
-from triage.services.groups import Groups
-from triage.services.tracer import Tracer
+from triage.services.tracing.groups import Groups
+from triage.services.tracing.tracer import Tracer
 from triage.wording.values import key_text
 
 

@@ -21,7 +21,7 @@ from lineage_core.errors import BacktrailError
 from lineage_core.models import AuditEntry
 from lineage_core.pages import absolute_url
 from lineage_core.work import NotYet, work_enqueue
-from triage.models import Hold, Incident, Webhook, WebhookCall
+from triage.models import Incident, Pause, Webhook, WebhookCall
 from triage.selectors.quotes import IncidentVeil
 from triage.services.log import SYSTEM, log
 
@@ -101,7 +101,7 @@ def _note(call: WebhookCall) -> None:
 
 def _described(datasets: Sequence[Dataset]) -> list[dict[str, object]]:
     """`open` says whether any incident still holds it, and so whether its job may run again."""
-    held = set(Hold.objects.active().values_list("dataset__group", flat=True))
+    held = set(Pause.objects.active().values_list("dataset__group", flat=True))
     return [
         {
             "namespace": profile.asked_for.namespace,

@@ -9,9 +9,9 @@ from graphs.models import Dataset, Job, Team
 from graphs.selectors.marks import suspicion_of
 from lineage_core.models import AuditEntry
 from triage.commands import PLACEHOLDERS
-from triage.selectors.holds import active_holds
 from triage.selectors.messages import messages
 from triage.selectors.past import policy_of
+from triage.selectors.pauses import active_pauses
 from triage.selectors.quotes import IncidentVeil
 from triage.selectors.replay import template_of
 from triage.wording.activity import entry_text
@@ -44,8 +44,8 @@ def veiled_entry(context: template.Context, entry: AuditEntry) -> AuditEntry:
 
 @register.inclusion_tag("incidents/_standing.html", takes_context=True)
 def standing(context: template.Context, dataset: Dataset) -> dict[str, Any]:
-    holds = active_holds().filter(dataset__group=dataset.group_id)
-    told = {"suspicion": suspicion_of(dataset.full_name), "holds": holds}
+    pauses = active_pauses().filter(dataset__group=dataset.group_id)
+    told = {"suspicion": suspicion_of(dataset.full_name), "pauses": pauses}
     return {"request": context["request"], **told}
 
 

@@ -9,9 +9,10 @@ from graphs.selectors.profiles import profiles_of
 from graphs.selectors.veil import Veil
 from lineage_core.pages import page, paged
 from lineage_core.roles import READERS
-from triage.selectors.holds import active_holds, fared
+from triage.selectors.checks import check_totals
 from triage.selectors.incidents import incidents, tallies
-from triage.selectors.notices import check_totals, entries, notices
+from triage.selectors.notices import entries, notices
+from triage.selectors.pauses import active_pauses, fared
 
 _SHOWN = 8
 _PIPELINES_SHOWN = 20
@@ -20,7 +21,7 @@ _PIPELINES_SHOWN = 20
 @page(GET=READERS)
 def home(request: HttpRequest) -> HttpResponse:
     open_ = paged(request, incidents(status="open"), _SHOWN, "incidents")
-    paused = paged(request, active_holds(), _SHOWN, "paused")
+    paused = paged(request, active_pauses(), _SHOWN, "paused")
     overdue = paged(request, datasets.overdue(), _SHOWN, "overdue")
     context = {
         "incidents": open_,

@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from graphs.models import Criticality
-from graphs.selectors.events import events_waiting
+from graphs.selectors.gaps import PASSING, backlog
 from lineage_core.models import User
 from lineage_core.pages import View, absolute_url, page, paged, validated
 from lineage_core.roles import READERS, RESPONDERS
@@ -19,7 +19,6 @@ from triage.selectors import incidents as selectors
 from triage.selectors import origins
 from triage.selectors.causes import causes_of
 from triage.selectors.coverage import Coverage, blind_spots_among
-from triage.selectors.gaps import PASSING
 from triage.selectors.messages import messages, webhook_calls
 from triage.selectors.outline import Outline
 from triage.selectors.outline_copies import Standing
@@ -171,7 +170,7 @@ def _status(incident: Incident, standing: Standing | None) -> Context:
     return {
         "incident": incident,
         "work": selectors.marking_work(),
-        "waiting": events_waiting() if incident.is_open else 0,
+        "waiting": backlog() if incident.is_open else [],
         "is_outdated": bool(standing and not standing.is_current),
     }
 

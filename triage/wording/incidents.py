@@ -17,7 +17,7 @@ _EVIDENCE = {
     Evidence.EXPLICIT: "its run says that the one above feeds it",
     Evidence.COLUMNS: "its columns come from the one above",
     Evidence.COPY: "a copy of the one above",
-    Evidence.DECLARED_LINK: "someone linked it to the one above",
+    Evidence.DECLARED_EDGE: "someone declared that the one above went into it",
     Evidence.DECLARED: "declared to read the one above",
     Evidence.MANUAL: "copied by hand from the one above",
     Evidence.NO_COLUMNS: "it read the one above, and nothing tells which columns",
@@ -59,10 +59,13 @@ def _spread(outline: Outline) -> str:
     lasting = [each for each in built if each.lasts]
     if not outline.marking.complete and not lasting:
         return "More was built on it than could be marked."
+    caveat = " That may not be all: the record has gaps." if outline.gaps else ""
     if not built:
-        return "No recorded run has built on it."
+        return f"No recorded run has built on it.{caveat}"
     if not lasting:
-        return f"What was built on it, in {count(len(built), 'dataset')}, has been replaced."
+        return (
+            f"What was built on it, in {count(len(built), 'dataset')}, has been replaced.{caveat}"
+        )
     outward = [each for each in lasting if each.is_outward]
     among = f", including {_names(outward[:2])}" if 0 < len(outward) < len(lasting) else ""
     possible = Counter(each.lasts for each in lasting)["possible"]

@@ -44,7 +44,9 @@ def _standing(each: Affected) -> str:
         text += f"; copied by hand {some(copies)}"
     if each.held:
         loose = (
-            "" if each.held.state.holds else f", but {each.held.state.words}: stop its job by hand"
+            ""
+            if each.held.state.stops_it
+            else f", but {each.held.state.words}: stop its job by hand"
         )
         text += f"; paused{loose}"
     if each.lasts and each.last_good:

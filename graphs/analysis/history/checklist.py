@@ -1,6 +1,7 @@
 """The rows of a served stage that a new run should be asked about."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import polars as pl
 
@@ -13,9 +14,15 @@ from graphs.analysis.record import Control, Record, Stage
 PERIODS_CHECKED = 7
 
 
+class ToCheck(NamedTuple):
+    keys: list[list[str]]
+    left: int
+    """How many more lie in periods past the limit."""
+
+
 def keys_to_check(
     record: Record, now: Stage, before: Stage | None, *, all_new: bool = False
-) -> list[list[str]]:
+) -> ToCheck:
     """Those that are new, overdue or rewritten: the newest and the largest first.
 
     Among them are the absent rows of series that were there in the period before.
@@ -25,7 +32,7 @@ def keys_to_check(
     earlier = _series(record, before) if before else rows.clear()
     both = pl.concat([rows, earlier])
     if now.layout.period not in now.layout.key:
-        return [*map(frames.split_key, both["series"].unique(maintain_order=True))]
+        return ToCheck([*map(frames.split_key, both["series"].unique(maintain_order=True))], 0)
     labels = both["period"].unique().to_list()
     calendar = Calendar([*filter(None, labels)])
     named = {n: label for label in labels if (n := calendar.number(label)) is not None}
@@ -41,16 +48,24 @@ def keys_to_check(
         near = both.filter(pl.col("period").is_in([label, named.get(last, label)]))
         found += [(series, label) for series in near["series"]]
     changed = _changed(rows, earlier)
-    for number in _newest(_still_covered(calendar.numbers(changed["period"].unique()), own, known)):
+    moved = _still_covered(calendar.numbers(changed["period"].unique()), own, known)
+    for number in _newest(moved):
         found += changed.filter(period=named[number]).iter_rows()
     unread = rows.filter(~pl.col("period").is_in([*named.values()]).fill_null(False))
     found += unread.join(earlier, "period", "anti", nulls_equal=True).drop("value").iter_rows()
 
+    older_new = {*fresh} - {*_newest(fresh)}
+    older_moved = {*moved} - {*_newest(moved)} - fresh
+    left = sum(
+        each["period"].is_in([named[n] for n in numbers if n in named]).sum()
+        for each, numbers in ((rows, older_new), (changed, older_moved))
+    )
     columns = [column for column in now.layout.key if column != now.layout.period]
-    return [
+    keys = [
         key_in(now, dict(zip(columns, frames.split_key(series), strict=False)), label or "")
         for series, label in dict.fromkeys(found)
     ]
+    return ToCheck(keys, int(left))
 
 
 def _newest(numbers: Iterable[int]) -> list[int]:

@@ -112,7 +112,10 @@ def fold_batch(batch: Sequence[int]) -> None:
     expired = {run.uid: run for run in Run.objects.filter(special, uid__in=run_ids)}
     if any(run.origin != Run.Origin.EVENTS for run in expired.values()):
         raise BadEvent("run.runId", "it is the id of a run that did not come from events.")
-    earlier = Event.objects.filter(run_id__in=run_ids, state=Event.State.FOLDED)
+    # In a rebuild, a run must not fall back to its first events until the rest have their turn.
+    known = Q(state=Event.State.FOLDED) | Q(state=Event.State.WAITING, was_folded=True)
+    earlier = Event.objects.filter(known, run_id__in=run_ids)
+    earlier = earlier.exclude(state=Event.State.WAITING, pk__in=batch)
     by_run = defaultdict(list)
     for event in [*new, *map(_open, earlier)]:
         by_run[event.run_id].append(event)

@@ -8,8 +8,8 @@ from typing import Literal
 
 import polars as pl
 
+from graphs.analysis.cells import canonical, rewrite
 from graphs.intake.errors import BadFile
-from graphs.intake.tables.cells import canonical, rewrite
 from graphs.intake.tables.column import Column
 
 Mark = Literal[".", ",", "text"]

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence, Sized
 import polars as pl
 
 from graphs.analysis import frames
+from graphs.analysis.cells import nested_text
 from graphs.intake.errors import BadFile
-from graphs.intake.tables.cells import nested_text
 from graphs.intake.tables.raw import PLACE, RawTable, field_names
 from graphs.intake.tables.room import CELLS_AT_ONCE, check_room
 from lineage_core import limits

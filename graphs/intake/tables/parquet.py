@@ -1,9 +1,9 @@
 import polars as pl
 
+from graphs.analysis.cells import nested_text, rewrite
 from graphs.analysis.cores import on_cores
 from graphs.intake.errors import BadFile
 from graphs.intake.isolation import Aborted, isolated
-from graphs.intake.tables.cells import nested_text, rewrite
 from graphs.intake.tables.raw import PLACE, RawTable, field_names
 from graphs.intake.tables.room import PER_CELL, check_room
 from lineage_core import limits, memory

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from graphs.intake.tables import cells, dates, decimals
+from graphs.analysis import cells
+from graphs.intake.tables import dates, decimals
 from graphs.intake.tables.column import Column
 from graphs.intake.tables.dates import Order
 from graphs.intake.tables.decimals import Mark

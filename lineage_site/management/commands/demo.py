@@ -1,4 +1,4 @@
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
 from django.conf import settings
@@ -16,10 +16,9 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000)
-        parser.add_argument(
-            "--replay", metavar="JOB", help="Run a job of the demo again, and exit."
-        )
-        parser.add_argument("--pass", dest="replay_pass", default="", metavar="PASS")
+        # Private: the demo's replay plan runs a job again with these.
+        parser.add_argument("--replay", help=SUPPRESS)
+        parser.add_argument("--pass", dest="replay_pass", default="", help=SUPPRESS)
 
     def handle(self, *, port: int, replay: str | None, replay_pass: str, **options: Any) -> None:
         load_demo(settings.HOME)

@@ -1,6 +1,7 @@
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from graphs.intake.folders import open_folder
 from graphs.intake.openlineage.files import event_files, import_events
 from graphs.intake.openlineage.fold import fold_waiting
 from graphs.intake.run_folder import import_folder
+from graphs.models import Event
+from graphs.selectors.events import events
 from graphs.selectors.versions import UnknownVersion
 from graphs.serializers.documents import Versioning
 from lineage_core.errors import BacktrailError
@@ -52,12 +55,12 @@ class Command(base.Command):
         told = {name: text for name, text in {**told, "version": options["named"]}.items() if text}
         if told and not documents:
             raise BacktrailError("Those flags are for lineage documents, and no path is one.")
-        asked, problems = validated(Versioning, told), []
+        asked, problems, began = validated(Versioning, told), [], timezone.now()
         with working_here():
             for file in (file for file in dict.fromkeys(listed) if file not in documents):
                 problems += self._events(file)
             if listed:
-                fold_waiting(self.progress())
+                problems += self._fold(began)
             problems += self._folders([path for path in paths if not files[path]])
             problems += self._documents(documents, **asked)
         if problems:
@@ -71,9 +74,17 @@ class Command(base.Command):
         self.say(f"Took {count(receipt.taken, 'event')} from {path.name}: {receipt.new:,} new")
         shown, rest = receipt.problems[:_PROBLEMS_SHOWN], receipt.problems[_PROBLEMS_SHOWN:]
         more = (
-            [f"Refused {len(rest):,} more from {path.name}; see the Intake page."] if rest else []
+            [f"Refused {len(rest):,} more from {path.name}; see the Events page."] if rest else []
         )
         return [f"Refused {problem}" for problem in shown] + more
+
+    def _fold(self, since: datetime) -> list[str]:
+        fold_waiting(self.progress())
+        own = events().filter(sender=base.ACTOR, received_at__gte=since)
+        failed = own.filter(state=Event.State.FAILED).count()
+        return (
+            [f"Could not use {count(failed, 'event')}; the Events page says why."] if failed else []
+        )
 
     def _documents(self, paths: list[Path], *, table: str, **asked: Any) -> Iterator[str]:
         """Those of different tables share an instant, so that each reads the others' versions."""

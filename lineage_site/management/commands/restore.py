@@ -7,7 +7,7 @@ from lineage_core.models import Work
 from lineage_core.wording import count
 from lineage_site.backups.services import backup_restore, rows_in
 from lineage_site.management import base
-from triage.models import Hold, Message, WebhookCall
+from triage.models import Message, Pause, WebhookCall
 
 
 class Command(base.Command):
@@ -24,7 +24,7 @@ class Command(base.Command):
         messages = count(Message.objects.filter(state=Message.State.SENDING).count(), "message")
         calls = WebhookCall.objects.filter(state=WebhookCall.State.SENDING).count()
         self.say(f"Restored {count(rows_in(manifest), 'row')}, as of {made_at:%F %T} UTC.")
-        self.say(f"The gate will hold {count(Hold.objects.active().count(), 'pause')}.")
+        self.say(f"The gate will hold {count(Pause.objects.active().count(), 'pause')}.")
         self.say(
             f"A worker will resume {tasks}, sending {messages} and {count(calls, 'webhook call')}."
         )

@@ -36,20 +36,20 @@ def warnings(answers: Mapping[str, list[Answer]], written: Collection[str]) -> N
 
 def let_through(answers: Mapping[str, list[Answer]]) -> None:
     for key, group in answers.items():
-        for hold in (hold for answer in group for hold in answer.holds if hold.let_through):
-            say(f"{plain(key)}: {hold}")
+        for pause in (pause for answer in group for pause in answer.pauses if pause.let_through):
+            say(f"{plain(key)}: {pause}")
 
 
 def left_out(causes: Mapping[str, str], shut: Mapping[str, Answer], *, log_only: bool) -> None:
-    by_hold = defaultdict(list)
+    by_pause = defaultdict(list)
     for key, cause in sorted(causes.items()):
         state = "has no answer" if shut[cause].open is None else "is paused"
         why = state if key == cause else f"depends on {plain(cause)}, which {state}"
-        by_hold[tuple(h for h in shut[cause].holds if not h.let_through)].append(
+        by_pause[tuple(h for h in shut[cause].pauses if not h.let_through)].append(
             f"  {plain(key)} {why}"
         )
     lines = ["Log-only mode: would have left out" if log_only else "Leaving out"]
     lines[0] += f" {len(causes)}:"
-    for holds, nodes in by_hold.items():
-        lines += [*nodes, *(f"    {hold}" for hold in holds)]
+    for pauses, nodes in by_pause.items():
+        lines += [*nodes, *(f"    {pause}" for pause in pauses)]
     say("\n".join(lines))

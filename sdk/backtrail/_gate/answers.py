@@ -12,7 +12,7 @@ class Name(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hold:
+class Pause:
     """One incident's pause of a dataset. Its text is as people typed it; `str()` is safe to log."""
 
     incident: int
@@ -22,7 +22,7 @@ class Hold:
     by: str
     since: str
     let_through: str | None
-    """`"pass"` or `"override"`, if this hold does not stop the job."""
+    """`"pass"` or `"override"`, if this pause does not stop the job."""
 
     def __str__(self) -> str:
         passed = f" Let through by {plain(self.let_through)}." if self.let_through else ""
@@ -41,7 +41,7 @@ class Answer:
     open: bool | None = None
     """What the gate said, now or last; None if it said nothing. Test the answer, not this."""
     known: bool | None = None
-    holds: tuple[Hold, ...] = ()
+    pauses: tuple[Pause, ...] = ()
     problem: str | None = None
     """Why there is no fresh answer, if there is none."""
     _publish: bool = field(default=False, repr=False)
@@ -58,4 +58,4 @@ def verdict(answer: Answer) -> str:
     state = {True: "is open", False: "is paused", None: "has no answer from the gate"}[answer.open]
     action = "publish" if answer.open else "publish anyway" if answer else "do not publish"
     headline = f"{plain(answer.dataset)} in {plain(answer.namespace)} {state}: {action}."
-    return "\n  ".join([headline, *map(str, answer.holds)])
+    return "\n  ".join([headline, *map(str, answer.pauses)])

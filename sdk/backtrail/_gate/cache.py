@@ -20,9 +20,9 @@ def remember(url: str, name: Name, answer: Answer) -> bool:
     kept = {
         "namespace": answer.namespace,
         "dataset": answer.dataset,
-        "open": answer.open and not answer.holds,
+        "open": answer.open and not answer.pauses,
         "known": answer.known,
-        "holds": [asdict(hold) | {"let_through": None} for hold in answer.holds],
+        "pauses": [asdict(pause) | {"let_through": None} for pause in answer.pauses],
         "at": datetime.now(UTC).isoformat(timespec="seconds"),
     }
     try:

@@ -47,6 +47,6 @@ def gate(
         log_only=log_only_from(log_only),
     )
     [answer] = ask([Name(namespace, dataset)], options, url, token)
-    routine = answer and not answer.holds and not answer._warnings
+    routine = answer and not answer.pauses and not answer._warnings
     log.log(logging.INFO if routine else logging.WARNING, "%s", answer)
     return answer

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from backtrail._errors import BacktrailError
-from backtrail._gate.answers import Answer, Hold, Name
+from backtrail._gate.answers import Answer, Name, Pause
 from backtrail._gate.options import Options
 from backtrail._server import Server
 
@@ -53,12 +53,12 @@ def parse(result: object, name: Name) -> Answer:
     if not all(map(_echoes, echo, name)):
         raise ValueError("it answers for another dataset")
     is_open = _field(result, "open", bool)
-    holds = tuple(map(_hold, _field(result, "holds", list)))
-    if is_open and not all(hold.let_through for hold in holds):
+    pauses = tuple(map(_pause, _field(result, "pauses", list)))
+    if is_open and not all(pause.let_through for pause in pauses):
         raise ValueError("it calls a held dataset open")
     known = _field(result, "known", bool)
     return Answer(
-        namespace=echo.namespace, dataset=echo.dataset, open=is_open, known=known, holds=holds
+        namespace=echo.namespace, dataset=echo.dataset, open=is_open, known=known, pauses=pauses
     )
 
 
@@ -67,11 +67,11 @@ def _echoes(echo: str, asked: str) -> bool:
     return echo == asked or fnmatchcase(asked, glob.escape(echo).replace("[*]" * 3, "?*"))
 
 
-def _hold(hold: Any) -> Hold:
-    incident = _field(hold, "incident", int)
-    text = {key: str(hold.get(key) or "") for key in ("title", "url", "reason", "by", "since")}
-    let_through = _field(hold, "let_through", str) if hold.get("let_through") else None
-    return Hold(incident=incident, let_through=let_through, **text)
+def _pause(pause: Any) -> Pause:
+    incident = _field(pause, "incident", int)
+    text = {key: str(pause.get(key) or "") for key in ("title", "url", "reason", "by", "since")}
+    let_through = _field(pause, "let_through", str) if pause.get("let_through") else None
+    return Pause(incident=incident, let_through=let_through, **text)
 
 
 def _field(holder: object, key: str, kind: type) -> Any:

@@ -105,7 +105,8 @@ def _zip(run: Path, into: IO[bytes]) -> str:
         manifest = json.loads((run / "run.json").read_bytes())
         label, stages = f"{manifest['pipeline']}-{manifest['run']}", manifest["stages"]
         links = [via.get("links") for stage in stages for via in stage.get("inputs") or []]
-        files = {Path(f) for f in ["run.json", *(stage["rows"] for stage in stages), *links] if f}
+        named = "run.json", manifest.get("exceptions"), *(stage["rows"] for stage in stages), *links
+        files = {Path(name) for name in named if name}
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise BacktrailError(f"Cannot read {run / 'run.json'}: {error!r}") from None
     with zipfile.ZipFile(

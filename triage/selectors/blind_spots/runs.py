@@ -22,7 +22,7 @@ from lineage_core.batches import batches
 from lineage_core.wording import duration, some
 from triage.selectors.blind_spots.inventory import AT_ONCE, Inventory, routine_writes
 from triage.selectors.blind_spots.spots import Brief, Findings, Spot
-from triage.selectors.holds import State, gate_habits
+from triage.selectors.pauses import State, gate_habits
 
 _ROWLESS = Dataset.Kind.DASHBOARD, Dataset.Kind.METRIC, Dataset.Kind.MODEL
 _A_COUNT = json.dumps({"outputFacets": {"outputStatistics": {"rowCount": 1234}}})
@@ -110,7 +110,7 @@ def ungated_outputs(inventory: Inventory) -> Findings:
             send=shlex.join(["backtrail", "gate", *each.name]),
         )
         for each in critical
-        if not habits[each.id].holds
+        if not habits[each.id].stops_it
     ]
     return Findings(len(critical), spots)
 

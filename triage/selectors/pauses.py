@@ -13,7 +13,7 @@ from django.db.models import Q, QuerySet
 from graphs.analysis.timeline import NEVER, Status
 from graphs.models import Dataset, Version
 from lineage_core.batches import batches
-from triage.models import GateAsk, Hold
+from triage.models import GateAsk, Pause
 from triage.selectors.downstream import Downstream
 
 _CLOCK_SKEW = timedelta(minutes=1)  # A write's time is the job's, and a passage's the server's.
@@ -37,14 +37,14 @@ class State(StrEnum):
         }.get(self, self.replace("_", " "))
 
     @property
-    def holds(self) -> bool:
+    def stops_it(self) -> bool:
         """Whether the pause can be counted on."""
         return self in (State.REQUESTED, State.SEEN, State.LET_THROUGH)
 
 
 @dataclass(frozen=True)
 class Held:
-    hold: Hold
+    pause: Pause
     state: State
     in_spite: list[UUID]
     """The versions that were published without leave."""
@@ -57,9 +57,9 @@ def pausable(downstream: Downstream) -> list[Dataset]:
     return [each for batch in batches(wanted) for each in found.filter(pk__in=batch)]
 
 
-def active_holds() -> QuerySet[Hold]:
+def active_pauses() -> QuerySet[Pause]:
     """The longest held first."""
-    found = Hold.objects.active().select_related("dataset", "incident")
+    found = Pause.objects.active().select_related("dataset", "incident")
     return found.order_by("paused_at", "dataset__name", "pk")
 
 
@@ -73,10 +73,10 @@ def gate_habits(datasets: Iterable[UUID]) -> dict[UUID, State]:
     return habits
 
 
-def fared(holds: Iterable[Hold]) -> list[Held]:
-    wanted, writes = list(holds), defaultdict(list)
-    habits = gate_habits(hold.dataset.group_id for hold in wanted)
-    since = min((hold.paused_at for hold in wanted), default=NEVER)
+def fared(pauses: Iterable[Pause]) -> list[Held]:
+    wanted, writes = list(pauses), defaultdict(list)
+    habits = gate_habits(pause.dataset.group_id for pause in wanted)
+    since = min((pause.paused_at for pause in wanted), default=NEVER)
     later = Q(written_at__gt=since) | Q(run__streaming=True, run__at__gt=since)
     published = Version.objects.writes().filter(later, status=Status.PUBLISHED)
     for batch in batches(habits):
@@ -84,23 +84,23 @@ def fared(holds: Iterable[Hold]) -> list[Held]:
         for group, at, uid in found.values_list("dataset__group", "run__at", "uid"):
             writes[group].append((at, uid))
 
-    def held(hold: Hold) -> Held:
-        group = hold.dataset.group_id
-        in_spite, state = _without_leave(hold, writes[group]), habits[group]
+    def held(pause: Pause) -> Held:
+        group = pause.dataset.group_id
+        in_spite, state = _without_leave(pause, writes[group]), habits[group]
         if in_spite:
             state = State.PUBLISHED_ANYWAY
-        elif state != State.LOG_ONLY and (hold.let_through or hold.seen_at):
-            state = State.LET_THROUGH if hold.let_through else State.SEEN
-        return Held(hold, state, in_spite)
+        elif state != State.LOG_ONLY and (pause.let_through or pause.seen_at):
+            state = State.LET_THROUGH if pause.let_through else State.SEEN
+        return Held(pause, state, in_spite)
 
     return list(map(held, wanted))
 
 
-def _without_leave(hold: Hold, writes: Iterable[tuple[datetime, UUID]]) -> list[UUID]:
+def _without_leave(pause: Pause, writes: Iterable[tuple[datetime, UUID]]) -> list[UUID]:
     """Each time that a job is let through excuses the next write, and no more."""
-    passages, used, found = [datetime.fromisoformat(at) for at in hold.let_through], 0, []
+    passages, used, found = [datetime.fromisoformat(at) for at in pause.let_through], 0, []
     for at, uid in writes:
-        if hold.paused_at < at < (hold.resumed_at or NEVER):
+        if pause.paused_at < at < (pause.resumed_at or NEVER):
             if used < len(passages) and passages[used] - _CLOCK_SKEW <= at:
                 used = max(used + 1, bisect_right(passages, at))
             else:

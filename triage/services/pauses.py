@@ -9,9 +9,9 @@ from graphs.services.lock import record_lock
 from lineage_core import bulk
 from lineage_core.batches import batches
 from lineage_core.planner import by_index
-from triage.models import Hold, Incident
+from triage.models import Incident, Pause
 from triage.selectors.downstream import Downstream
-from triage.selectors.holds import pausable
+from triage.selectors.pauses import pausable
 from triage.services.log import SYSTEM, log, require_open
 from triage.services.webhooks import webhooks_announce
 
@@ -28,10 +28,10 @@ def incident_pause(
         incident.save()
     wanted = _all_downstream(incident) if datasets is None else datasets
     new = _besides(
-        wanted, incident.holds.filter(resumed_at=None).values_list("dataset__group", flat=True)
+        wanted, incident.pauses.filter(resumed_at=None).values_list("dataset__group", flat=True)
     )
     if new or newly_all:
-        _hold(incident, new, reason, actor, all_downstream=datasets is None)
+        _pause(incident, new, reason, actor, all_downstream=datasets is None)
     return new
 
 
@@ -46,9 +46,9 @@ def pause_extend(*, incident: Incident) -> None:
     wanted = _all_downstream(before)
     with record_lock():
         if now := asked.filter(pausing_all_since=before.pausing_all_since).first():
-            settled = now.holds.exclude(resumed_at__lt=now.pausing_all_since)
+            settled = now.pauses.exclude(resumed_at__lt=now.pausing_all_since)
             if new := _besides(wanted, settled.values_list("dataset__group", flat=True)):
-                _hold(now, new, now.pausing_all, SYSTEM, all_downstream=False)
+                _pause(now, new, now.pausing_all, SYSTEM, all_downstream=False)
 
 
 @record_lock()
@@ -57,17 +57,17 @@ def incident_resume(
 ) -> list[Dataset]:
     """Returns those that it held."""
     incident.refresh_from_db()
-    holds = list(incident.holds.filter(resumed_at=None).select_related("dataset"))
+    pauses = list(incident.pauses.filter(resumed_at=None).select_related("dataset"))
     was_all = datasets is None and bool(incident.pausing_all)
     if datasets is not None:
         groups = {dataset.group_id for dataset in datasets}
-        holds = [hold for hold in holds if hold.dataset.group_id in groups]
+        pauses = [pause for pause in pauses if pause.dataset.group_id in groups]
     elif was_all:
         incident.pausing_all = ""
         incident.save()
-    for batch in batches(hold.pk for hold in holds):
-        Hold.objects.filter(pk__in=batch).update(resumed_at=timezone.now())
-    resumed = _besides((hold.dataset for hold in holds), ())
+    for batch in batches(pause.pk for pause in pauses):
+        Pause.objects.filter(pk__in=batch).update(resumed_at=timezone.now())
+    resumed = _besides((pause.dataset for pause in pauses), ())
     if resumed or was_all:
         _announce(incident, "resume", resumed, reason, actor, datasets is None)
     return resumed
@@ -85,11 +85,11 @@ def _besides(datasets: Iterable[Dataset], groups: Iterable[object]) -> list[Data
     return sorted(found.values(), key=lambda dataset: dataset.full_name)
 
 
-def _hold(
+def _pause(
     incident: Incident, datasets: list[Dataset], reason: str, actor: str, *, all_downstream: bool
 ) -> None:
     told = {"incident": incident, "reason": reason, "actor": actor, "paused_at": timezone.now()}
-    bulk.insert(Hold(dataset=dataset, **told) for dataset in datasets)
+    bulk.insert(Pause(dataset=dataset, **told) for dataset in datasets)
     _announce(incident, "pause", datasets, reason, actor, all_downstream)
 
 

@@ -37,14 +37,14 @@ class PreviewSerializer(serializers.Serializer[Any]):
 
 
 class HeldSerializer(serializers.Serializer[Any]):
-    incident = serializers.IntegerField(source="hold.incident_id")
-    namespace = serializers.CharField(source="hold.dataset.namespace")
-    dataset = serializers.CharField(source="hold.dataset.name")
+    incident = serializers.IntegerField(source="pause.incident_id")
+    namespace = serializers.CharField(source="pause.dataset.namespace")
+    dataset = serializers.CharField(source="pause.dataset.name")
     state = serializers.CharField()
-    reason = Quoting("hold.incident_id", source="hold.reason")
-    by = serializers.CharField(source="hold.actor")
-    since = serializers.DateTimeField(source="hold.paused_at")
-    seen_at = serializers.DateTimeField(source="hold.seen_at", allow_null=True)
+    reason = Quoting("pause.incident_id", source="pause.reason")
+    by = serializers.CharField(source="pause.actor")
+    since = serializers.DateTimeField(source="pause.paused_at")
+    seen_at = serializers.DateTimeField(source="pause.seen_at", allow_null=True)
     published_anyway = serializers.ListField(source="in_spite", child=serializers.UUIDField())
 
 
@@ -64,12 +64,12 @@ class GateRequest(serializers.Serializer[Any]):
 
 
 class BarrierSerializer(serializers.Serializer[Any]):
-    incident = serializers.IntegerField(source="hold.incident_id")
-    title = Quoting("hold.incident_id", source="hold.incident.title")
-    url = LinkField(source="hold.incident.get_absolute_url")
-    reason = Quoting("hold.incident_id", source="hold.reason")
-    by = serializers.CharField(source="hold.actor")
-    since = serializers.DateTimeField(source="hold.paused_at")
+    incident = serializers.IntegerField(source="pause.incident_id")
+    title = Quoting("pause.incident_id", source="pause.incident.title")
+    url = LinkField(source="pause.incident.get_absolute_url")
+    reason = Quoting("pause.incident_id", source="pause.reason")
+    by = serializers.CharField(source="pause.actor")
+    since = serializers.DateTimeField(source="pause.paused_at")
     let_through = serializers.ChoiceField(["pass", "override"], allow_null=True)
 
 
@@ -79,7 +79,7 @@ class GateAnswer(serializers.Serializer[Any]):
     open = serializers.BooleanField()
     known = serializers.BooleanField()
     incidents = serializers.ListField(child=serializers.IntegerField())
-    holds = BarrierSerializer(source="barriers", many=True)
+    pauses = BarrierSerializer(source="barriers", many=True)
 
 
 class GateAnswers(serializers.Serializer[Any]):

@@ -23,8 +23,8 @@ from graphs.analysis.twin import Verdict
 from graphs.analysis.walk import Visit
 from graphs.models import Run
 from triage import results
-from triage.services.answers import KEYS_SHOWN, Answer
-from triage.services.groups import Groups
+from triage.services.tracing.answers import KEYS_SHOWN, Answer
+from triage.services.tracing.groups import Groups
 
 _POINTS = 56
 

@@ -1,4 +1,4 @@
-"""Links that someone states between versions. None may close a cycle."""
+"""Edges that someone states between versions. None may close a cycle."""
 
 from typing import NoReturn
 
@@ -15,14 +15,14 @@ class Cycle(Conflict):
 
 
 @record_lock()
-def link_declare(*, source: Version, target: Version, actor: str) -> bool:
+def edge_declare(*, source: Version, target: Version, actor: str) -> bool:
     """Returns whether it is new."""
     if Edge.objects.filter(source__whole=source.whole, target__whole=target.whole).exists():
         return False
     _refuse_cycle(source, target)
     Edge.objects.create(run=target.run, source=source, target=target, declared=True)
     graph_changed.send(Dataset, written=[])
-    audit(actor=actor, action="link.declare", subject=target, source=str(source))
+    audit(actor=actor, action="edge.declare", subject=target, source=str(source))
     return True
 
 

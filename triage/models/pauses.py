@@ -6,16 +6,16 @@ from graphs.models import Dataset
 from triage.models.incidents import Incident
 
 
-class HoldQuerySet(models.QuerySet["Hold"]):
-    def active(self) -> "HoldQuerySet":
+class PauseQuerySet(models.QuerySet["Pause"]):
+    def active(self) -> "PauseQuerySet":
         return self.filter(resumed_at=None)
 
 
-class Hold(models.Model):
+class Pause(models.Model):
     """One pause of one dataset. The gate is shut while any incident holds it."""
 
-    incident = models.ForeignKey(Incident, models.CASCADE, related_name="holds")
-    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="holds")
+    incident = models.ForeignKey(Incident, models.CASCADE, related_name="pauses")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="pauses")
     actor = models.TextField()
     reason = models.TextField()
     paused_at = models.DateTimeField(default=timezone.now)
@@ -23,7 +23,7 @@ class Hold(models.Model):
     seen_at = models.DateTimeField(null=True, help_text="When the gate first refused a job.")
     let_through = models.JSONField(default=list, help_text="When a pass or override was used.")
 
-    objects = HoldQuerySet.as_manager()
+    objects = PauseQuerySet.as_manager()
 
     class Meta:
         constraints = [

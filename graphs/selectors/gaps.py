@@ -15,12 +15,16 @@ class Gap(NamedTuple):
     message: str
 
 
+def imports_waiting() -> int:
+    return Import.objects.filter(work__in=Work.objects.unfinished()).count()
+
+
 def backlog() -> list[Gap]:
     """What has been accepted and is not yet in the graph.
 
     Ask before reading the graph. What a worker takes in between the two would be in neither.
     """
-    imports = Import.objects.filter(work__in=Work.objects.unfinished()).count()
+    imports = imports_waiting()
     return [
         Gap(f"{what}s_waiting", f"Not yet in the graph: {count(waiting, what)}.")
         for what, waiting in {"event": events_waiting(), "import": imports}.items()

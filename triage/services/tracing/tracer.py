@@ -23,10 +23,10 @@ from lineage_core.progress import Progress, unwatched
 from triage.models import Trace
 from triage.results import TraceResult
 from triage.selectors.past import past_of
-from triage.services.answers import Answer, expiry_gap, place_of
-from triage.services.expired_answers import expired_answer
-from triage.services.groups import Groups
-from triage.services.history_answers import HistoryAnswer
+from triage.services.tracing.answers import Answer, expiry_gap, place_of
+from triage.services.tracing.expired_answers import expired_answer
+from triage.services.tracing.groups import Groups
+from triage.services.tracing.history_answers import HistoryAnswer
 
 NEW_PERIODS_CHECKED = 31
 

@@ -19,7 +19,7 @@ from graphs.analysis.walk import Visit
 from graphs.models import Run
 from graphs.rows.store import StoredRecord
 from triage import results
-from triage.services.groups import Groups
+from triage.services.tracing.groups import Groups
 from triage.wording import traces as wording
 
 KEYS_SHOWN = 100

@@ -10,7 +10,7 @@ from graphs.selectors.pipelines import pair_for
 from lineage_core.wording import count
 from triage import results
 from triage.models import Trace
-from triage.services.answers import expiry_gap, place_of
+from triage.services.tracing.answers import expiry_gap, place_of
 
 
 def expired_answer(trace: Trace, expiry: Expired) -> results.TraceResult:

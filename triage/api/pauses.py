@@ -19,15 +19,15 @@ from lineage_core.namespaces import Outside
 from lineage_core.pages import validated
 from lineage_core.roles import EVERYONE, READERS, RECORDERS, RESPONDERS, SENDERS
 from triage.api.incidents import Action, OfIncident
-from triage.selectors.holds import active_holds, fared
-from triage.serializers import holds as shapes
+from triage.selectors.pauses import active_pauses, fared
+from triage.serializers import pauses as shapes
 from triage.services.gate import Answer, gate_ask
-from triage.services.holds import incident_pause, incident_resume
 from triage.services.messages import owners_tell
 from triage.services.outlines import outline_now
+from triage.services.pauses import incident_pause, incident_resume
 
 
-class Pause(OfIncident, Lists):
+class IncidentPause(OfIncident, Lists):
     roles = {"GET": READERS, "POST": RESPONDERS}
 
     @extend_schema(responses=shapes.PreviewSerializer(many=True))
@@ -48,7 +48,7 @@ class Pause(OfIncident, Lists):
         return answer(request, shapes.Changed, {"datasets": paused})
 
 
-class Resume(Action):
+class IncidentResume(Action):
     @extend_schema(request=shapes.Resuming, responses=shapes.Changed)
     @confined
     def post(self, request: Request, pk: int) -> Response:
@@ -64,7 +64,7 @@ class PauseList(Lists):
     @confined
     def get(self, request: Request) -> Response:
         inside = partial(named_within, group="dataset__group")
-        return self.listed_within(inside, active_holds(), shapes.HeldSerializer, fared)
+        return self.listed_within(inside, active_pauses(), shapes.HeldSerializer, fared)
 
 
 class Gate(APIView):
