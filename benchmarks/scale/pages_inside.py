@@ -33,7 +33,11 @@ def serve() -> None:
     """The usual server, whose answers also tell how many queries they took."""
     logs.start()
     settings.MIDDLEWARE.insert(0, f"{__name__}.{count_queries.__name__}")
-    server.serve(host="127.0.0.1", port=0, announce=lambda url: print(f"at {url}", flush=True))
+    server.serve(host="127.0.0.1", port=0, announce=_announce)
+
+
+def _announce(public_url: str) -> None:
+    print(f"at {settings.LOCAL_URL}", flush=True)  # The public one leads to the first server.
 
 
 def count_queries(get_response: Handler) -> Handler:

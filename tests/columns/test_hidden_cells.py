@@ -188,6 +188,9 @@ def test_no_route_shows_a_sensitive_cell_or_one_outside_a_limit(clinic, lab, est
     )
     tag(estate, "day")
     assert crawl(viewer, {route: pages[route] for route in showing}, PERIOD)[0] == set()
+    clinic.case.post("resume")
+    offer = outsider.get(f"/incidents/{clinic.case.id}/pauses").text
+    assert ("Why pause" in offer, CANARY.search(offer), PERIOD.search(offer)) == (True, None, None)
 
 
 @pytest.mark.unchecked

@@ -12,7 +12,7 @@ from tests.support.servers import Site
 os.environ["PATH"] += f"{os.pathsep}{Path(sys.executable).parent}"
 
 with tempfile.TemporaryDirectory() as home, Site(home) as site, chromium() as browser:
-    page = browser.new_page(viewport={"width": 1400, "height": 720}, timezone_id="UTC")
+    page = browser.new_page(viewport={"width": 1400, "height": 860}, timezone_id="UTC")
     main = page.get_by_role("navigation", name="Main")
     tabs = page.get_by_role("navigation", name="Incident")
 
