@@ -15,7 +15,7 @@ from tests.support.browser import Graph, chromium
 _CLICK_SECONDS, _FREEZE_SECONDS = 1.0, 0.2
 _VALUES_CLICKED = 3
 _MOST_OPENINGS = 12
-_RECORDS = 2_000
+_CHARGES = 2_000
 
 _WATCH = """
 window.longest = 0;
@@ -69,7 +69,7 @@ def freezes(site: servers.Site, estate: Estate) -> Iterator[Line]:
         "the most read dataset": of_hub["/datasets/*/graph"],
         "one of its columns": column,
         "the large incident": f"/incidents/{incident}",
-        "linked records": _link_records(site),
+        "linked entities": _link_entities(site),
     }
     with _page(site) as page:
         frozen = {name: _unfold(page, path) for name, path in views.items()}
@@ -108,11 +108,11 @@ def _click(page: Page, text: str) -> None:
     Graph(page).click(text)
 
 
-def _link_records(site: servers.Site) -> str:
+def _link_entities(site: servers.Site) -> str:
     """A product that many charges were priced by, each with its line of an invoice."""
     ends = [
         pair
-        for number in range(_RECORDS)
+        for number in range(_CHARGES)
         for charge in [("charge", f"B-{number}")]
         for pair in ((("product", "busy"), charge), (charge, ("invoice_line", f"B-{number}/1")))
     ]

@@ -82,8 +82,9 @@ def _step_up() -> Step[Node]:
 def _declarations(found: QuerySet[Declaration]) -> Iterator[Declared]:
     ends = "source__group", "target__group"
     if edges := list(found.order_by("job").values_list(*ends, "job", "evidence")):
+        targets = among({target for _, target, *_ in edges})  # As a subquery, it spoils the plan.
         writes = Version.objects.filter(
-            dataset__group__in=found.values("target__group"), status=Status.PUBLISHED, is_copy=False
+            dataset__group__in=targets, status=Status.PUBLISHED, is_copy=False
         )
         by_job = writes.values_list("dataset__group", "run__job").annotate(Min("written_at"))
         # With no job to go by, only a run that reads the source shows that the flow is recorded.
