@@ -16,7 +16,7 @@ from rest_framework.views import APIView
 from graphs.intake.confining import confine_folder
 from graphs.intake.folders import Zip
 from graphs.intake.manifest import read_manifest
-from graphs.models import Import
+from graphs.models import Import, Run
 from graphs.serializers.runs import ImportSerializer
 from graphs.services.uploads import upload_accept
 from lineage_core import limits
@@ -46,10 +46,13 @@ class ImportCreate(APIView):
         limit = Limit.of(request.user)  # A person's too, since links read rows.
         with tempfile.TemporaryFile() as archive:
             _receive(request, archive)
-            read_manifest(Zip(archive))  # What can be refused at once, is.
+            facts = read_manifest(Zip(archive)).facts  # What can be refused at once, is.
+            uid = Run.uid_for(facts.namespace, facts.pipeline, facts.run)
             confine_folder(Zip(archive), limit)
             archive.seek(0)
-            upload = upload_accept(archive=archive, actor=str(request.user), limit=limit)
+            upload = upload_accept(
+                archive=archive, run_uid=uid, actor=str(request.user), limit=limit
+            )
         return answer(request, ImportSerializer, upload, 202)
 
 

@@ -11,7 +11,7 @@ from graphs.models import Dataset
 from graphs.selectors import versions
 from graphs.selectors.columns import ColumnStop, lineage_of
 from graphs.selectors.datasets import dataset_named
-from graphs.selectors.gaps import backlog
+from graphs.selectors.gaps import unseen
 from graphs.selectors.lineage import Direction, Stop
 from graphs.selectors.profiles import load_writers
 from graphs.selectors.within import require_datasets
@@ -86,7 +86,7 @@ class Walk(Lists):
 
     @extend_schema(parameters=[shapes.WalkQuery], responses=shapes.WalkSerializer)
     def get(self, request: Request) -> Response:
-        name, gaps = validated(self.query, request.query_params), backlog()
+        name, gaps = validated(self.query, request.query_params), unseen()
         depth, ranked, column = name.pop("depth", None), name.pop("ranked"), name.pop("column", "")
         start = versions.versions_named(**name) if "version" in name else dataset_named(**name)
         lineage = lineage_of(start, column, self.direction, depth)

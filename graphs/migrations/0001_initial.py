@@ -208,6 +208,7 @@ class Migration(migrations.Migration):
                 ('sender', models.TextField()),
                 ('namespaces', models.JSONField(default=list, help_text='Those that its sender is limited to.')),
                 ('size', models.PositiveBigIntegerField()),
+                ('run_uid', models.TextField(default='', help_text='Of the run that its run.json names.')),
                 ('was_known', models.BooleanField(default=False, help_text='The run was already recorded.')),
             ],
         ),

@@ -15,6 +15,7 @@ class Import(models.Model):
     sender = models.TextField()
     namespaces = models.JSONField(default=list, help_text="Those that its sender is limited to.")
     size = models.PositiveBigIntegerField()
+    run_uid = models.TextField(default="", help_text="Of the run that its run.json names.")
     run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="imports")
     was_known = models.BooleanField(default=False, help_text="The run was already recorded.")
 

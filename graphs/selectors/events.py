@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from graphs.analysis import names
 from graphs.models import Event, Rejection
@@ -19,8 +19,9 @@ def events_waiting() -> int:
 
 
 def events_failed(since: datetime) -> int:
-    """Those that were accepted and could not be folded, by when they happened."""
-    return Event.objects.filter(state=Event.State.FAILED, at__gte=since).count()
+    """Those that were accepted and could not be folded, and either happened or came since."""
+    failed = Event.objects.filter(state=Event.State.FAILED)
+    return failed.filter(Q(at__gte=since) | Q(received_at__gte=since)).count()
 
 
 def rejections() -> QuerySet[Rejection]:

@@ -114,7 +114,7 @@ class ColumnWalkFacts(WalkFacts):
 class WalkSerializer(ColumnWalkFacts):
     """Describes the answer, which is a list with these facts beside it."""
 
-    gaps = GapSerializer(many=True, help_text="What has come in, and is not yet in the graph.")
+    gaps = GapSerializer(many=True, help_text="What has come in, and is not in the graph.")
     count = serializers.IntegerField()
     next = serializers.URLField(allow_null=True)
     results = StopSerializer(many=True)

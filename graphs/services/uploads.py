@@ -13,7 +13,9 @@ from lineage_core.work import work_enqueue
 _CHUNK_BYTES = 4 * limits.MB
 
 
-def upload_accept(*, archive: IO[bytes], actor: str, limit: Limit = UNLIMITED) -> Import:
+def upload_accept(
+    *, archive: IO[bytes], run_uid: str, actor: str, limit: Limit = UNLIMITED
+) -> Import:
     upload_id, size = uuid.uuid4(), 0
     try:
         for ordinal, data in enumerate(iter(lambda: archive.read(_CHUNK_BYTES), b"")):
@@ -21,9 +23,8 @@ def upload_accept(*, archive: IO[bytes], actor: str, limit: Limit = UNLIMITED) -
             size += len(data)
         with transaction.atomic():
             work = work_enqueue("graphs.tasks.import_upload", upload_id=str(upload_id))
-            return Import.objects.create(
-                id=upload_id, work=work, sender=actor, namespaces=limit.patterns, size=size
-            )
+            told = {"sender": actor, "namespaces": limit.patterns, "run_uid": run_uid}
+            return Import.objects.create(id=upload_id, work=work, size=size, **told)
     except Exception:
         ImportChunk.objects.filter(upload=upload_id).delete()
         raise

@@ -10,7 +10,7 @@ from rest_framework import serializers
 from graphs.models import Dataset, Version
 from graphs.selectors.columns import column_names
 from graphs.selectors.explorer import sides_of
-from graphs.selectors.gaps import backlog
+from graphs.selectors.gaps import unseen
 from graphs.selectors.lineage import Direction
 from graphs.selectors.profiles import Profile, load_writers, profile_of
 from graphs.selectors.versions import versions, versions_offered
@@ -47,7 +47,7 @@ def explorer(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 @page(GET=READERS)
 def explorer_view(request: HttpRequest, pk: UUID) -> HttpResponse:
-    asked, waiting = validated(View, request.GET), backlog()
+    asked, waiting = validated(View, request.GET), unseen()
     profile, version = _focus(pk, asked["version"])
     whole = asked["whole"] or bool(asked["q"])  # What a search does not find is not there.
     up, down = sides = sides_of(profile.dataset, version, asked["column"], whole=whole)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support.events import at, nominal, run
+from tests.support.events import at, ds, nominal, run
 from tests.support.folders import source_and_total, stage
-from tests.support.incidents import Case
+from tests.support.incidents import Case, output
 
 pytestmark = pytest.mark.unchecked
 WITHIN = {"parent": {"run": {"runId": "move1"}}}
@@ -60,6 +60,8 @@ def test_a_backfill_in_doubt_is_no_repair(estate, lab):
         run="again", finished_at=at(20), kind="backfill", validation="failed", **told
     )
     assert standing() == (0, ["doubtful_repair"], False)
+    estate.send(run("mail1", 30, 31, ds("p.total", "prod"), "letters"))
+    assert not estate.get("suspicion", **output("letters"))["settled"]
 
     cutover = f"backfills/{again.uid}/cutover"
     estate.call("POST", cutover, {"decision": "go", "reason": "The check was wrong"})

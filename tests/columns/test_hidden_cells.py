@@ -142,6 +142,15 @@ def crawl(client, pages, canary=CANARY):
 
 
 @pytest.mark.analysis
+def test_an_incident_on_a_trace_with_no_findings_hides_its_key(lab, estate, api):
+    run = lab.record(visits(), healthy=True)
+    trace = ask(estate.client, run, "by_clinic", ["canary-clinic-1", DAYS[-1]]).json()["id"]
+    case = Case(estate, title="canary-clinic-1 is wrong", trace=trace)
+    tag(estate, SENSITIVE)
+    assert api("viewer").get(f"/api/v1/{case.route}").json()["title"] == "[hidden] is wrong"
+
+
+@pytest.mark.analysis
 def test_a_search_does_not_confirm_a_hidden_cell(clinic, estate, api):
     tag(estate, "clinic")
     found = [api(role).get("/api/v1/search?q=canary-clinic-1") for role in ("admin", "viewer")]

@@ -79,7 +79,7 @@ def cells(run, name):
     return record.table(found).everything().select(f":{c}" for c in found.columns).rows()
 
 
-def test_the_cells_are_gone_from_every_table(lab, privacy, estate):
+def test_the_cells_are_gone_from_every_table(lab, privacy, estate, signed_in):
     lab.record(shop(), healthy=True)
     folder = lab.folder(shop(amount=AMOUNT + 100, street="Canary Wharf 2"))
     run, admin = lab.load(folder), privacy.client
@@ -124,6 +124,10 @@ def test_the_cells_are_gone_from_every_table(lab, privacy, estate):
     assert tables_with(*canaries, "nobody@") == {"core_auditentry"}
     quoting = [entry.action for entry in AuditEntry.objects.all() if EMAIL in str(vars(entry))]
     assert quoting == ["incident.open"]
+    tagged = {"namespace": "prod", "dataset": "p.sent", "column": "id"}
+    estate.call("POST", "sensitive/tags", tagged)
+    seen = signed_in("viewer").get(f"/api/v1/{case.route}/activity").text
+    assert (EMAIL in seen, "quotes an erased cell" in seen) == (False, True)
     assert any("quoted in the audit log" in text for text in done["stays"])
     assert AuditEntry.objects.get(action="erasure.done").details["rows"] == done["rows"] == 10
     if connection.vendor == "sqlite":

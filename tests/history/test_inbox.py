@@ -61,6 +61,25 @@ def test_a_run_is_checked_once_nobody_vouches_for_it(estate, nightly):
 
 
 @pytest.mark.analysis
+def test_what_a_run_vouched_for_is_in_doubt_once_nobody_vouches_for_it(estate, nightly):
+    late = lose(till="app", day=SHORT[-3])
+    nightly(SHORT[:-2], size=flat, sales=late)
+    vouched = nightly(SHORT, size=flat, sales=late, run={"healthy": True})
+    assert inbox(estate) == []
+    estate.call("PATCH", f"runs/{vouched.uid}", {"healthy": False})
+    assert inbox(estate) == [[SHORT[-3]]]
+
+
+@pytest.mark.analysis
+def test_values_that_passed_against_a_withdrawn_baseline_are_not_checked(estate, lab):
+    twin = lab.record(source_and_total({"a": 1}), healthy=True)
+    lab.record(source_and_total({"a": 1}))
+    assert gaps(estate) == []
+    estate.call("PATCH", f"runs/{twin.uid}", {"healthy": False})
+    assert gaps(estate) == ["Not checked: 1 value."]
+
+
+@pytest.mark.analysis
 def test_new_periods_past_the_limit_count_as_not_checked(estate, nightly):
     nightly(DAYS[:-10], size=flat)
     nightly(DAYS, size=flat)

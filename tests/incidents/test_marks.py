@@ -17,7 +17,7 @@ from tests.support.events import (
     run,
     version,
 )
-from tests.support.folders import stage
+from tests.support.folders import stage, zipped
 from tests.support.incidents import Case, output
 from triage.services import marking
 
@@ -158,12 +158,25 @@ def test_a_run_with_unreported_inputs_is_no_last_good_version(estate, rates):
 
 def test_an_event_that_could_not_be_folded_is_a_gap(estate, rates, lab):
     taken = lab.record([stage("s", {"a": 1})]).uid
-    estate.call("POST", "lineage/batch", [event("COMPLETE", 0, taken)])
     assert rates.gaps == []
     estate.call("POST", "lineage/batch", [event("COMPLETE", 20, taken, "priced", "audit")])
     assert (rates.gaps, suspicion(estate, "audit")["settled"]) == (["events_failed"], False)
     for part in ("impact", "served"):
         assert [gap["code"] for gap in rates.get(part)["gaps"]] == ["events_failed"]
+    assert [gap["code"] for gap in estate.walk("downstream", "rates")["gaps"]] == ["events_failed"]
+
+
+def test_a_refused_upload_is_a_gap_until_its_run_comes_again(estate, rates, lab):
+    def upload(parent):
+        stages = [stage("src", {"a": 1}), stage("out", {"a": 1}, inputs={"src": [("a", parent)]})]
+        archive = zipped(lab.folder(stages, run="night"))
+        with working_here():
+            estate.client.post("/api/v1/imports", archive, "application/zip")
+        in_the_inbox = "imports_refused" in [gap["code"] for gap in estate.get("inbox/off")["gaps"]]
+        return rates.gaps, suspicion(estate, "audit")["settled"], in_the_inbox
+
+    assert upload("nobody") == (["imports_refused"], False, True)
+    assert upload("a") == ([], True, False)
 
 
 def test_a_summary_does_not_reassure_over_a_gap(estate):

@@ -164,7 +164,9 @@ def test_the_next_pass_finishes_one_that_crashed_at_any_step(old, lab):
 
 def test_it_waits_for_earlier_uploads_and_sweeps_only_abandoned_ones(old, keeper, lab):
     folder = lab.folder(reading("p.src", "old", VALUES), pipeline="q", finished_at=ago(1))
-    waiting, given_up = (upload_accept(archive=BytesIO(zipped(folder)), actor="t") for _ in "ab")
+    waiting, given_up = (
+        upload_accept(archive=BytesIO(zipped(folder)), run_uid="", actor="t") for _ in "ab"
+    )
     Work.objects.filter(pk=given_up.work_id).update(status=Work.Status.FAILED)
     long_ago, arriving = ago(2), uuid4()
     ImportChunk.objects.create(upload=uuid4(), ordinal=0, data=b"broke off")

@@ -42,7 +42,7 @@ def test_pages(lab, signed_in, size):
         lab.record(line(1, range(3)), pipeline=f"other{number}")
         run = lab.record(line(size, range(3)), healthy=True)
     client = signed_in()
-    budgets = {"/": 16, "/fragments/off": 8, run.job.get_absolute_url(): 15}
+    budgets = {"/": 16, "/fragments/off": 9, run.job.get_absolute_url(): 15}
     budgets[f"/api/v1/runs/{run.uid}"] = 15
     spent = {}
     for path in budgets:

@@ -40,16 +40,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Check',
-            fields=[
-                ('run', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='graphs.run')),
-                ('checked', models.PositiveIntegerField()),
-                ('off', models.PositiveIntegerField()),
-                ('unchecked', models.PositiveIntegerField(help_text='With no baseline, or past the limit.')),
-                ('vouched', models.BooleanField(default=False, help_text='The run was healthy, so none was.')),
-            ],
-        ),
-        migrations.CreateModel(
             name='CommandTemplate',
             fields=[
                 ('job', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='graphs.job')),
@@ -78,6 +68,7 @@ class Migration(migrations.Migration):
                 ('outcome', models.CharField(blank=True, choices=[('fixed', 'Fixed: the data has been put right'), ('expected', 'Expected: the data was right after all'), ('unrecoverable', 'Unrecoverable: the data cannot be put right')], db_index=True, max_length=16)),
                 ('pausing_all', models.TextField(default='', help_text='The reason, while whatever turns up downstream is to be paused too.')),
                 ('pausing_all_since', models.DateTimeField(null=True)),
+                ('quoting_erased', models.JSONField(default=list, help_text='The numbers of its audit entries that quote an erased cell.')),
                 ('assignee', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
         ),
@@ -128,6 +119,17 @@ class Migration(migrations.Migration):
                 ('reason', models.TextField(default='')),
                 ('last_survey', models.JSONField(help_text='What the graph said when it was closed.', null=True)),
                 ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.dataset')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Check',
+            fields=[
+                ('run', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='graphs.run')),
+                ('checked', models.PositiveIntegerField()),
+                ('off', models.PositiveIntegerField()),
+                ('unchecked', models.PositiveIntegerField(help_text='With no baseline, or past the limit.')),
+                ('vouched', models.BooleanField(default=False, help_text='The run was healthy, so none was.')),
+                ('baseline', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.run')),
             ],
         ),
         migrations.CreateModel(
@@ -307,8 +309,8 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('period', models.TextField(blank=True, help_text='If it was traced against history.')),
                 ('rewritten', models.BooleanField(default=False, help_text='Its run changed most periods.')),
-                ('superseded', models.BooleanField(default=False, help_text='A later run wrote it again.')),
                 ('notice', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='values', to='triage.notice')),
+                ('superseded_by', models.ForeignKey(help_text='It wrote the value again.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='graphs.run')),
                 ('trace', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.trace')),
             ],
         ),

@@ -35,8 +35,10 @@ class Incident(models.Model):
     pausing_all = models.TextField(
         default="", help_text="The reason, while whatever turns up downstream is to be paused too."
     )
-
     pausing_all_since = models.DateTimeField(null=True)
+    quoting_erased = models.JSONField(
+        default=list, help_text="The numbers of its audit entries that quote an erased cell."
+    )
 
     objects = IncidentQuerySet.as_manager()
 
@@ -103,6 +105,11 @@ class Cause(models.Model):
 
     def __str__(self) -> str:
         return self._subject + (f", only {some(self.columns, 10)}" if self.columns else "")
+
+    @property
+    def narrowed_by(self) -> Trace | None:
+        """The trace that says which rows are bad. One with no findings only led to the report."""
+        return self.trace if self.kind == self.Kind.ROWS else None
 
     @property
     def _subject(self) -> str:

@@ -28,6 +28,7 @@ class Check(models.Model):
     """A run's served values have been checked."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
+    baseline = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
     checked = models.PositiveIntegerField()
     off = models.PositiveIntegerField()
     unchecked = models.PositiveIntegerField(help_text="With no baseline, or past the limit.")
@@ -35,6 +36,12 @@ class Check(models.Model):
 
     def __str__(self) -> str:
         return f"check of {self.run}"
+
+    @property
+    def in_doubt(self) -> int:
+        """Values that were not checked, or passed against a run that is no longer vouched for."""
+        is_shaken = self.baseline and not self.baseline.healthy
+        return self.unchecked + (max(self.checked - self.off, 0) if is_shaken else 0)
 
     @property
     def is_due_again(self) -> bool:
@@ -61,7 +68,9 @@ class OffValue(models.Model):
     trace = models.OneToOneField(Trace, models.CASCADE, related_name="+")
     period = models.TextField(blank=True, help_text="If it was traced against history.")
     rewritten = models.BooleanField(default=False, help_text="Its run changed most periods.")
-    superseded = models.BooleanField(default=False, help_text="A later run wrote it again.")
+    superseded_by = models.ForeignKey(
+        Run, models.PROTECT, null=True, related_name="+", help_text="It wrote the value again."
+    )
 
     def __str__(self) -> str:
         return str(self.trace)

@@ -33,7 +33,7 @@ class Pause(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.dataset} held by {self.incident}"
+        return f"{self.dataset} paused by {self.incident}"
 
 
 class GateAsk(models.Model):

@@ -12,7 +12,7 @@ from graphs.analysis.columns import ANY
 from graphs.analysis.derivations import enclosing
 from graphs.models import Dataset, Version
 from graphs.selectors.columns import column_names
-from graphs.selectors.gaps import Gap, backlog
+from graphs.selectors.gaps import Gap, unseen
 from graphs.selectors.profiles import profile_of
 from lineage_core.errors import NotFound
 from lineage_core.wording import some
@@ -60,7 +60,7 @@ class Survey:
         if kept := plan.last_survey:
             consumers, ruled_out = ([Consumer(**c) for c in kept[part]] for part in _LISTS)
             return cls(consumers, ruled_out, [Gap(*gap) for gap in kept["gaps"]], [])
-        waiting = backlog()
+        waiting = unseen()
         near = _meant_instead(plan)
         found = Consumers(plan.dataset, "" if near else plan.column)
         consumers = found.in_waves(furthest_first=plan.readers_go_first)

@@ -3,7 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from graphs.selectors.gaps import Gap, imports_waiting
+from django.utils import timezone
+
+from graphs.selectors.gaps import LATELY, Gap, imports_refused, imports_waiting
 from graphs.selectors.pipelines import newest_run_ids
 from lineage_core.models import Work
 from lineage_core.wording import count
@@ -19,6 +21,7 @@ class CheckTotals:
     """Values that were off, and were dismissed or never traced."""
     waiting: int
     failed: int
+    refused: int
 
     @property
     def gaps(self) -> list[Gap]:
@@ -26,6 +29,7 @@ class CheckTotals:
         every = [
             ("checks_waiting", "Still to be checked", self.waiting, "run"),
             ("checks_failed", "The check failed for", self.failed, "run"),
+            ("imports_refused", "Refused in the last day", self.refused, "run"),
             ("unchecked", "Not checked", unchecked, "value"),
             ("unlisted", "Off and not listed", unlisted, "value"),
         ]
@@ -34,7 +38,7 @@ class CheckTotals:
 
 def check_totals() -> CheckTotals:
     arriving, newest = imports_waiting(), newest_run_ids()
-    checks = list(Check.objects.filter(run__uid__in=newest).select_related("run__job"))
+    checks = list(Check.objects.filter(run__uid__in=newest).select_related("run__job", "baseline"))
     awaited = set(newest) - {check.run.uid for check in checks if not check.is_due_again}
     failures = Work.objects.filter(task=CHECK_TASK, status=Work.Status.FAILED)
     failed = awaited & {told["run_id"] for told in failures.values_list("arguments", flat=True)}
@@ -42,9 +46,10 @@ def check_totals() -> CheckTotals:
     listed = Counter(theirs.values_list("trace__run", flat=True))
     doubted = (check for check in checks if not check.run.healthy)
     return CheckTotals(
-        checked=sum(check.checked for check in checks),
-        unchecked={check: check.unchecked for check in checks if check.unchecked},
+        checked=sum(check.checked for check in checks if check.in_doubt == check.unchecked),
+        unchecked={check: check.in_doubt for check in checks if check.in_doubt},
         unlisted={c: c.off - listed[c.pk] for c in doubted if c.off > listed[c.pk]},
         waiting=len(awaited - failed) + arriving,
         failed=len(failed),
+        refused=imports_refused(timezone.now() - LATELY),
     )

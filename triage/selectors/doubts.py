@@ -9,12 +9,11 @@ from django.db.models import Min, Q, QuerySet
 from graphs.analysis.names import Name
 from graphs.models import Dataset, Mark, Read, Run, Version
 from graphs.selectors.backfills import doubted_writes
-from graphs.selectors.events import events_failed
-from graphs.selectors.gaps import Gap, backlog
+from graphs.selectors.gaps import Gap, backlog, losses
 from graphs.selectors.lineage import Direction, Lineage
 from graphs.selectors.storage import runs_among
 from lineage_core.batches import among
-from lineage_core.wording import count, some
+from lineage_core.wording import some
 from triage.models import Cause, Incident, Marking
 from triage.selectors.downstream import Downstream
 from triage.selectors.impact import Impact
@@ -28,12 +27,8 @@ def delays_of(impact: Impact) -> Iterator[Gap]:
     elif marking.is_behind:
         yield Gap("marking", "Marking has not caught up with the latest changes.")
     yield from impact.backlog
-    if impact.incident.is_open and marking.onset and (lost := events_failed(marking.onset)):
-        yield Gap(
-            "events_failed",
-            f"Since the onset, {count(lost, 'event')} could not be put in the graph. "
-            "The Events page says why.",
-        )
+    if impact.incident.is_open and marking.onset:
+        yield from losses(marking.onset)
 
 
 def doubts_of(impact: Impact) -> Iterator[Gap]:
@@ -68,8 +63,7 @@ def marks_are_settled(name: Name) -> bool:
         return False
     if not (onset := open_.aggregate(first=Min("onset"))["first"]):
         return True
-    own = Q(dataset__group__members=name.id, incident__in=open_.values("incident"))
-    if events_failed(onset) or _marks_under_doubt(onset).filter(own).exists():
+    if losses(onset):
         return False
     if not (blind := _may_lack_marks(onset)):
         return True
@@ -88,7 +82,8 @@ def _may_lack_marks(since: datetime) -> set[UUID]:
         for incident in narrowed.distinct()
         for each in Downstream(incident).ruled_out_by_values
     )
-    return {*written.distinct(), *spared}
+    doubted = _marks_under_doubt(since).filter(incident__in=Incident.objects.open().values("pk"))
+    return {*written.distinct(), *spared, *doubted.values_list("dataset__group", flat=True)}
 
 
 def _marks_under_doubt(since: datetime) -> QuerySet[Mark]:

@@ -35,7 +35,7 @@ def values_unsettled() -> QuerySet[OffValue]:
 
 
 def values_still_off() -> QuerySet[OffValue]:
-    return values_unsettled().filter(superseded=False).select_related("trace__run__job")
+    return values_unsettled().filter(superseded_by=None).select_related("trace__run__job")
 
 
 def notices(run: Run | None = None) -> QuerySet[Notice]:
@@ -47,7 +47,7 @@ def notices(run: Run | None = None) -> QuerySet[Notice]:
 
 def entries(some: Iterable[Notice], veil: Veil, run: Run | None = None) -> list[Entry]:
     shown, traces = list(some), defaultdict(list)
-    values = OffValue.objects.filter(notice__in=shown, superseded=False)
+    values = OffValue.objects.filter(notice__in=shown, superseded_by=None)
     values = values.filter(trace__run=run) if run else values
     off = values.select_related("trace__run__job").order_by("-trace__run__finished_at", "pk")
     for value, (trace, _) in zip(off, veil_traces([v.trace for v in off], veil), strict=True):

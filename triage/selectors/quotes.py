@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
+from functools import cached_property
 from typing import Any
 
 from graphs.selectors.veil import HIDDEN, Veil
@@ -11,13 +12,14 @@ from graphs.selectors.within import rows_outside
 from lineage_core.models import AuditEntry
 from lineage_core.namespaces import UNLIMITED, Limit
 from lineage_core.wording import some
-from triage.models import Cause, Trace
+from triage.models import Cause, Incident, Trace
 from triage.selectors.veiled import veil_traces
 from triage.wording.findings import VALUE_SHOWN, finding_text, segment_text
 from triage.wording.traces import summary
 from triage.wording.values import key_text
 
 _INCIDENTS_AT_ONCE = 50  # A page lists neighbours, so it takes a query or two and not one each.
+_WAS_ERASED = "[hidden: quotes an erased cell]"
 TELLING = 4  # A shorter cell is known only in its sentence: alone, it could be any word or count.
 
 
@@ -41,6 +43,12 @@ class IncidentVeil(Veil):
     def entry(self, entry: AuditEntry) -> AuditEntry:
         """A copy: the log itself cannot change."""
         shown = copy(entry)
+        if self.hides and entry.number in self._quoting_erased:
+            shown.reason = entry.reason and _WAS_ERASED
+            shown.details = entry.details | dict.fromkeys(
+                entry.details.keys() & {"title"}, _WAS_ERASED
+            )
+            return shown
         shown.reason = self.text(entry.incident, entry.reason)
         shown.details = self.titled(entry.incident, entry.details)
         return shown
@@ -51,6 +59,11 @@ class IncidentVeil(Veil):
         shown_text = {n: self.text(incident, facts[n]) for n in facts.keys() & {"title", "reason"}}
         return facts | shown | shown_text
 
+    @cached_property
+    def _quoting_erased(self) -> set[int]:
+        lists = Incident.objects.exclude(quoting_erased=[]).values_list("quoting_erased", flat=True)
+        return set[int]().union(*lists)
+
     def _load(self, first: int) -> dict[int, dict[str, str]]:
         causes = Cause.objects.filter(incident__gte=first, incident__lt=first + _INCIDENTS_AT_ONCE)
         traced = {(c.incident_id, c.trace) for c in causes.select_related("trace__run") if c.trace}
@@ -59,7 +72,7 @@ class IncidentVeil(Veil):
         for (incident, whole), (trace, cells) in zip(traced, shown, strict=True):
             found[incident] |= rewordings(whole, trace, cells, HIDDEN)
             self._outside[incident].update(trace.outside)
-        if self.limit:  # A trace that found no cause is reported as its version.
+        if self.limit:  # Its texts may tell of a reported version's rows, traced or not.
             reported = list(
                 causes.filter(version__rows__isnull=False).values_list("incident", "version")
             )

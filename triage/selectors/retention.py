@@ -29,7 +29,7 @@ def piles(contents: Contents) -> Iterator[Pile]:
     """A trace stays while an incident cites it, or its value is in the inbox."""
     cited = Q(pk__in=Cause.objects.exclude(trace=None).values("trace"))
     cited |= Q(
-        pk__in=values_unsettled().filter(Q(superseded=False) | Q(rewritten=True)).values("trace")
+        pk__in=values_unsettled().filter(Q(superseded_by=None) | Q(rewritten=True)).values("trace")
     )
     traces = Trace.objects.all() if contents.cutoffs is None else Trace.objects.exclude(cited)
     for name, asked in {"trace": traces, "comparison": Comparison.objects.all()}.items():

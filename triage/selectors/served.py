@@ -60,7 +60,7 @@ class ServedValues:
         bad = defaultdict(list)
         for start in self._radius.starts:
             if stage := self._stage_of.get(start.node.id):
-                bad[stage].append(start.cause.trace if start.certain else None)
+                bad[stage].append(start.cause.narrowed_by if start.certain else None)
         return dict(bad)
 
     @cached_property
@@ -72,11 +72,9 @@ class ServedValues:
     @cached_property
     def twins(self) -> dict[str, Run | None]:
         """By pipeline run. A baseline that is itself suspect, or has expired, clears nothing."""
-        causes = self._radius.causes
+        causes = [cause for cause in self._radius.causes if cause.narrowed_by]
         traced = {cause.trace.run.uid: cause.trace.baseline for cause in causes if cause.trace}
-        traced |= {
-            str(c.version.run.parent_id): c.baseline for c in causes if c.trace and c.version
-        }
+        traced |= {str(c.version.run.parent_id): c.baseline for c in causes if c.version}
         twins: dict[str, Run | None] = {}
         for uid in dict.fromkeys(uid for *_, uid in self._stages):
             twin = traced[uid] if uid in traced else self._twin(self._runs[uid], twins)

@@ -117,7 +117,7 @@ def of_trace(*, trace: Trace, finding: int | None = None) -> list[Cause]:
     chosen = findings if finding is None else [findings[finding]]
     found = Version.objects.select_related("dataset").order_by("pk")
     if not chosen:
-        return [_of(found.get(run__parent=trace.run, run__name=trace.stage))]
+        return [_of(found.get(run__parent=trace.run, run__name=trace.stage), trace)]
     against = {UUID(each["version_id"]): each["baseline_run_id"] for each in chosen}
     baselines = Run.objects.in_bulk(set(against.values()) - {None}, field_name="uid")
     told = {"kind": Cause.Kind.ROWS, "trace": trace}
@@ -127,5 +127,5 @@ def of_trace(*, trace: Trace, finding: int | None = None) -> list[Cause]:
     ]
 
 
-def _of(version: Version) -> Cause:
-    return Cause(kind=Cause.Kind.VERSION, dataset=version.dataset, version=version)
+def _of(version: Version, trace: Trace | None = None) -> Cause:
+    return Cause(kind=Cause.Kind.VERSION, dataset=version.dataset, version=version, trace=trace)

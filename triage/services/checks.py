@@ -37,7 +37,7 @@ Key = tuple[str, ...]
 
 def run_check(*, run: Run, work: Work, progress: Progress) -> None:
     if not run.healthy:
-        Check.objects.filter(run=run, vouched=True).delete()
+        _forget_vouching(run)
     if Check.objects.filter(run=run).exists():
         return
     checker = _Checker(run, work)
@@ -46,14 +46,23 @@ def run_check(*, run: Run, work: Work, progress: Progress) -> None:
         progress(f"Checking {stage.name}", done / len(stages))
         checker.check(pair_for(checker.tracer.pairs, run, checker.baseline, stage.name))
     with record_lock():
-        found = {**checker.tally, "vouched": run.healthy}
+        if run.healthy and not Run.objects.get(pk=run.pk).healthy:
+            return  # That was withdrawn meanwhile, which asked for another check.
+        found = {**checker.tally, "vouched": run.healthy, "baseline": checker.baseline}
         if Check.objects.get_or_create(run=run, defaults=found)[1]:
-            OffValue.objects.filter(pk__in=checker.superseded).update(superseded=True)
+            OffValue.objects.filter(pk__in=checker.superseded).update(superseded_by=run)
             for trace, groups, result in checker.answers:
                 trace.save()
                 groups.store_with(result)
                 trace.result = result
             notices_file(run=run, traces=[trace for trace, _, _ in checker.answers])
+
+
+@record_lock()
+def _forget_vouching(run: Run) -> None:
+    """What the run put right by being called healthy is off again, until it passes."""
+    if Check.objects.filter(run=run, vouched=True).delete()[0]:
+        OffValue.objects.filter(superseded_by=run).update(superseded_by=None)
 
 
 @dataclass

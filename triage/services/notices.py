@@ -85,7 +85,7 @@ def _is_current(notice: Notice, trace: Trace) -> bool:
     """It is being worked on, or a value of it is off, or was until this one took its place."""
     values = notice.values.all()
     own = values.filter(trace__stage=trace.stage, trace__key=trace.key)
-    return bool(notice.incident_id) or values.filter(superseded=False).exists() or own.exists()
+    return bool(notice.incident_id) or values.filter(superseded_by=None).exists() or own.exists()
 
 
 def _escalate(notice: Notice, trace: Trace, *, pause: bool) -> None:

@@ -58,9 +58,19 @@ def _replace(erasure: Erasure, whole: Trace, shown: Trace, cells: set[str]) -> N
         _reword(model.objects.filter(incident__in=incidents), phrases, "reason")
     _reword(Message.objects.filter(incident__in=incidents), phrases, "title", "body")
     _reword(WebhookCall.objects.filter(incident__in=incidents), phrases, "payload")
-    logged = AuditEntry.objects.filter(incident__in=incidents).values_list("reason", "details")
-    quoting = sum(_reworded([*entry], phrases) != [*entry] for entry in logged)
+    quoting = sum(_note_quotes(each, phrases) for each in Incident.objects.filter(pk__in=incidents))
     erasure_tally(erasure=erasure, traces=1, audit_quotes=quoting)
+
+
+def _note_quotes(incident: Incident, phrases: Mapping[str, str]) -> int:
+    """The log cannot change, and the veil will no longer know these cells when it meets them."""
+    logged = AuditEntry.objects.filter(incident=incident.pk).values_list(
+        "number", "reason", "details"
+    )
+    numbers = {number for number, *said in logged if _reworded(said, phrases) != said}
+    incident.quoting_erased = sorted(numbers.union(incident.quoting_erased))
+    incident.save(update_fields=["quoting_erased"])
+    return len(numbers)
 
 
 def _reword(rows: QuerySet[Any], phrases: Mapping[str, str], *fields: str) -> None:
