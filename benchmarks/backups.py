@@ -16,8 +16,8 @@ from tests.support import servers
 def timed(site: servers.Site, *arguments: str | Path) -> str:
     """The whole command, its start included."""
     start, peak = time.perf_counter(), 0.0
-    command, quiet = [*site.program, *arguments], subprocess.DEVNULL
-    with subprocess.Popen(command, env=site.env, stdout=quiet, stderr=quiet) as process:
+    command = [*site.program, *arguments]
+    with subprocess.Popen(command, env=site.env, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:  # A child's ru_maxrss would start from its parent's.
             peak = max(peak, peak_megabytes(process.pid))
             time.sleep(0.02)

@@ -14,7 +14,7 @@ from lineage_core.wording import some
 from lineage_site import database
 from lineage_site.backups import archive
 from lineage_site.backups.archive import Manifest
-from lineage_site.backups.tables import Table, all_or_nothing, snapshot
+from lineage_site.backups.tables import Table, all_or_nothing, defer_references, snapshot
 from lineage_site.database import MigrationName
 
 _LEFT_OUT = {"django_session"}  # A restore must not sign in again someone who has signed out.
@@ -53,6 +53,7 @@ def backup_restore(*, path: Path, actor: str, progress: Progress = unwatched) ->
         manifest = reader.manifest
         tables = [table for table in _make_room(manifest) if table.name not in _LEFT_OUT]
         _refuse_other_tables(manifest, tables)
+        defer_references()
         for done, table in enumerate(tables):
             progress(f"Restoring {table.name}", done / len(tables))
             _fill(table, reader)

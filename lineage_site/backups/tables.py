@@ -123,6 +123,12 @@ def all_or_nothing() -> Iterator[None]:
         connection.check_constraints()
 
 
+def defer_references() -> None:
+    """A migration has each foreign key that it adds checked at once, until the commit."""
+    if _on_postgres():
+        _execute("SET CONSTRAINTS ALL DEFERRED")
+
+
 def _take_as_long_as_needed() -> None:
     if _on_postgres():
         _execute(

@@ -18,7 +18,7 @@ from tests.promises import answers
 from tests.promises.stored import Fixture
 from tests.support import events, servers
 
-pytestmark = [pytest.mark.slow, pytest.mark.analysis]
+pytestmark = pytest.mark.analysis
 
 ASK = """
 import json
@@ -67,6 +67,13 @@ def postgres_tool(name, *arguments):
     subprocess.run([Path(initdb).resolve().with_name(name), *arguments], check=True)
 
 
+def test_from_sqlite_to_a_postgres_that_has_no_tables(new):
+    site = new("postgres")
+    site.run("restore", Fixture.current().backup)
+    gives_the_same_answers(site)
+
+
+@pytest.mark.slow
 def test_to_postgres_and_back(new):
     file = Fixture.current().backup
     for kind in ("sqlite", "postgres", "postgres", "sqlite"):
@@ -77,6 +84,7 @@ def test_to_postgres_and_back(new):
         site.run("backup", file := site.home / "backup.zip")
 
 
+@pytest.mark.slow
 def test_each_database_s_own_way(new):
     old, copy = new("postgres"), new("postgres")
     old.run("restore", Fixture.current().backup)
@@ -93,6 +101,7 @@ def test_each_database_s_own_way(new):
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+@pytest.mark.slow
 def test_a_killed_restore_or_backup_leaves_nothing(new, kind):
     site, file = new(kind), Fixture.current().backup
     killed = python(site, KILLED.format("backup_restore", str(file)), check=False)
@@ -105,6 +114,7 @@ def test_a_killed_restore_or_backup_leaves_nothing(new, kind):
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+@pytest.mark.slow
 def test_a_backup_beside_a_server_that_is_writing(new, kind):
     statuses, enough = [], threading.Event()
 
