@@ -37,8 +37,10 @@ class ReferencesField(serializers.ListField):
 
 class ComparisonRequest(BaselineChoice):
     pipeline = NameField()
-    run = NameField()
-    namespace = LongNameField(required=False, allow_null=True)
+    run = NameField(help_text="Its name.")
+    namespace = LongNameField(
+        required=False, allow_null=True, help_text="If several hold such a pipeline."
+    )
 
 
 class Pinned(serializers.Serializer[Any]):
@@ -53,9 +55,15 @@ class TraceRequest(ComparisonRequest, Pinned):
         ),
         allow_empty=False,
         max_length=limits.KEY_COLUMNS,
+        help_text="The row's cell in each key column.",
     )
-    against = serializers.ChoiceField(Trace.Against.choices, required=False, allow_null=True)
-    bands = serializers.BooleanField(default=True)
+    against = serializers.ChoiceField(
+        Trace.Against.choices,
+        required=False,
+        allow_null=True,
+        help_text="Left out: the twin, if it holds the row.",
+    )
+    bands = serializers.BooleanField(default=True, help_text="Pass over rows within tolerance.")
 
 
 class StageQuery(BaselineChoice):
