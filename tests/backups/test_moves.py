@@ -1,6 +1,7 @@
 """The commands themselves, from one real database to the next."""
 
 import json
+import re
 import shutil
 import signal
 import sqlite3
@@ -56,9 +57,23 @@ def python(site, code, **options):
     return site.run("shell", "-v", "0", "-c", code, **options)
 
 
+def in_one_order(given):
+    """A list by name follows its database's collation."""
+
+    def ordered(text):
+        parts = json.loads(text).items()
+        return json.dumps({k: sorted(v, key=str) if isinstance(v, list) else v for k, v in parts})
+
+    by_name = (
+        route for route in given if re.search(r"^(datasets|teams|search.*)$|/suspects", route)
+    )
+    return given | {route: ordered(given[route]) for route in by_name}
+
+
 def gives_the_same_answers(site):
     stored, given = Fixture.current().answers, json.loads(python(site, ASK).stdout)
-    assert answers.differences(stored, given) == []
+    differing = answers.differences(in_one_order(stored), in_one_order(given))
+    assert not differing, "\n".join(differing)
     assert all(given[route] == text for route, text in stored.items() if "/report" in route)
 
 

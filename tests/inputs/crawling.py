@@ -86,7 +86,7 @@ def crawl(site, *, widely=False):
             continue
         asked = sorted(parse_qs(parts.query)) if widely else ()
         alike = seen.setdefault((route_of(address), *asked), set())
-        if address not in alike and (len(alike) < (4 if widely else 1) or address in start):
+        if address not in alike and (len(alike) < (12 if widely else 1) or address in start):
             alike.add(address)
             pages.append(Page(address, client.get(address)))
             waiting += (urldefrag(urljoin(address, link)).url for link in pages[-1].links)

@@ -214,5 +214,5 @@ class TestRealProcesses:
                 lambda: site.api.get(f"{team}/messages").json()["results"][0]["error"], "a try"
             )
             texts |= {"web": site.web.log.read_text(), "worker": site.worker.log.read_text()}
-        assert "Could not queue" in texts["web"]
+        assert "Redis did not answer" in texts["web"]
         assert_none_in(texts, [SECRET, site.token])

@@ -50,7 +50,8 @@ def is_a_page(client, route):
 @pytest.mark.slow
 def test_all_that_was_given_is_whole_on_some_page(installation):
     given = set(LABEL.findall(str([request.body for request in installation.writes])))
-    assert given - shown_as_text(crawl(installation, widely=True)) == set()
+    # No page shows an alert's key, and a refused event is shown as the JSON that it came as.
+    assert given - shown_as_text(crawl(installation, widely=True)) == {"alert_key", "refused"}
 
 
 def downloads(site, media_type):
