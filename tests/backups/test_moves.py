@@ -95,8 +95,8 @@ def test_to_postgres_and_back(new):
         site = new(kind)
         site.run("restore", file)
         gives_the_same_answers(site)
-        site.make_token()
         site.run("backup", file := site.home / "backup.zip")
+        site.make_token()  # Its ids go on from those restored.
 
 
 @pytest.mark.slow

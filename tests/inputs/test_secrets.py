@@ -205,6 +205,7 @@ class TestRealProcesses:
                 site.api.post(f"{team}/destinations", json={"url": place + SECRET})
             site.api.post(f"{team}/messages")
             wait_for(lambda: "invalid username-password" in site.worker.log.read_text(), "refusal")
+            wait_for(lambda: "Redis did not answer" in site.web.log.read_text(), "a ring", 30)
             texts = {path: site.api.get(site.url + path).text for path in ("/healthz", "/metrics")}
 
             Redis.from_url(url).execute_command(
@@ -214,5 +215,4 @@ class TestRealProcesses:
                 lambda: site.api.get(f"{team}/messages").json()["results"][0]["error"], "a try"
             )
             texts |= {"web": site.web.log.read_text(), "worker": site.worker.log.read_text()}
-        assert "Redis did not answer" in texts["web"]
         assert_none_in(texts, [SECRET, site.token])
