@@ -2,20 +2,24 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: demo test test-sqlite test-system test-walks test-postgres test-sdk test-dbt lint
+.PHONY: demo test test-sqlite test-analysis test-system test-walks test-postgres test-sdk test-dbt lint
 .PHONY: install-check tools-check slow-check faults promises bench screenshot lock
 
 demo: .venv/base.ok
 	$(BIN)/backtrail demo --port $(PORT)
 
-test: test-postgres test-sqlite test-system test-walks test-sdk test-dbt
+test: test-postgres test-sqlite test-analysis test-system test-walks test-sdk test-dbt
 
 QUICK := not (install or slow)
 ON_POSTGRES := (postgres or not (analysis or browser))
 
+IN_PROCESS := --ignore tests/sdk --ignore tests/system --ignore tests/walks
+
 test-sqlite: .venv/dev.ok
-	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest --ignore tests/sdk --ignore tests/system --ignore tests/walks \
-		-m "$(QUICK) and not postgres"
+	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest $(IN_PROCESS) -m "$(QUICK) and not (postgres or analysis)"
+
+test-analysis: .venv/dev.ok
+	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest $(IN_PROCESS) -m "$(QUICK) and analysis and not postgres"
 
 test-system: .venv/dev.ok
 	BACKTRAIL_TEST_DATABASE=sqlite $(BIN)/pytest tests/system -m "$(QUICK) and not postgres"

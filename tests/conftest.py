@@ -19,11 +19,11 @@ from tests.support.estate import Estate
 from tests.support.lab import Lab
 from triage.receivers import check_what_it_serves
 
-# What locks, races or stores bytes, and what opens every page. The rest waits for `slow-check`.
+# What locks, races or stores bytes. The rest waits for `slow-check`.
 ON_BOTH_DATABASES = (
-    *("accounts/", "backups/", "core/", "erasure/", "promises/", "record/", "retention/"),
-    *("incidents/test_marks", "incidents/test_pauses", "lineage/test_pages", "operating/"),
-    "system/test_openlineage",
+    *("backups/", "core/test_bulk", "core/test_work", "erasure/test_erasure", "promises/"),
+    *("record/test_uploads", "retention/test_patches", "retention/test_races"),
+    *("incidents/test_marks", "incidents/test_pauses", "system/test_openlineage"),
 )
 
 hypothesis_settings.register_profile(

@@ -13,7 +13,9 @@ from tests.support.folders import source_and_total
 from tests.support.incidents import Case
 from tests.support.lab import gaps
 
-TODAY = ago(0)[:10]
+
+def today():
+    return ago(0)[:10]
 
 
 @pytest.mark.unchecked
@@ -45,10 +47,10 @@ def test_each_reader_of_expired_rows(keeper, lab, estate, signed_in):
         answer = lab.trace(target, **more)
         assert (answer["verdict"], answer["findings"]) == ("incomplete", [])
         assert gaps(answer) == [("total", "expired", lost)]
-        assert answer["gaps"][0]["expired_at"][:10] == expired_at[:10] == TODAY
+        assert answer["gaps"][0]["expired_at"][:10] == expired_at[:10] == today()
     assert (
         answer["summary"]
-        == f"all is 96, but cannot be traced: the rows of p / base expired on {TODAY}."
+        == f"all is 96, but cannot be traced: the rows of p / base expired on {today()}."
     )
 
     assert estate.get(f"traces/{stored['id']}")["summary"] == stored["summary"]
@@ -67,7 +69,7 @@ def test_each_reader_of_expired_rows(keeper, lab, estate, signed_in):
         f"/api/v1/groups/{group}/rows.csv": 410,
     }.items():
         response = admin.get(path)
-        assert (response.status_code, f"expired on {TODAY}" in response.text) == (status, True), (
+        assert (response.status_code, f"expired on {today()}" in response.text) == (status, True), (
             path
         )
     assert estate.call("PATCH", f"runs/{old.uid}", {"healthy": True}, 410)["code"] == "expired"
@@ -76,7 +78,7 @@ def test_each_reader_of_expired_rows(keeper, lab, estate, signed_in):
     assert (lab.load(folder), lab.load(linked)) == (old, reader)
     assert keeper.bytes() == before, "A repeated import brings nothing back."
     new = keeper.record("q/new", 1, reading("p.src", "old", {"a": 5}))
-    assert f"expired on {TODAY}" in new.warnings[0]
+    assert f"expired on {today()}" in new.warnings[0]
     assert ("src", "expired", "p / old") in gaps(lab.trace(new))
 
     case = Case(estate, "p.src@old", "prod")
@@ -84,7 +86,7 @@ def test_each_reader_of_expired_rows(keeper, lab, estate, signed_in):
     assert case.gaps == []
     served = case.get("report")["served_values"]
     assert [(each["unknown"], each["untouched"]) for each in served] == [(1, 0)] * 3
-    assert f"p.src@old (on {TODAY})" in str(case.get("replay")["steps"])
+    assert f"p.src@old (on {today()})" in str(case.get("replay")["steps"])
 
 
 @pytest.mark.analysis
@@ -96,7 +98,7 @@ def test_a_journey_that_reaches_an_expired_reader_is_incomplete(keeper, signed_i
         keeper.record(f"q/r{days}", days)
     keeper.expire("q")
     page = signed_in().get(f"/runs/{source.uid}/journeys?q=a").text
-    assert f"incomplete: the rows of q / gone expired on {TODAY}" in page
+    assert f"incomplete: the rows of q / gone expired on {today()}" in page
     assert "dropped" not in page
 
 
